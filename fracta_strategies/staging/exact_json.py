@@ -1,0 +1,117 @@
+"""JSON whose numbers keep the digits that they were written with.
+
+DuckDB and Python both parse a fraction as a double. So a fraction that this would change goes through them as a marked
+string, and the mark is taken off what comes out. A document with no such fraction is read the ordinary way.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from fracta_strategies.sql import literal
+
+# Random, so that no string in the data can pass for a marked number.
+_MARK = f"#{os.urandom(8).hex()}#"
+_MARKED = f'"{_MARK}([^"]*)"'
+_FRACTION = r"-?\d+(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)"
+# A double gives back 15 digits, and the 16 of epoch seconds with microseconds.
+_TOO_LONG = "|".join(
+    [
+        *(rf"\d{{{digits}}}\.\d{{{16 - digits},}}" for digits in range(1, 15) if digits != 10),
+        r"[1-3]\d{9}\.\d{7,}|[4-9]\d{9}\.\d{6,}|\d{15,}\.\d+",
+    ]
+)
+_RESPELLED = r"\d+\.\d+0|0\.00000\d+|\d+(\.\d+)?[eE][+-]?\d+"
+_AT_RISK = rf"(^|[:,\[])\s*-?({_TOO_LONG}|{_RESPELLED})\s*([,\]}}]|$)"
+
+
+def at_risk(document: str) -> str:
+    """SQL: whether parsing the JSON text may change a number. A string that looks like one is a false alarm."""
+    return f"regexp_matches({document}, {literal(_AT_RISK)})"
+
+
+def may_hold_fraction(value: str) -> str:
+    """SQL: whether an extracted value is a fraction, an object or a list. Far cheaper than `at_risk`."""
+    return f"""CASE WHEN ascii({value}) > 57 THEN ascii({value}) IN (91, 123)
+        ELSE regexp_full_match({value}, {literal(_FRACTION)}) END"""
+
+
+def marked(document: str) -> str:
+    """SQL: valid JSON text, with each fraction as a marked string."""
+    # Once no quote is escaped, every other piece between quotes is outside the strings.
+    pieces = rf"""string_split(replace(replace({document}, '\\', '\u005c'), '\"', '\u0022'), '"')"""
+    quoted = rf"""regexp_replace(piece, {literal(_FRACTION)}, '"{_MARK}\0"', 'g')"""
+    each = f"lambda piece, place: CASE WHEN place % 2 = 1 AND strlen(piece) > 2 THEN {quoted} ELSE piece END"
+    return f"""array_to_string(list_transform({pieces}, {each}), '"')"""
+
+
+def unmarked(text: str) -> str:
+    """SQL: a value extracted from a `marked` document, as the source wrote it."""
+    return rf"""regexp_replace({text}, '^{_MARK}|{_MARKED}', '\1', 'g')"""
+
+
+def extract(document: str, path: str, *, many: bool = False, as_json: bool = False) -> str:
+    """SQL: `json_extract_string`, or with `as_json` the text of `json_extract`, with every digit kept.
+
+    `many` says that `path` is a list of paths or has a wildcard, and so gives a list.
+    """
+    exact = extract_marked(document, path, many=many, as_json=as_json)
+    return f"CASE WHEN {at_risk(document)} THEN {exact} ELSE {extract_rounded(document, path, many, as_json)} END"
+
+
+def extract_rounded(document: str, path: str, many: bool, as_json: bool) -> str:
+    if as_json:
+        return f"CAST(json_extract({document}, {path}) AS VARCHAR{'[]' if many else ''})"
+    return f"json_extract_string({document}, {path})"
+
+
+def extract_marked(document: str, path: str, *, many: bool, as_json: bool) -> str:
+    found = extract_rounded(marked(document), path, many, as_json)
+    return f"list_transform({found}, lambda part: {unmarked('part')})" if many else unmarked(found)
+
+
+class ExactNumber(Decimal):
+    """A JSON number that a float would change. It prints as it was written."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def parse_float(text: str) -> float | ExactNumber:
+    """For the `parse_float` argument of Python's JSON parser."""
+    if repr(number := float(text)) == text:
+        return number
+    try:
+        exact = ExactNumber(text)
+    except ArithmeticError:
+        raise ValueError("a number's exponent is too large") from None
+    exact.text = text
+    return exact
+
+
+def loads(text: str | bytes) -> Any:
+    return json.loads(text, parse_float=parse_float)
+
+
+def encoder(default: Callable[[Any], Any] | None = None) -> Callable[[Any], str]:
+    """A compact `json.dumps` that writes the numbers from `loads` as they were read."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, ExactNumber):
+            return f"{_MARK}{value}"
+        if default is None:
+            raise TypeError(f"it holds a {type(value).__name__}")
+        return default(value)
+
+    encode = json.JSONEncoder(separators=(",", ":"), default=plain).encode
+
+    def dumps(value: Any) -> str:
+        text = encode(value)
+        return re.sub(_MARKED, r"\1", text) if _MARK in text else text
+
+    return dumps
