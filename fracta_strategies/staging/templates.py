@@ -4,24 +4,24 @@ A value that is alone keeps its type. Inside longer text it is put in once, and 
 is either harmless in every query language, or written as a literal of the language that its filter names.
 """
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from fracta_strategies.definition.contract import Param
 from fracta_strategies.errors import UsageError
+from fracta_strategies.staging.query_languages import LANGUAGES, as_text
 from fracta_strategies.text import clip, nearest
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>[^\W\d][^{}|\s]*+)\s*(?:\|(?P<filter>[^{}]*+))?\}\}")
 # Modifier letters are left out: some databases read them as the quotes that they look like.
-_HARMLESS = re.compile(r"(?!.*(?:--|[\u02b0-\u02ff]))[\w.:/@+-]+")
+# `//` starts a comment in KQL, ES|QL and Snowflake, but after a URL's colon it leaves no valid query.
+_HARMLESS = re.compile(r"(?!.*(?:--|(?<![:/])//|[\u02b0-\u02ff]))[\w.:/@+-]+")
 
-# Text that leaves no string literal open, so that a literal may follow it.
-_OUTSIDE_SQL_STRING = re.compile(r"""(?:'[^']*+'|"[^"]*+"|--[^\n]*+\n|/\*.*?\*/|(?!--|/\*)[^'"])*+""", re.DOTALL)
-_OUTSIDE_DOUBLE_QUOTES = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*+"|[^"\\])*+', re.DOTALL)
+_FILTERS = (*LANGUAGES, "raw", "epoch")
+_NAME_THE_DIALECT = f"In the binding, name the dialect: {', '.join(name for name in LANGUAGES if 'sql:' in name)}."
 
 _DROPPED: Any = object()
 
@@ -32,44 +32,6 @@ class TemplateValues:
 
     params: Mapping[str, Any]
     declared: Mapping[str, Param]
-
-
-@dataclass(frozen=True)
-class _Language:
-    literal: Callable[[Any], str]
-    joined: Callable[[list[str]], str]
-    outside_string: re.Pattern[str]
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _sql_literal(value: Any) -> str:
-    if value is None or isinstance(value, int | float):
-        return json.dumps(value).upper()
-    return "'" + _text(value).replace("'", "''") + "'"
-
-
-def _double_quoted(value: Any) -> str:
-    return '"' + _text(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def _spl_literal(value: Any) -> str:
-    return _text(value) if type(value) in (int, float) else _double_quoted(value)
-
-
-def _json_literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-_LANGUAGES = {
-    "sql": _Language(_sql_literal, ", ".join, _OUTSIDE_SQL_STRING),
-    "json": _Language(_json_literal, lambda items: f"[{', '.join(items)}]", _OUTSIDE_DOUBLE_QUOTES),
-    "lucene": _Language(_double_quoted, lambda items: f"({' OR '.join(items)})", _OUTSIDE_DOUBLE_QUOTES),
-    "spl": _Language(_spl_literal, ", ".join, _OUTSIDE_DOUBLE_QUOTES),
-}
-_FILTERS = (*_LANGUAGES, "raw", "epoch")
 
 
 def check_templates(template: Any, declared: Mapping[str, Param]) -> list[str]:
@@ -113,13 +75,13 @@ def _fault(found: re.Match[str], declared: Mapping[str, Param]) -> str | None:
         return f"{shown} needs a datetime, but the type of {name} is {declared[name].type}."
     if chosen is None and declared[name].type == "list" and found[0] != found.string:
         return f"{shown} is a list inside text. {_name_the_filters(name)}"
-    if chosen in _LANGUAGES and not _LANGUAGES[chosen].outside_string.fullmatch(found.string, 0, found.start()):
-        return f"{shown} stands inside quotes or a comment. It writes its own quotes: remove those around it."
+    if chosen in LANGUAGES and not LANGUAGES[chosen].allows_literal_after(found.string[: found.start()]):
+        return f"{shown} stands inside quotes or a comment, or after a prefix. It writes its own quotes: remove yours."
     return None
 
 
 def _name_the_filters(name: str) -> str:
-    quoting = ", ".join(f"{{{{{name}|{language}}}}}" for language in _LANGUAGES)
+    quoting = ", ".join(f"{{{{{name}|{language}}}}}" for language in LANGUAGES if ":" not in language)
     return f"In the binding, quote it with one of {quoting}, or pass it as it is with {{{{{name}|raw}}}}."
 
 
@@ -128,7 +90,7 @@ def _filled(template: Any, values: TemplateValues) -> Any:
         return _filled_text(template, values)
     if isinstance(template, Mapping):
         pairs = ((_filled(key, values), _filled(item, values)) for key, item in template.items())
-        kept = {_text(key): item for key, item in pairs if key is not _DROPPED and item is not _DROPPED}
+        kept = {as_text(key): item for key, item in pairs if key is not _DROPPED and item is not _DROPPED}
         # `{term: {user: "{{user}}"}}` without a user is no condition, rather than an empty one.
         return kept if kept or not template else _DROPPED
     if isinstance(template, list | tuple):
@@ -148,7 +110,24 @@ def _filled_text(template: str, values: TemplateValues) -> Any:
         text += template[position : found.start()]
         text += _inserted(found, values, after=text)
         position = found.end()
-    return text + template[position:]
+    text += template[position:]
+    _check_triple_quotes(template, text, values)
+    return text
+
+
+def _check_triple_quotes(template: str, text: str, values: TemplateValues) -> None:
+    """A value that starts with a quote is written with three, and BigQuery reads on to the next three as one string."""
+    if text.count("'''") < 2:
+        return
+    for name, chosen in map(_parts, _PLACEHOLDER.finditer(template)):
+        if chosen == "sql" and any(item.startswith("'") for item in _item_texts(values.params[name])):
+            raise UsageError(
+                f"Param {name} starts with a quote, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+            )
+
+
+def _item_texts(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def _value(param: Any, chosen: str | None) -> Any:
@@ -164,15 +143,36 @@ def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
         raise UsageError(f"{found[0]} stands inside longer text, so param {name} needs a value or a default.")
     value = _value(values.params[name], chosen)
     if chosen == "raw":
-        return ",".join(map(_text, value)) if isinstance(value, list) else _text(value)
-    text = _literal(found[0], value, chosen) if chosen in _LANGUAGES else _bare(name, value, values.declared[name])
+        return ",".join(_item_texts(value))
+    if chosen in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[chosen].time):
+        return time(value)
+    _check_quotable(name, value, chosen, values.declared[name])
+    text = _literal(found[0], value, chosen) if chosen in LANGUAGES else _bare(name, value, values.declared[name])
     if "--" in (after[-1:] + text[:1], text[-1:] + found.string[found.end() :][:1]):
         raise UsageError(f"Param {name} is {clip(text, 80)!r}, which makes '--' with the '-' beside {found[0]}.")
     return text
 
 
+def _check_quotable(name: str, value: Any, chosen: str | None, param: Param) -> None:
+    """Refuses what the filter's quotes would not keep as text."""
+    for item in _item_texts(value):
+        if chosen == "sql" and "\\" in item:
+            raise UsageError(
+                f"Param {name} holds a backslash, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+            )
+        if chosen == "spl" and "*" in item and item not in _contract_texts(param):
+            raise UsageError(
+                f"Param {name} holds {clip(item, 80)!r}, and Splunk reads * as a wildcard even inside quotes. "
+                f"To allow that, write {{{{{name}|spl:wildcards}}}} in the binding."
+            )
+
+
+def _contract_texts(param: Param) -> set[str]:
+    return {text for value in (param.default, *(param.choices or ())) for text in _item_texts(value)}
+
+
 def _literal(placeholder: str, value: Any, chosen: str) -> str:
-    language = _LANGUAGES[chosen]
+    language = LANGUAGES[chosen]
     if value == [] and chosen != "json":
         raise UsageError(f"{placeholder} cannot write an empty list. Give the param at least one item.")
     text = language.joined(list(map(language.literal, value))) if isinstance(value, list) else language.literal(value)
@@ -182,10 +182,10 @@ def _literal(placeholder: str, value: Any, chosen: str) -> str:
 
 
 def _bare(name: str, value: Any, param: Param) -> str:
-    text = _text(value)
+    text = as_text(value)
     if _HARMLESS.fullmatch(text) or value == param.default or value in (param.choices or ()):
         return text
     raise UsageError(
         f"Param {name} is {clip(text, 80)!r}, but inside longer text a bare {{{{{name}}}}} accepts only letters, "
-        f"digits and _.:/@+- and never '--'. {_name_the_filters(name)}"
+        f"digits and _.:/@+- and never '--' or '//'. {_name_the_filters(name)}"
     )

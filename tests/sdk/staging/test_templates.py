@@ -74,7 +74,7 @@ def test_a_dash_cannot_make_a_comment_with_its_neighbour(template):
 @pytest.mark.parametrize(
     ("template", "expected"),
     [
-        ("u = {{p|sql}}", """u = 'o''a"\\'"""),
+        ("u = {{p|sql:sqlite}}", """u = 'o''a"\\'"""),
         ("{{p|json}}", '"o\'a\\"\\\\"'),
         ("u:{{ p | lucene }}", 'u:"o\'a\\"\\\\"'),
         ("u={{p|spl}}", 'u="o\'a\\"\\\\"'),
@@ -132,12 +132,12 @@ def test_a_faulty_placeholder_shows_without_any_value(template, fault):
 
 @given(AWKWARD, st.lists(AWKWARD, min_size=1, max_size=3))
 def test_any_text_comes_back_from_sql_and_json_as_it_went_in(text, items):
-    query = filled("SELECT {{p|sql}}, {{ips|sql}}, 'end'", p=text, ips=items)
+    query = filled("SELECT {{p|sql:sqlite}}, {{ips|sql:sqlite}}, 'end'", p=text, ips=items)
     assert sqlite3.connect(":memory:").execute(query).fetchall() == [(text, *items, "end")]
     assert json.loads(filled("[{{p|json}}, {{ips|json}}]", p=text, ips=items)) == [text, items]
 
 
-@given(AWKWARD, st.sampled_from(["lucene", "spl"]))
+@given(AWKWARD, st.sampled_from(["lucene", "spl:wildcards"]))
 def test_any_text_is_one_phrase_in_lucene_and_spl(text, language):
     phrase = re.fullmatch(r'u="((?:[^"\\]|\\["\\])*)"', filled(f"u={{{{p|{language}}}}}", p=text))
     assert re.sub(r"\\(.)", r"\1", phrase[1]) == text
