@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from fracta_platform.disks import naming_full_disk
 from fracta_platform.errors import UnavailableError
 
 _POLL_SECONDS = 0.02
@@ -15,10 +16,15 @@ _POLL_SECONDS = 0.02
 
 def write_private(path: Path, text: str) -> None:
     """Write a file that only its owner can read. A reader sees the old text or the new, never a part."""
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-    Path(temporary).replace(path)
+    with naming_full_disk(path):
+        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                file.write(text)
+            Path(temporary).replace(path)
+        except BaseException:
+            Path(temporary).unlink(missing_ok=True)
+            raise
 
 
 def read_if_there(path: Path) -> str | None:
@@ -32,7 +38,9 @@ def read_if_there(path: Path) -> str | None:
 def file_lock(path: Path, seconds: float) -> Iterator[None]:
     """Hold a lock among the processes of this machine, waiting up to `seconds` for it."""
     deadline = time.monotonic() + seconds
-    with path.open("a") as file:
+    with naming_full_disk(path):
+        file = path.open("a")
+    with file:
         while True:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -28,6 +29,15 @@ class ProcessId:
     def alive(self) -> bool:
         holder = _holder(self.pid)
         return holder is not None and self._is(holder) and _running(holder)
+
+    def works_outside(self, folder: Path) -> bool:
+        """Whether it is running, with some other folder as its working directory."""
+        try:
+            return self.alive() and not folder.samefile(psutil.Process(self.pid).cwd())
+        except psutil.Error:
+            return False
+        except OSError:  # its folder is gone, or is another user's
+            return self.alive()
 
     def _is(self, process: psutil.Process) -> bool:
         return abs(_start_time(process) - self.started) < _TICK_SECONDS

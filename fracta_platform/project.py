@@ -9,7 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fracta_platform.disks import naming_full_disk
 from fracta_platform.errors import ConfigError
+from fracta_platform.files import write_private
+from fracta_platform.relocation import detach_if_copied, record_location
 from fracta_platform.roles import Role
 
 if TYPE_CHECKING:
@@ -59,9 +62,12 @@ class Project:
         """The state folder, made now if need be: private to its owner, and invisible to git."""
         folder = self.root / STATE_NAME
         try:
-            folder.mkdir(mode=0o700, exist_ok=True)
+            if not folder.is_dir():
+                with naming_full_disk(folder):
+                    folder.mkdir(mode=0o700, exist_ok=True)
+                record_location(folder)
             if not (folder / ".gitignore").exists():
-                (folder / ".gitignore").write_text("*\n")
+                write_private(folder / ".gitignore", "*\n")
         except OSError as error:
             raise ConfigError(f"cannot keep state in {folder}: {error.strerror}. Choose another --root.") from None
         return folder
@@ -116,7 +122,9 @@ def find_project(root: Path | None = None, config: Path | None = None) -> Projec
         raise ConfigError(f"the project root {root} is not a folder.")
     if config is None and (root / CONFIG_NAME).exists():
         config = root / CONFIG_NAME
-    return Project(root.resolve(), config.absolute() if config else None)
+    project = Project(root.resolve(), config.absolute() if config else None)
+    detach_if_copied(project)
+    return project
 
 
 def load_project(root: Path | None = None, config: Path | None = None) -> Project:

@@ -1,6 +1,7 @@
 """`fracta serve` and `fracta audit`."""
 
 import os
+import signal
 from collections.abc import Callable
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -41,6 +42,8 @@ def serve(
 
     from fracta_platform.gateway.relay import relay
 
+    # Cancelling the relay would wait for the thread that reads standard input, and it has nothing to save.
+    signal.signal(signal.SIGINT, lambda number, _: os._exit(128 + number))
     anyio.run(relay, address)
 
 

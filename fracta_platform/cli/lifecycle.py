@@ -71,7 +71,7 @@ def service(part: Literal["gateway", "control-plane", "runner", "worker"]) -> No
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check the configuration, ports, stores, servers, git and agent CLIs. Exits with 1 if there is an error."""
+    """Check the configuration, disks, ports, stores, servers, git and agent CLIs. Exits with 1 on an error."""
     from fracta_platform.supervisor.doctor import examine
 
     findings = []
@@ -85,6 +85,8 @@ def doctor(as_json: JsonFlag = False) -> None:
 
 
 def _warn_of(report: dict[str, Any]) -> None:
+    if report.get("disk_error"):
+        print_warning(report["disk_error"])
     if report.get("config_changed"):
         print_warning("the configuration has changed since the start. To use it: fracta down && fracta up")
     for part in report["parts"]:

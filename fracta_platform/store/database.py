@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from fracta_platform.disks import full_disk
 from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, UnavailableError
 from fracta_platform.files import file_lock
 from fracta_platform.secrets import expand
@@ -67,7 +68,7 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """A connection on which each statement sees all that was committed before it."""
-        with _plain_errors(), self.engine.connect() as db:
+        with _plain_errors(self.engine), self.engine.connect() as db:
             yield db
 
     @contextmanager
@@ -165,8 +166,9 @@ def sqlite_engine(path: Path) -> sa.Engine:
         connection.executescript("PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
         return connection
 
+    url = sa.URL.create("sqlite", database=str(path))
     engine = sa.create_engine(
-        "sqlite://", creator=connect, poolclass=sa.QueuePool, pool_size=8, max_overflow=-1, hide_parameters=True
+        url, creator=connect, poolclass=sa.QueuePool, pool_size=8, max_overflow=-1, hide_parameters=True
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -175,7 +177,8 @@ def sqlite_engine(path: Path) -> sa.Engine:
             path.chmod(0o600)
             db.exec_driver_sql("PRAGMA journal_mode=WAL")
     except (OSError, sa.exc.DatabaseError) as error:
-        raise UnavailableError(f"cannot open the state store {path}: {getattr(error, 'orig', error)}.") from None
+        cause = full_disk(path) or f"{getattr(error, 'orig', error)}."
+        raise UnavailableError(f"cannot open the state store {path}: {cause}") from None
     return engine
 
 
@@ -199,11 +202,13 @@ def postgres_engine(dsn: str) -> sa.Engine:
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def _plain_errors(engine: sa.Engine) -> Iterator[None]:
     try:
         yield
     except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
-        raise UnavailableError(f"the state store cannot be used just now: {_first_line(error)}") from None
+        file = engine.url.database  # only a SQLite engine has one
+        cause = (file and full_disk(Path(file))) or _first_line(error)
+        raise UnavailableError(f"the state store cannot be used just now: {cause}") from None
     except sa.exc.DataError as error:
         raise BadRequestError(f"the state store cannot hold this value: {_first_line(error)}") from None
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from fracta_platform.disks import full_disk, require_space
 from fracta_platform.errors import UnavailableError
 from fracta_platform.files import file_lock, read_if_there
 from fracta_platform.graph_location import embedded_url_file
@@ -27,6 +28,7 @@ def ensure_up(project: Project) -> bool:
             _wait_until_ready(project, record.supervisor.pid, record.supervisor.alive)
             return False
         project.config.check_variables()
+        require_space(project.state_dir)
         path = log_file(project, "supervisor")
         path.parent.mkdir(exist_ok=True)
         with path.open("ab") as log:
@@ -60,9 +62,11 @@ def status_of(project: Project) -> dict[str, Any]:
     if record is None or not record.supervisor.alive():
         return {"running": False, "ready": False, "root": str(project.root), "parts": []}
     parts = [_part_status(project, name, part) for name, part in record.parts.items()]
+    disk_error = full_disk(record_file(project), project.root)
     return {
         "running": True,
-        "ready": all(part["state"] == "ready" for part in parts),
+        "disk_error": disk_error,
+        "ready": not disk_error and all(part["state"] == "ready" for part in parts),
         "root": str(project.root),
         "pid": record.supervisor.pid,
         "mcp_url": f"{record.parts[GATEWAY].address}/mcp",
@@ -91,9 +95,10 @@ def _wait_until_ready(project: Project, pid: int, alive: Callable[[], bool]) -> 
         ours = record if record and record.supervisor.pid == pid else None
         if not living:
             fallback = f"the platform ended while it was starting. See {log_file(project, 'supervisor')}"
-            raise UnavailableError((ours and ours.error) or fallback)
+            raise UnavailableError((ours and ours.error) or full_disk(project.state_dir) or fallback)
         if ours and ours.started and not _awaited(project, ours):
             return
+        require_space(project.state_dir)
         time.sleep(_POLL_SECONDS)
     raise UnavailableError(f"the platform was not ready in {_UP_SECONDS:g} s. See `fracta status`.")
 

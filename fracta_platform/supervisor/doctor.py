@@ -5,14 +5,17 @@ Every check runs whatever the others found. None changes the store or runs a str
 
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import anyio
 
 from fracta_platform.control_plane.adapters import ADAPTERS
+from fracta_platform.disks import naming_full_disk, require_space
 from fracta_platform.errors import ConfigError
 from fracta_platform.gateway.registry import Registered, Registry
 from fracta_platform.graph_location import embeds_graph, locate_graph
@@ -52,13 +55,25 @@ def examine(project: Project) -> Iterator[Finding]:
     for name, check in _CHECKS.items():
         try:
             yield from check(project)
-        except FractaError as error:
+        except (FractaError, OSError) as error:
             yield Finding(name, "error", str(error))
 
 
 def _configuration(project: Project) -> Iterator[Finding]:
     project.config.check_variables()
     yield Finding("configuration", "ok", str(project.config_path or "there is no fracta.yaml, so the defaults hold"))
+
+
+def _disk(project: Project) -> Iterator[Finding]:
+    """A quota or a read-only disk shows only when something is written."""
+    state = project.state_path("")
+    require_space(project.root, state, Path(tempfile.gettempdir()))
+    if project.has_store and project.config.runtime.state.driver != "postgres":
+        require_space(project.sqlite_path)
+    if state.is_dir():
+        with naming_full_disk(state), tempfile.TemporaryFile(dir=state, buffering=0) as probe:
+            probe.write(b"probe")
+    yield Finding("disk", "ok", f"{shutil.disk_usage(project.root).free // 2**20:,} MiB free")
 
 
 def _ports(project: Project) -> Iterator[Finding]:
@@ -227,6 +242,7 @@ def _agents(project: Project) -> Iterator[Finding]:
 
 _CHECKS: dict[str, Callable[[Project], Iterator[Finding]]] = {
     "configuration": _configuration,
+    "disk": _disk,
     "ports": _ports,
     "store": _store,
     "graph": _graph,

@@ -2,6 +2,7 @@
 
 A part that dies before the platform has been ready stops the start, and its last words are the error. One that dies
 later is started again, ever more slowly but without end. Only the graph may fail to start: all else works without it.
+Once the platform is up, nothing that the supervisor fails to write stops it.
 """
 
 import logging
@@ -11,9 +12,10 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
+from fracta_platform.disks import full_disk, naming_full_disk, require_space
 from fracta_platform.errors import ConflictError, UnavailableError
 from fracta_platform.files import file_lock
 from fracta_platform.processes import ProcessId
@@ -46,8 +48,10 @@ class _Child:
 
     def start(self) -> None:
         path = log_file(self.project, self.name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as log:
+        with naming_full_disk(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            log = path.open("ab")
+        with log:
             self.log_start = log.tell()
             command = command_for(self.name, self.project)
             self.process = subprocess.Popen(
@@ -60,8 +64,11 @@ class _Child:
         if self.process is None:
             if time.monotonic() < self.since + self.pause:
                 return False
-            self.record.restarts += 1
-            self.start()
+            try:
+                self.start()
+                self.record.restarts += 1
+            except (OSError, UnavailableError) as error:
+                self.record.last_error, self.since, self.pause = str(error), time.monotonic(), _LONGEST_PAUSE
         elif (code := self.process.poll()) is not None:
             self.stop()
             steady = time.monotonic() - self.since > _STEADY_SECONDS
@@ -83,21 +90,26 @@ class _Child:
         if code < 0:
             return f"it was killed by signal {-code}"
         path = log_file(self.project, self.name)
+        if full := full_disk(path):  # its last words could not be logged
+            return full
         said = path.read_bytes()[self.log_start :].decode(errors="replace").strip() if path.exists() else ""
         return clip(said.rpartition("\n")[2], 1000) or f"it exited with code {code}"
 
     def _trim_log(self) -> None:
         path = log_file(self.project, self.name)
         if path.exists() and path.stat().st_size > _LONGEST_LOG:
-            shutil.copyfile(path, path.with_suffix(".log.1"))
-            os.truncate(path, 0)
-            self.log_start = 0
+            with suppress(OSError):  # with no room for the older lines, they are dropped
+                shutil.copyfile(path, path.with_suffix(".log.1"))
+            with suppress(OSError):
+                os.truncate(path, 0)
+                self.log_start = 0
 
 
 def serve(project: Project) -> None:
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
+    require_space(project.state_dir)
     with ExitStack() as stack:
         try:
             stack.enter_context(file_lock(project.state_dir / "supervisor.lock", seconds=1))
@@ -111,7 +123,7 @@ def serve(project: Project) -> None:
             _supervise(project, record, stop)
         except FractaError as error:
             record.error = str(error)
-            record.save(project)
+            _try_to_save(project, record)
             raise
         record_file(project).unlink(missing_ok=True)
 
@@ -125,18 +137,26 @@ def _supervise(project: Project, record: Record, stop: threading.Event) -> None:
         for child in children:
             child.start()
         record.save(project)
-        deadline = time.monotonic() + START_SECONDS
+        deadline, saved = time.monotonic() + START_SECONDS, True
         # A project whose state folder has been deleted can no longer be told to go down.
         while not stop.wait(_TICK_SECONDS) and record_file(project).exists():
             changed = [child for child in children if child.tend()]
             if not record.started and _has_started(project, record, deadline):
                 record.started, changed = True, children
                 logger.info("fracta is up: the gateway is at %s/mcp", project.gateway_url)
-            if changed:
-                record.save(project)
+            if changed or not saved:
+                saved = _try_to_save(project, record)
     finally:
         for child in children:
             child.stop()
+
+
+def _try_to_save(project: Project, record: Record) -> bool:
+    try:
+        record.save(project)
+    except (OSError, UnavailableError):
+        return False
+    return True
 
 
 def _has_started(project: Project, record: Record, deadline: float) -> bool:

@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from starlette.routing import Route
 
 from fracta_platform.control_plane.agents import managing, spawning
+from fracta_platform.control_plane.agents.relocation import adopt_workspaces
 from fracta_platform.control_plane.agents.scheduler import scheduling
 from fracta_platform.control_plane.agents.swarm import Swarm
 from fracta_platform.control_plane.agents.tools import lifecycle_tools, store_tools
@@ -19,6 +20,7 @@ from fracta_platform.tools import Toolbox
 @asynccontextmanager
 async def keep_agents(app: FastAPI, services: Services) -> AsyncIterator[None]:
     swarm = app.state.swarm = Swarm(services.project, services.store, open_backend(services.project))
+    adopt_workspaces(swarm)
     endpoint = McpEndpoint("fracta control plane", toolbox(swarm))
     app.router.routes.append(Route("/mcp", endpoint))
     async with endpoint.running():

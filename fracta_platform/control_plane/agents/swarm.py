@@ -2,12 +2,15 @@
 
 import secrets
 import threading
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
-from fracta_platform.control_plane.backends.base import Backend
+from fracta_platform.control_plane.backends.base import WORKSPACES, Backend
 from fracta_platform.control_plane.workspaces.base import Workspace
+from fracta_platform.disks import naming_full_disk
 from fracta_platform.errors import ConflictError
 from fracta_platform.files import file_lock, read_if_there, write_private
 from fracta_platform.project import Project
@@ -25,11 +28,14 @@ class Swarm:
     changed: threading.Event = field(default_factory=threading.Event)
     """Wakes this process's scheduler. Other control planes notice at their next round."""
 
-    def holding(self, name: str, seconds: float = _HOLD_SECONDS) -> AbstractContextManager[None]:
+    @contextmanager
+    def holding(self, name: str, seconds: float = _HOLD_SECONDS) -> Iterator[None]:
         """Be alone with an agent's processes and workspace, among the control planes that share its disk."""
         folder = self.backend.state_dir / "locks"
-        folder.mkdir(parents=True, exist_ok=True)
-        return file_lock(folder / name, seconds)
+        with naming_full_disk(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            with file_lock(folder / name, seconds):
+                yield
 
     @cached_property
     def site(self) -> str:
@@ -42,9 +48,20 @@ class Swarm:
 
     def sees(self, agent: Agent) -> bool:
         """Control planes with disks of their own share the cap and the mail, but each runs only its own agents."""
-        return self.store.embedded or agent.site == self.site
+        return (self.store.embedded or agent.site == self.site) and not self._belongs_to_original(agent)
+
+    def _belongs_to_original(self, agent: Agent) -> bool:
+        """A copy of a project shares a store that lies outside it, but the agents in that store stay the original's."""
+        project, recorded = self.project, Path(agent.workspace)
+        if project.config.runtime.backend != "local" or recorded.parent.name != WORKSPACES:
+            return False
+        if self.store.embedded and project.sqlite_path.resolve().is_relative_to(project.root):
+            return False
+        return recorded.exists() and not recorded.parent.parent.samefile(project.root)
 
     def workspace(self, agent: Agent) -> Workspace:
+        if agent.site == self.site and self._belongs_to_original(agent):
+            raise ConflictError(f"{agent.name} belongs to another project on this store: see {agent.workspace}.")
         if not self.sees(agent):
             raise ConflictError(
                 f"{agent.name} is {agent.status}, and its workspace is on the disk of another control plane: the one "

@@ -6,6 +6,7 @@ Each step is decided from the store and the backend alone, so after a crash any 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -19,6 +20,7 @@ from fracta_platform.control_plane.agents.swarm import Swarm
 from fracta_platform.control_plane.agents.views import tail
 from fracta_platform.control_plane.backends.base import Phase, TurnState
 from fracta_platform.control_plane.backends.turn import BEGUN, FAILED, TOKEN_VARIABLE, URL_VARIABLE, Turn
+from fracta_platform.disks import naming_full_disk
 from fracta_platform.errors import UnavailableError
 from fracta_platform.roles import Role
 from fracta_platform.store import agents
@@ -76,7 +78,8 @@ def _advance(swarm: Swarm, agent: Agent) -> None:
     state = swarm.backend.state(agent.turn_id)
     if not (agent.launched or agent.stopping):  # even if it seems to run: a start may have been cut short
         try:
-            return _launch(swarm, agent)
+            with naming_full_disk(swarm.backend.state_dir):
+                return _launch(swarm, agent)
         except UnavailableError:
             raise
         except (FractaError, OSError) as error:
@@ -107,7 +110,8 @@ def _launch(swarm: Swarm, agent: Agent) -> None:
 
 def _turn_of(swarm: Swarm, agent: Agent) -> Turn:
     config, runtime = swarm.project.config, ready_runtime(swarm, agent.runtime)
-    git = swarm.workspace(agent).access()
+    workspace = swarm.workspace(agent)
+    git, agent = workspace.access(), replace(agent, workspace=str(workspace.path))
     invocation = invocation_of(swarm, agent, runtime, git.writable)
     with _changing(swarm, agent) as (db, current):
         if current.launched or current.stopping:

@@ -33,4 +33,5 @@ def keep(folder: Path) -> None:
 if __name__ == "__main__":
     if os.fork():
         os._exit(0)
-    keep(Path(sys.argv[1]))
+    os.chdir(sys.argv[1])
+    keep(Path())  # a relative path holds even if the project is moved during the turn

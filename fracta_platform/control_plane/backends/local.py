@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -13,10 +14,12 @@ from fracta_platform.control_plane.backends import keeper
 from fracta_platform.control_plane.backends.base import WORKSPACES, Phase, TurnState
 from fracta_platform.control_plane.backends.folder import OUTPUT, read_exit_code, read_output
 from fracta_platform.control_plane.backends.turn import Turn
+from fracta_platform.control_plane.backends.worktree_links import check_own_checkout, relink
 from fracta_platform.control_plane.workspaces.base import Workspace
 from fracta_platform.control_plane.workspaces.directory import Directory
 from fracta_platform.control_plane.workspaces.git import LOCATION_VARIABLES
 from fracta_platform.control_plane.workspaces.worktree import Worktree
+from fracta_platform.disks import require_space
 from fracta_platform.errors import PlatformError
 from fracta_platform.files import read_if_there, write_private
 from fracta_platform.processes import ProcessId, end_group
@@ -46,14 +49,17 @@ class LocalBackend:
         self.environment = project.environment_without_secrets([*_SESSION_VARIABLES, *LOCATION_VARIABLES])
 
     def check(self) -> None:
-        return
+        require_space(self.state_dir, self._root / WORKSPACES, Path(tempfile.gettempdir()))
 
     def new_workspace(self, name: str) -> Workspace:
         root = self._root
         return self._workspace(name, any((folder / ".git").exists() for folder in (root, *root.parents)))
 
     def workspace(self, name: str, branch: str | None) -> Workspace:
-        return self._workspace(name, branch is not None)
+        workspace = self._workspace(name, branch is not None)
+        if branch is not None:
+            relink(self._root, workspace.path)
+        return workspace
 
     def has_program(self, program: str, variables: Mapping[str, str]) -> bool:
         if "/" in program and not Path(program).is_absolute():
@@ -64,6 +70,7 @@ class LocalBackend:
         if self.state(turn.id).phase != Phase.ABSENT:
             return
         folder = self._folder(turn.id)
+        self.check()
         folder.mkdir(parents=True, exist_ok=True)
         with subprocess.Popen(
             [sys.executable, "-P", "-m", keeper.__name__, str(folder)],
@@ -83,6 +90,7 @@ class LocalBackend:
                     break
                 complaints += line
         if not (folder / OUTPUT).exists():
+            self.check()
             raise PlatformError(f"The agent's keeper did not start: {clip(complaints.decode(errors='replace'), 1000)}")
 
     def state(self, turn_id: str) -> TurnState:
@@ -93,7 +101,8 @@ class LocalBackend:
         if alive:
             return TurnState(Phase.RUNNING)
         if (folder / OUTPUT).exists():
-            return TurnState(Phase.ENDED, fault="Its process vanished: it was killed, or the machine restarted.")
+            causes = "it was killed, the machine restarted, or this project is a copy"
+            return TurnState(Phase.ENDED, fault=f"Its process vanished: {causes}.")
         return TurnState(Phase.ABSENT)
 
     def output(self, turn_id: str, offset: int, limit: int) -> bytes:
@@ -107,6 +116,8 @@ class LocalBackend:
         shutil.rmtree(self._folder(turn_id), ignore_errors=True)
 
     def _workspace(self, name: str, in_git: bool) -> Workspace:
+        if in_git:
+            check_own_checkout(self._root)
         path, archives = self._root / WORKSPACES / name, self.state_dir / "saved" / name
         return Worktree(self._root, path, archives) if in_git else Directory(path, archives)
 
@@ -114,5 +125,8 @@ class LocalBackend:
         return self.state_dir / "turns" / turn_id
 
     def _keeper(self, turn_id: str) -> ProcessId | None:
-        record = read_if_there(self._folder(turn_id) / _PROCESS)
-        return ProcessId(**json.loads(record)) if record else None
+        """In a copied project, the process on record is the original's, and works in the original's folder."""
+        folder = self._folder(turn_id)
+        record = read_if_there(folder / _PROCESS)
+        process = ProcessId(**json.loads(record)) if record else None
+        return None if process and process.works_outside(folder) else process

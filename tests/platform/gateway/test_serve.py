@@ -1,5 +1,7 @@
 """`fracta serve` as a client's child process, relaying a gateway that is in this one."""
 
+import signal
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -14,7 +16,7 @@ from fracta_platform.gateway.monitoring import monitoring
 from fracta_platform.gateway.registry import Registry
 from fracta_platform.roles import Role
 from tests.support.gateway import running_gateway
-from tests.support.projects import write_project
+from tests.support.projects import clean_environment, write_project
 from tests.support.scripted_server import scripted
 from tests.support.waiting import PATIENCE
 
@@ -74,3 +76,18 @@ def test_it_never_lends_a_local_token_to_an_agent_or_another_gateway(cli, projec
     printed = cli("serve", *arguments)
     assert (printed.code, printed.out, words in printed.err) == (1, "", True)
     assert not list(project.root.glob(".fracta/*.token"))
+
+
+def test_one_ctrl_c_ends_it_while_its_input_is_open(project):
+    env = clean_environment(FRACTA_GATEWAY_URL=project.gateway_url, FRACTA_GATEWAY_TOKEN="unused")
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with (
+        running_gateway(project, []),
+        subprocess.Popen([sys.executable, "-m", "fracta_platform", "serve"], env=env, **pipes) as serve,
+    ):
+        serve.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        serve.stdin.flush()
+        assert b'"id":1' in serve.stdout.readline()
+        serve.send_signal(signal.SIGINT)
+        assert serve.wait(10) == 130
+        assert b"Traceback" not in serve.stderr.read()
