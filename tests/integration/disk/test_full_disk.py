@@ -4,11 +4,13 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 from fracta_platform.supervisor.control import status_of
 from tests.support.projects import fracta, running_platform
+from tests.support.small_strategies import write_step
 from tests.support.swarm import Api, make_repository, swarm_project, until
 from tests.support.waiting import eventually
 
@@ -57,6 +59,29 @@ def test_the_platform_stays_up_names_the_disk_and_recovers(disk, tmp_path):
         assert status_of(project)["pid"] == supervisor
         api.run("b")
         assert not list(project.state_dir.glob(".*.json.*"))
+
+
+def test_runs_and_graph_writes_name_the_disk_and_work_again(disk):
+    project, full = swarm_project(disk / "project"), f"disk at {disk} is full"
+    write_step(project.root / "strategies", "return 42")
+    with running_platform(project.root) as platform:
+        api = Api(project, platform.token())
+        run = partial(api.tool, "strategy_run", name="probe")
+        write = partial(api.tool, "graph_update", cypher="CREATE (:Note {text: $text})", params={"text": "x" * 9000})
+        eventually(lambda: status_of(project)["ready"])
+        assert not run().is_error
+        assert not write().is_error
+
+        fill(disk)
+        assert full in str(run())
+        assert write().is_error
+        assert full in platform.fracta("status", check=False).stderr
+
+        (disk / "filler").unlink()
+        eventually(lambda: status_of(project)["ready"])
+        assert not run().is_error
+        eventually(lambda: not write().is_error)
+        assert platform.call("graph_query", {"cypher": "MATCH (n:Note) RETURN count(n) AS n"})["rows"] == [{"n": 2}]
 
 
 def test_up_on_a_full_disk_names_it(disk):
