@@ -42,6 +42,7 @@ Listen = Annotated[str, AfterValidator(_host_and_port)]
 HttpUrl = Annotated[str, _matching(r"https?://[^\s/?#@]+[^\s?#]*", "expected a URL such as https://fracta.example")]
 RedisUrl = Annotated[str, _matching(r"(rediss?://|unix://|\$\{).*", "it must start with redis:// or rediss://")]
 Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "expected 1 to 64 letters, digits, _ and -")]
+VariableName = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "expected a variable's name, without a value")]
 Memory = Annotated[str, _matching(r"(?i)[0-9]+(\.[0-9]+)? ?[KMGT]i?B", "expected a size such as 400MB")]
 Command = Annotated[list[str], BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given)]
 
@@ -92,6 +93,7 @@ class Strategies(Model):
     library: bool = True
     bindings_dir: str | None = None
     data_dirs: Texts = []
+    env: list[VariableName] = []
     gateway_access: bool = False
     auto_promote: bool = True
     pool_size: int = Field(default_factory=lambda: os.cpu_count() or 1, gt=0)

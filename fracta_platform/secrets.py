@@ -38,17 +38,16 @@ class Secret(Model):
             raise ValueError("a secret has exactly one of value, env and file")
         return self
 
-    def reveal(self, root: Path) -> str:
-        """The secret itself. A relative file is looked for under `root`."""
-        return self.template(root) if self.file else expand(self.template(root))
+    @property
+    def reference(self) -> str:
+        """How it is written, with a variable as `${VAR}`. For a file, that is its path."""
+        return f"${{{self.env}}}" if self.env else self.value or self.file or ""
 
-    def template(self, root: Path) -> str:
-        """The secret as text in which variables are still references."""
-        if self.env is not None:
-            return f"${{{self.env}}}"
+    def reveal(self, root: Path, where: str = "the configuration") -> str:
+        """The secret itself, which nothing may expand again. A relative file is looked for under `root`."""
         if self.file is None:
-            return self.value or ""
-        path = root / Path(expand(self.file)).expanduser()
+            return expand(self.reference, where)
+        path = root / Path(expand(self.file, where)).expanduser()
         try:
             return path.read_text(encoding="utf-8-sig").rstrip("\r\n")
         except OSError as error:
@@ -69,7 +68,7 @@ def variables_in(value: object) -> set[str]:
 def texts_in(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     """Each text in a piece of configuration, with its dotted key."""
     if isinstance(value, Secret):
-        yield key, f"${{{value.env}}}" if value.env else value.value or value.file or ""
+        yield key, value.reference
     elif isinstance(value, str):
         yield key, value
     elif isinstance(value, BaseModel | Mapping):

@@ -1,16 +1,21 @@
 """One entry of `mcp_servers.servers`. Its `${VAR}` and its secrets stay references, so that it can be stored."""
 
+import re
 from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from fracta_platform.errors import ConfigError
 from fracta_platform.secrets import Secret
-from fracta_strategies.connections.servers import LocalServer, RemoteServer, Server
+from fracta_strategies.connections.servers import LocalServer, RemoteServer, Server, values_behind
 from fracta_strategies.definition.duration import Duration
 from fracta_strategies.definition.yaml_file import Model
 
+_HEADER_VALUE = re.compile(r"(?!\s)[\t -~]*(?<!\s)")
 _AUTH_KEYS = {
     "none": set(),
     "bearer": {"token"},
@@ -56,13 +61,13 @@ class Auth(Model):
             raise ValueError(f"type {self.type} takes {' and '.join(sorted(needed)) or 'no other key'}")
         return self
 
-    def headers(self, root: Path) -> dict[str, str]:
+    def headers(self, reveal: Callable[[Secret], str]) -> dict[str, str]:
         if self.token:
-            return {"Authorization": f"Bearer {self.token.template(root)}"}
+            return {"Authorization": f"Bearer {reveal(self.token)}"}
         if self.header_name and self.header_value:
-            return {self.header_name: self.header_value.template(root)}
+            return {self.header_name: reveal(self.header_value)}
         if self.username and self.password:
-            pair = f"{self.username.reveal(root)}:{self.password.reveal(root)}"
+            pair = f"{reveal(self.username)}:{reveal(self.password)}"
             return {"Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
         return {}
 
@@ -101,10 +106,23 @@ class McpServer(Model):
 
     def locate(self, name: str, root: Path) -> Server:
         """What to connect to. Secret files and variables are read now."""
+        where, to_mask = f"MCP server {name!r}", list[str]()
+
+        def reveal(secret: Secret) -> str:
+            text = secret.reveal(root, where)
+            to_mask.extend([text] if secret.file else values_behind([secret.reference]))
+            return text
+
+        # Secrets go in after the rest is expanded, so that their content stays literal.
         if local := self.local:
-            env = {key: secret.template(root) for key, secret in local.env.items()}
-            return LocalServer(name, local.command, tuple(local.args), env, str(root)).expanded()
+            program = LocalServer(name, local.command, tuple(local.args)).expanded()
+            env = {key: reveal(secret) for key, secret in local.env.items()}
+            return replace(program, env=env, cwd=str(root), secrets=(*program.secrets, *to_mask))
         assert self.remote
-        headers = {key: secret.template(root) for key, secret in self.remote.headers.items()}
-        headers |= self.remote.auth.headers(root)
-        return RemoteServer(name, self.remote.url, headers, self.remote.transport).expanded()
+        remote = RemoteServer(name, self.remote.url, transport=self.remote.transport).expanded()
+        headers = {key: reveal(secret) for key, secret in self.remote.headers.items()}
+        headers |= self.remote.auth.headers(reveal)
+        for key, value in headers.items():
+            if not _HEADER_VALUE.fullmatch(value):  # The HTTP client's own error would quote it.
+                raise ConfigError(f"{where}: the header {key} must be one line of ASCII, with no space at either end.")
+        return replace(remote, headers=headers, secrets=(*remote.secrets, *to_mask))

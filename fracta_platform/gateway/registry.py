@@ -131,7 +131,7 @@ class Registry:
             rows.set_disabled(db, server, tool, not enabled)
 
     def secret_variables(self) -> set[str]:
-        """The environment variables that backends refer to, for keeping them from agents and runs."""
+        """The environment variables that backends refer to, for keeping them from agents."""
         return variables_in([registered.server for registered in self.current()[0].values()])
 
     def _check(self, name: str, server: McpServer) -> None:

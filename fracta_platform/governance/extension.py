@@ -60,12 +60,12 @@ class Governance:
                 "Only the version on disk can be promoted."
             )
         if await to_thread.run_sync(self._promotable, strategy) is not Status.PROMOTED:
-            await self._pass_cases(strategy)
+            await self._pass_cases(strategy, caller)
         before = await to_thread.run_sync(self._promote, strategy, caller.name, given.reason)
         return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
 
-    async def _pass_cases(self, strategy: Listed) -> None:
-        if failing := await self.shelf.failing_cases(strategy):
+    async def _pass_cases(self, strategy: Listed, caller: Caller) -> None:
+        if failing := await self.shelf.failing_cases(strategy, caller.owner):
             shown = "\n".join(clip(each, 500) for each in failing[:MAX_CASES_SHOWN])
             raise ConflictError(
                 f"{strategy.name} is not promoted, because {len(failing)} of its cases failed:\n{shown}"

@@ -53,6 +53,10 @@ class Ledger:
     def status(self, db: sa.Connection, strategy: Identified) -> Status:
         if deprecation := db.execute(_DEPRECATION, {"name": strategy.name}).first():
             return self._withdrawn_as(deprecation)
+        return self.earned_status(db, strategy)
+
+    def earned_status(self, db: sa.Connection, strategy: Identified) -> Status:
+        """Its status apart from any deprecation, which can be undone."""
         return Status(db.scalar(_STATUS, _where(strategy)) or Status.EXPLORATORY)
 
     def statuses(self, db: sa.Connection, strategies: Iterable[Identified]) -> list[Status]:

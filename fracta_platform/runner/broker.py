@@ -21,8 +21,8 @@ from fracta_platform.errors import ConfigError
 from fracta_platform.project import Project
 from fracta_platform.runner.faults import busy, interrupted
 from fracta_platform.runner.messages import Task
+from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
 from fracta_platform.runner.replies import Pulse, follow
-from fracta_platform.runner.turns import MAX_WAIT_SECONDS, MAX_WAITING
 from fracta_platform.secrets import expand
 
 QUEUE = "fracta-runs"

@@ -103,6 +103,7 @@ class Draft(Message):
 
     files: dict[str, str]
     force: bool
+    by_operator: bool
 
 
 class Vetted(Message):
@@ -128,12 +129,14 @@ class Describe(Message):
 
 class Test(Message):
     kind: Literal["test"] = "test"
+    caller: str
     name: str
     code_sha256: str
 
 
 class Vet(Message):
     kind: Literal["vet"] = "vet"
+    caller: str
     draft: Draft
 
 
@@ -146,6 +149,8 @@ class Task(Message):
     """One run. Whoever carries it out needs no file of the gateway's, and asks the gateway for anything more."""
 
     kind: Literal["run"] = "run"
+    caller: str
+    """Whose turn in the queue it takes."""
     session_id: str
     prepared: Prepared
     params: dict[str, Any]

@@ -13,16 +13,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from fracta_platform.config import Strategies
+from fracta_platform.fair_queue import FairSemaphore
 from fracta_platform.project import Project
+from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.faults import busy
 from fracta_platform.runner.messages import Limits
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import PULSE_SECONDS, Pulse
-from fracta_platform.runner.turns import Turns
 from fracta_strategies.execution.database import memory_bytes
 
 logger = logging.getLogger(__name__)
 
+MAX_WAITING = 256
+MAX_WAIT_SECONDS = 300.0
 START_SECONDS = 120.0  # The first process waits for the nursery's imports, on a machine that may be busy.
 START_ATTEMPTS = 3
 MAX_SPARES = 4  # Each holds an open DuckDB. On a large machine, more would idle and are quick to make.
@@ -45,9 +48,9 @@ class Pool:
     def __init__(self, project: Project, *, spares: bool = True) -> None:
         size, staging_dir = project.config.strategy.pool_size, project.config.runtime.staging_dir
         self._root = project.root
-        self._environment = project.environment_without_secrets()
+        self._environment = run_environment(project.config.strategy.env)
         self._scratch_parent = project.path(staging_dir) if staging_dir else Path(tempfile.gettempdir())
-        self._turns = Turns(size)
+        self._slots = FairSemaphore(size, max_waiting=MAX_WAITING, max_wait_seconds=MAX_WAIT_SECONDS, busy=busy)
         self._wanted = min(size, MAX_SPARES) if spares else 0
         self._spares: deque[RunProcess] = deque()
         self._used: queue.SimpleQueue[RunProcess | None] = queue.SimpleQueue()
@@ -58,9 +61,9 @@ class Pool:
         self._restock()
         threading.Thread(target=self._replace_used, daemon=True).start()
 
-    def ask(self, request: bytes, limits: Limits, pulse: Pulse) -> bytes:
-        """Waits for a place, then has a fresh process answer the request."""
-        with self._turns.take(lambda: pulse(b"")):
+    def ask(self, caller: str, request: bytes, limits: Limits, pulse: Pulse) -> bytes:
+        """Waits for the caller's turn, then has a fresh process answer the request."""
+        with self._slots.slot(caller, lambda: pulse(b"")):
             process = self._take(pulse)
             try:
                 return process.ask(request, limits, pulse)

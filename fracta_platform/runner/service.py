@@ -25,10 +25,9 @@ from fracta_platform.runner.messages import (
     Write,
     read_request,
 )
-from fracta_platform.runner.pool import Pool, limits_of
+from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Pulse, last_frame
 from fracta_platform.runner.shelves import StrategyFiles
-from fracta_platform.runner.turns import MAX_WAITING
 from fracta_platform.runner.writing import vet, write
 
 logger = logging.getLogger(__name__)
@@ -60,22 +59,22 @@ class Runner(socketserver.ThreadingUnixStreamServer):
             frames.send(request, last_frame(partial(self._answer, encoded, partial(_pulse, request))))
 
     def _answer(self, encoded: bytes, pulse: Pulse) -> bytes:
-        def try_out(trial: Trial) -> Verdict:
-            return Verdict.model_validate_json(self._pool.ask(trial.encoded(), self._limits, pulse))
+        def try_out(caller: str, trial: Trial) -> Verdict:
+            return Verdict.model_validate_json(self._pool.ask(caller, trial.encoded(), self._limits, pulse))
 
         match read_request(encoded):
-            case Task(limits=limits):
-                return self._pool.ask(encoded, limits, pulse)
+            case Task(caller=caller, limits=limits):
+                return self._pool.ask(caller, encoded, limits, pulse)
             case ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
             case Find(name=name):
                 return self._files.bundle(name).encoded()
             case Describe(name=name):
                 return self._files.described(name)
-            case Test(name=name, code_sha256=code_sha256):
-                return try_out(self._files.trial_of(name, code_sha256)).encoded()
-            case Vet(draft=draft):
-                return vet(self._files, draft, try_out).encoded()
+            case Test(caller=caller, name=name, code_sha256=code_sha256):
+                return try_out(caller, self._files.trial_of(name, code_sha256)).encoded()
+            case Vet(caller=caller, draft=draft):
+                return vet(self._files, draft, partial(try_out, caller)).encoded()
             case Write(draft=draft):
                 return write(self._files, draft)
             case other:

@@ -13,6 +13,7 @@ from fracta_platform.runner.messages import Bundle, Entry, Listing, Trial
 from fracta_strategies.definition.dag import read_dag
 from fracta_strategies.definition.discovery import Roots, find_strategy, scan
 from fracta_strategies.definition.files import BINDING, CONTRACT, Definition, code_files, code_sha256, parse_contract
+from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.summaries import details
 from fracta_strategies.definition.yaml_file import read_bounded
 from fracta_strategies.errors import DefinitionError, UsageError
@@ -86,5 +87,5 @@ def entry_of(definition: Definition, files: Mapping[str, bytes]) -> Entry:
         relative_path=definition.relative_path,
         shipped=definition.shipped,
         code_sha256=code_sha256(files),
-        binding=read_bounded(directory / BINDING) if os.path.lexists(binding) else None,
+        binding=read_bounded(inside(directory, directory / BINDING)) if os.path.lexists(binding) else None,
     )

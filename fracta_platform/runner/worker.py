@@ -63,7 +63,8 @@ def _serve_one(pool: Pool, redis: "Redis", run_id: str) -> None:
         return
     request = read_request(encoded)
     assert isinstance(request, Task)
+    work = partial(pool.ask, request.caller, encoded, request.limits, lambda progress: reply(PROGRESS + progress))
     try:
-        reply(last_frame(partial(pool.ask, encoded, request.limits, lambda progress: reply(PROGRESS + progress))))
+        reply(last_frame(work))
     except CallerGoneError:
         redis.delete(keys.replies)

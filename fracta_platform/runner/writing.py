@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
+from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
 from fracta_platform.runner.messages import Draft, Trial, Verdict, Vetted
 from fracta_platform.runner.shelves import StrategyFiles, entry_of
 from fracta_strategies.definition.contract import Contract
-from fracta_strategies.definition.discovery import scan
+from fracta_strategies.definition.discovery import Roots, scan
 from fracta_strategies.definition.files import CODE, CONTRACT, code_files, parse_contract, read_definition
+from fracta_strategies.definition.links import LINKS_OUTSIDE, leads_outside
 
 ARCHIVE = ".archive"
 UNTAGGED = "general"
@@ -34,11 +35,12 @@ class _Place:
 def vet(files: StrategyFiles, draft: Draft, try_out: Callable[[Trial], Verdict]) -> Vetted:
     """All the checks, and no change."""
     place = _place(files, draft)
-    with _assembled(files, draft, place) as directory:
+    with _assembled(files, draft, place) as (directory, left_out):
         verdict = try_out(files.trial(str(directory), validating=True, testing=_has_tests(draft)))
         faults, warnings = (
             [line.replace(f"{directory}/", "") for line in lines] for lines in (verdict.faults, verdict.warnings)
         )
+        warnings += [f"{name} is left out, because it {LINKS_OUTSIDE}." for name in left_out]
         if faults:
             more = [f"There are {len(faults) - MAX_FAULTS} more."] if len(faults) > MAX_FAULTS else []
             raise BadRequestError("\n".join(["Nothing was written. Mend these:", *faults[:MAX_FAULTS], *more]))
@@ -50,7 +52,7 @@ def write(files: StrategyFiles, draft: Draft) -> bytes:
     """Gives, as JSON, where the earlier version went."""
     with files.lock:
         place = _place(files, draft)
-        with _assembled(files, draft, place) as directory:
+        with _assembled(files, draft, place) as (directory, _):
             place.directory.parent.mkdir(parents=True, exist_ok=True)
             archived = _archive(files.folder, place.directory) if os.path.lexists(place.directory) else None
             try:
@@ -64,6 +66,10 @@ def write(files: StrategyFiles, draft: Draft) -> bytes:
 
 def _place(files: StrategyFiles, draft: Draft) -> _Place:
     contract, _ = parse_contract(draft.files[CONTRACT].encode(), CONTRACT)
+    if files.roots.library and not draft.by_operator and _is_shipped(contract.name):
+        raise ForbiddenError(
+            f"Replacing {contract.name}, which is shipped, needs the operator role. Choose another name."
+        )
     with files.lock:
         namesakes = [each for each in scan(files.roots) if each.name == contract.name]
     if len(namesakes) > 1:
@@ -78,6 +84,11 @@ def _place(files: StrategyFiles, draft: Draft) -> _Place:
         if not earlier.shipped:
             return _Place(earlier.directory, earlier.directory)
     return _Place(_new_directory(files.folder, contract), earlier.directory if earlier else None)
+
+
+def _is_shipped(name: str) -> bool:
+    """Also where an operator has put a strategy of the project's in its place."""
+    return any(each.name == name for each in scan(Roots(library=True), mentioning=name))
 
 
 def _new_directory(root: Path, contract: Contract) -> Path:
@@ -101,24 +112,36 @@ def _has_tests(draft: Draft) -> bool:
 
 
 @contextmanager
-def _assembled(files: StrategyFiles, draft: Draft, place: _Place) -> Iterator[Path]:
-    """On the same file system as its place, so that one rename puts it there."""
+def _assembled(files: StrategyFiles, draft: Draft, place: _Place) -> Iterator[tuple[Path, list[str]]]:
+    """On the same file system as its place, so that one rename puts it there. Also gives the links left out."""
     try:
         files.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=files.folder) as hidden:
             directory = Path(hidden) / place.directory.name
-            if place.start_from:
-                with files.lock:
-                    shutil.copytree(place.start_from, directory, ignore=shutil.ignore_patterns("__pycache__"))
+            with files.lock:
+                left_out = _copy_inside(place.start_from, directory) if place.start_from else []
             if _has_tests(draft):
                 for case in directory.glob("tests/*.y*ml"):
                     case.unlink()
             for name, text in draft.files.items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
                 (directory / name).write_bytes(text.encode())
-            yield directory
+            yield directory, left_out
     except OSError as error:
         raise UnavailableError(f"The strategy could not be written: {error.strerror or error}.") from None
+
+
+def _copy_inside(source: Path, target: Path) -> list[str]:
+    """Copies a strategy without the links that lead out of it, and gives their paths."""
+    left_out: list[str] = []
+
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        links = [name for name in sorted(names) if leads_outside(source, Path(folder, name))]
+        left_out.extend(Path(folder, name).relative_to(source).as_posix() for name in links)
+        return [*links, "__pycache__"]
+
+    shutil.copytree(source, target, ignore=ignored)
+    return left_out
 
 
 def _archive(root: Path, directory: Path) -> Path:

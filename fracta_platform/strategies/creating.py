@@ -7,8 +7,9 @@ from typing import Any
 from anyio import to_thread
 from pydantic import Field
 
-from fracta_platform.errors import BadRequestError
+from fracta_platform.errors import BadRequestError, ForbiddenError
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.rules import Status
 from fracta_platform.roles import Caller, Role
 from fracta_platform.runner.faults import StrategyFault
 from fracta_platform.runner.messages import Draft, Vet, Vetted, Write
@@ -57,11 +58,14 @@ class Creating:
         return Tool("strategy_create", DESCRIPTION, CreateArguments, self.create, role=Role.AUTHOR)
 
     async def create(self, caller: Caller, given: CreateArguments) -> dict[str, Any]:
-        draft = await to_thread.run_sync(_draft, given)
+        draft = await to_thread.run_sync(_draft, given, caller)
+        await self._check_may_replace(caller, given.name)
         try:
-            vetted = Vetted.model_validate_json(await self.shelf.runner.ask(Vet(draft=draft)))
+            reply = await self.shelf.runner.ask(Vet(caller=caller.owner, draft=draft))
         except StrategyFault as fault:
             raise BadRequestError(f"Nothing was written. {fault}") from None
+        await self._check_may_replace(caller, given.name)  # It may have been promoted while the draft was tested.
+        vetted = Vetted.model_validate_json(reply)
         strategy = self.shelf.in_force(vetted.entry)
         status = await to_thread.run_sync(self._record, strategy, caller)
         archived = json.loads(await self.shelf.runner.ask(Write(draft=draft)))
@@ -69,13 +73,27 @@ class Creating:
         made = {"name": strategy.name, "version": strategy.version, "status": status}
         return {**made, "path": vetted.entry.relative_path, **{key: value for key, value in notes.items() if value}}
 
+    async def _check_may_replace(self, caller: Caller, name: str) -> None:
+        """The runner, which has the library, checks shipped names."""
+        if caller.role.covers(Role.OPERATOR):
+            return
+        for earlier in await self.shelf.listing():
+            if earlier.name == name and await to_thread.run_sync(self._is_promoted, earlier):
+                raise ForbiddenError(
+                    f"Replacing {name}, which is promoted, needs the operator role. Choose another name."
+                )
+
+    def _is_promoted(self, strategy: Listed) -> bool:
+        with self.store.read() as db:
+            return self.ledger.earned_status(db, strategy) is Status.PROMOTED
+
     def _record(self, strategy: Listed, caller: Caller) -> str:
         with self.store.write() as db:
             self.ledger.record_created(db, strategy, caller.name)
             return self.ledger.status(db, strategy).value
 
 
-def _draft(given: CreateArguments) -> Draft:
+def _draft(given: CreateArguments, caller: Caller) -> Draft:
     for name in (given.name, *given.tests):
         try:
             check_name(name)
@@ -91,7 +109,7 @@ def _draft(given: CreateArguments) -> Draft:
     if size > MAX_DRAFT_BYTES:
         raise BadRequestError(f"Nothing was written: the files have {size:,} bytes, over {MAX_DRAFT_BYTES:,}.")
     files[CONTRACT] = _named(files[CONTRACT], given.name)
-    return Draft(files=files, force=given.force)
+    return Draft(files=files, force=given.force, by_operator=caller.role.covers(Role.OPERATOR))
 
 
 def _text(document: Document) -> str:

@@ -18,8 +18,7 @@ from fracta_platform.project import Project
 from fracta_platform.roles import Caller
 from fracta_platform.runner.faults import interrupted
 from fracta_platform.runner.messages import Prepared, Progress, Task
-from fracta_platform.runner.pool import START_SECONDS, limits_of
-from fracta_platform.runner.turns import MAX_WAIT_SECONDS
+from fracta_platform.runner.pool import MAX_WAIT_SECONDS, START_SECONDS, limits_of
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
 from fracta_platform.strategies.following import Follower
@@ -118,6 +117,7 @@ class Runs:
         sessions.enter(db, session, "staging", now)
         expires_at = now + MAX_WAIT_SECONDS + START_SECONDS + self._limits.timeout
         return Task(
+            caller=session.owner,
             session_id=session.id,
             prepared=_with_types(self._planner.prepared(planned, warnings), staged),
             params=session.params,

@@ -85,10 +85,10 @@ class Shelf:
     async def details(self, name: str) -> dict[str, Any]:
         return dict(json.loads(await self.runner.ask(Describe(name=name))))
 
-    async def failing_cases(self, strategy: Listed) -> list[str]:
+    async def failing_cases(self, strategy: Listed, caller: str) -> list[str]:
         """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
         try:
-            reply = await self.runner.ask(Test(name=strategy.name, code_sha256=strategy.code_sha256))
+            reply = await self.runner.ask(Test(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
         except StrategyFault as fault:
             return [str(fault)]
         return Verdict.model_validate_json(reply).faults

@@ -15,7 +15,8 @@ from fracta_strategies.catalogue.pages import Entry, Format, index_page, is_ours
 from fracta_strategies.definition.dag import read_dag
 from fracta_strategies.definition.discovery import Found
 from fracta_strategies.definition.files import Definition
-from fracta_strategies.errors import Problem, UsageError
+from fracta_strategies.definition.links import inside
+from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.text import listing
 
 INDEX = "index"
@@ -93,7 +94,9 @@ def _entries(found: Found, problems: list[Problem]) -> Iterator[Entry]:
 def _readme(definition: Definition, problems: list[Problem]) -> str:
     path = definition.directory / "README.md"
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return inside(definition.directory, path).read_text(encoding="utf-8-sig")
+    except DefinitionError as error:
+        problems += error.problems
     except FileNotFoundError:
         pass
     except UnicodeDecodeError:

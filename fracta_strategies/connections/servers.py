@@ -36,12 +36,14 @@ def expand_variables(text: str, where: str) -> str:
     return VARIABLE.sub(value_of, text)
 
 
-def _values_behind(texts: Iterable[str]) -> tuple[str, ...]:
+def values_behind(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(os.environ.get(match["name"], "") for text in texts for match in VARIABLE.finditer(text))
 
 
 def _masked(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
+    """Line by line too, since a message may quote one line of a key, or escape its line breaks."""
+    pieces = {piece for secret in secrets for piece in (secret, *map(str.strip, secret.splitlines()))}
+    for secret in sorted(pieces, key=len, reverse=True):
         if len(secret) >= SHORTEST_SECRET:
             text = text.replace(secret, "***")
     return text
@@ -66,7 +68,7 @@ class LocalServer:
             args=tuple(expand_variables(argument, where) for argument in self.args),
             env={key: expand_variables(value, where) for key, value in self.env.items()},
             cwd=self.cwd and expand_variables(self.cwd, where),
-            secrets=self.secrets + _values_behind([*self.args, *self.env.values()]),
+            secrets=self.secrets + values_behind([*self.args, *self.env.values()]),
         )
 
     def masked(self, text: str) -> str:
@@ -90,7 +92,7 @@ class RemoteServer:
             self,
             url=expand_variables(self.url, where),
             headers={key: expand_variables(value, where) for key, value in self.headers.items()},
-            secrets=self.secrets + _values_behind([self.url, *self.headers.values()]),
+            secrets=self.secrets + values_behind([self.url, *self.headers.values()]),
         )
 
     def masked(self, text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_definition
+from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import read_bounded, read_yaml
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.text import clip, listing, nearest
@@ -159,16 +160,17 @@ def _add(found: Found, root: Path, seen: set[tuple[int, int]], mentioning: str, 
 
 
 def _mentions(directory: Path, name: str) -> bool:
-    content = read_bounded(directory / CONTRACT).replace(b"\0", b"")  # ASCII in UTF-16 is ASCII between zeros
+    path = inside(directory, directory / CONTRACT)
+    content = read_bounded(path).replace(b"\0", b"")  # ASCII in UTF-16 is ASCII between zeros
     return not name.isascii() or name.encode() in content or name.replace("-", "_") == directory.name.replace("-", "_")
 
 
 def _likely_names(directory: Path) -> set[str]:
     """What a broken strategy is called, so that running it shows its faults and never the library's namesake."""
     with suppress(DefinitionError, TypeError, KeyError):
-        return {str(read_yaml(directory / CONTRACT).data["name"])}
+        return {str(read_yaml(inside(directory, directory / CONTRACT)).data["name"])}
     with suppress(DefinitionError):
-        for line in read_bounded(directory / CONTRACT).decode(errors="replace").splitlines():
+        for line in read_bounded(inside(directory, directory / CONTRACT)).decode(errors="replace").splitlines():
             if line.startswith("name:"):
                 return {line.removeprefix("name:").partition("#")[0].strip(" \t'\"")}
     return {directory.name, directory.name.replace("_", "-")}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
+from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.text import nearest
@@ -44,7 +45,7 @@ class Definition:
 
 
 def read_definition(directory: Path, relative_path: str = ".", *, shipped: bool = False) -> Definition:
-    path = directory / CONTRACT
+    path = inside(directory, directory / CONTRACT)
     return Definition(directory, *parse_contract(read_bounded(path), path), relative_path, shipped)
 
 
@@ -71,13 +72,14 @@ def read_binding(path: Path) -> BindingFile:
 
 
 def own_binding(directory: Path) -> BindingFile | None:
-    return read_binding(directory / BINDING) if os.path.lexists(directory / BINDING) else None
+    path = inside(directory, directory / BINDING)
+    return read_binding(path) if os.path.lexists(path) else None
 
 
 def code_files(directory: Path) -> dict[str, bytes]:
     """By relative path, every file but the README, the binding, tests, fixtures, caches and hidden folders."""
     try:
-        return dict(sorted(_read_code(os.fspath(directory), "", frozenset()).items()))
+        return dict(sorted(_read_code(directory, os.fspath(directory), "", frozenset()).items()))
     except OSError as error:
         raise DefinitionError([Problem(error.filename, None, f"cannot be read: {error.strerror}")]) from None
 
@@ -90,17 +92,21 @@ def code_sha256(files: Mapping[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def _read_code(folder: str, prefix: str, links_followed: frozenset[str]) -> dict[str, bytes]:
+def _read_code(directory: Path, folder: str, prefix: str, links_followed: frozenset[str]) -> dict[str, bytes]:
     files = {}
     with os.scandir(folder) as entries:
         for entry in entries:
             name = prefix + entry.name
             if name in NOT_CODE or entry.name.endswith(_LEFT_BY_TOOLS):
                 continue
+            if entry.name.startswith(".") and entry.is_dir():
+                continue
+            if entry.is_symlink():
+                inside(directory, Path(entry))
             if entry.is_file():
                 files[name] = Path(entry).read_bytes()
-            elif entry.is_dir() and not entry.name.startswith("."):
+            elif entry.is_dir():
                 link = {os.path.realpath(entry)} if entry.is_symlink() else set()
                 if not link & links_followed:
-                    files |= _read_code(entry.path, f"{name}/", links_followed | link)
+                    files |= _read_code(directory, entry.path, f"{name}/", links_followed | link)
     return files

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fracta_strategies.definition.links import inside
 from fracta_strategies.errors import DefinitionError, Problem
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -92,6 +93,7 @@ class Program:
 
     def _read(self, path: Path) -> Module:
         if path not in self.modules:
+            inside(self._directory, path)
             body = [node for statement in parse(path).body for node in _as_run(statement)] if path.is_file() else []
             module = self.modules[path] = Module(path, body)
             for statement in body:

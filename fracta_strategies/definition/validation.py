@@ -12,6 +12,7 @@ from fracta_strategies.definition.binding import Binding, SourceBinding
 from fracta_strategies.definition.contract import Column, Contract, Table
 from fracta_strategies.definition.dag import read_dag
 from fracta_strategies.definition.files import BINDING, CODE, CONTRACT, code_files, read_binding, read_definition
+from fracta_strategies.definition.links import outside_links
 from fracta_strategies.definition.symbols import parse
 from fracta_strategies.definition.yaml_file import Document, read_yaml
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
@@ -23,6 +24,8 @@ from fracta_strategies.text import listing, nearest
 
 def validate_directory(directory: Path) -> list[Problem]:
     """The errors and warnings of the contract, the binding and the code. A fault in one file hides none in another."""
+    if links := list(outside_links(directory)):  # Alone, since any other check might read through them.
+        return links
     problems = list(_code_problems(directory))
     contract = None
     try:

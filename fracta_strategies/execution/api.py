@@ -13,8 +13,9 @@ from fracta_strategies.connections.tools import ToolCaller
 from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Folders, Roots, find_strategy, locate
 from fracta_strategies.definition.files import BindingFile, Definition, own_binding, read_binding
+from fracta_strategies.definition.links import outside_links
 from fracta_strategies.definition.values import to_datetime
-from fracta_strategies.errors import FractaError, UsageError
+from fracta_strategies.errors import DefinitionError, FractaError, UsageError
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, Job
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources, plan_tables
@@ -91,6 +92,8 @@ def local_job(
     samples: bool = False,
 ) -> Job:
     """`binding` takes the place of the strategy's own. `samples` lets its fixtures serve where nothing else does."""
+    if samples and (links := list(outside_links(definition.directory, "fixtures"))):
+        raise DefinitionError(links)
     own_fixtures = definition.directory / "fixtures" if samples else None
     sources = replace(sources, binding_reads_files=binding is not None, samples=own_fixtures)
     plan = plan_tables(definition.contract, binding or own_binding(definition.directory), sources)

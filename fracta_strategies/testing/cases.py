@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from fracta_strategies.definition.binding import Texts
 from fracta_strategies.definition.contract import Contract
+from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import Model, read_yaml
 from fracta_strategies.errors import DefinitionError
@@ -78,7 +79,7 @@ EXPECTS_NOTHING = "the case expects nothing. Give expect or expect_error, or hav
 
 def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = False) -> Case:
     """A misspelt key, param or table is an error here, since the case would test something else than it says."""
-    document = read_yaml(path)
+    document = read_yaml(inside(path.parent.parent, path))
     case, unknown = document.to_model(Case)
     problems = [
         problem._replace(message=problem.message.replace(" is ignored.", "."), severity="error") for problem in unknown

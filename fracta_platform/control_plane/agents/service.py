@@ -19,7 +19,7 @@ from fracta_platform.tools import Toolbox
 
 @asynccontextmanager
 async def keep_agents(app: FastAPI, services: Services) -> AsyncIterator[None]:
-    swarm = app.state.swarm = Swarm(services.project, services.store, open_backend(services.project))
+    swarm = app.state.swarm = Swarm(services.project, services.store, open_backend(services.project, services.store))
     adopt_workspaces(swarm)
     endpoint = McpEndpoint("fracta control plane", toolbox(swarm))
     app.router.routes.append(Route("/mcp", endpoint))

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -44,9 +44,15 @@ _SESSION_VARIABLES = (
 class LocalBackend:
     poll_seconds = 0.1
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, backend_variables: Callable[[], Collection[str]] = tuple) -> None:
         self._root, self.state_dir = project.root, project.state_dir
-        self.environment = project.environment_without_secrets([*_SESSION_VARIABLES, *LOCATION_VARIABLES])
+        self._project, self._backend_variables = project, backend_variables
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Worked out each time, because the registry changes while the platform runs."""
+        hidden = [*_SESSION_VARIABLES, *LOCATION_VARIABLES, *self._backend_variables()]
+        return self._project.environment_without_secrets(hidden)
 
     def check(self) -> None:
         require_space(self.state_dir, self._root / WORKSPACES, Path(tempfile.gettempdir()))

@@ -19,10 +19,12 @@ def project(tmp_path_factory):
     strategy = {"library": False, "gateway_access": True, "data_dirs": ["logs"], "bindings_dir": "bindings"}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BACKEND_KEY", SECRET)
+        patch.setenv("UNLISTED", "set")
+        patch.setenv("LISTED", "set")
         yield write_project(
             root,
             mcp_servers={"servers": {"logs": {"local": local, "tool_policy": {"deny": ["wipe"]}}}},
-            strategy=strategy | {"pool_size": 2, "memory_limit": "100MB", "max_result_bytes": 4096},
+            strategy=strategy | {"pool_size": 2, "memory_limit": "100MB", "max_result_bytes": 4096, "env": ["LISTED"]},
             runtime={"staging_dir": "scratch"},
             connections={"falkordb": {"enabled": False}},
         )

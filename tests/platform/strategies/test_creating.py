@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.runner import code_of
+from fracta_platform.governance.ledger import Ledger
+from tests.support.projects import write_project
+from tests.support.runner import code_of, running_strategies
 
 CONTRACT = {"description": "Made.", "tags": ["hunt", "auth"], "version": "1.10"}
 
@@ -81,3 +83,42 @@ def test_describe_and_resolve_run_no_code(gateway, write, tmp_path):
 def test_text_that_looks_like_a_number_is_written_as_text(gateway):
     given = draft("return '12e45'", tests={"one": {"expect": "12e45"}})
     assert gateway.json("strategy_create", given, "author")["tests_passed"] == 1
+
+
+@pytest.mark.parametrize("name", ["README.md", "tests", "fixtures/.hidden/notes.md"])
+def test_a_new_version_takes_nothing_through_a_link_to_outside(gateway, write, tmp_path, name):
+    (tmp_path / "private.yaml").write_text("synthetic private text")
+    directory = write("made", files={"notes.txt": "kept"})
+    (directory / name).parent.mkdir(parents=True, exist_ok=True)
+    (directory / name).symlink_to(tmp_path if name == "tests" else tmp_path / "private.yaml")
+    made = gateway.json("strategy_create", draft(), "author")
+    assert not (directory / name).exists()
+    assert (directory / "notes.txt").read_text() == "kept"
+    assert made["warnings"] == [f"{name} is left out, because it links outside the strategy's folder."]
+
+
+@pytest.mark.parametrize("deprecated", [False, True])
+def test_only_an_operator_replaces_a_promoted_strategy(gateway, write, run, tmp_path, deprecated):
+    name = f"relied-on-{deprecated}"
+    write(name)
+    gateway.json("strategy_promote", {"name": name})
+    if deprecated:
+        with gateway.store.write() as db:
+            Ledger(gateway.store.now).deprecate(db, name, "dana", "")
+    code = code_of("return 2", top=f"Path({str(tmp_path / 'ran')!r}).touch()")
+    given = draft(name=name, code=code, force=True)
+    assert "is promoted, needs the operator role" in gateway.error("strategy_create", given, "author")
+    assert not (tmp_path / "ran").exists()
+    assert run(name)["result"] == 1
+    gateway.json("strategy_create", given, "operator")
+    assert run(name)["result"] == 2
+
+
+def test_only_an_operator_takes_a_shipped_strategys_name(tmp_path):
+    project = write_project(tmp_path, strategy={"pool_size": 1}, connections={"falkordb": {"enabled": False}})
+    given = draft(name="beacon-hunt", force=True)
+    with running_strategies(project) as gateway:
+        assert "needs the operator role" in gateway.error("strategy_create", given, "author")
+        assert files(project) == []
+        assert gateway.json("strategy_create", given, "operator")["path"] == "hunt/beacon_hunt"
+        assert "needs the operator role" in gateway.error("strategy_create", given, "author")

@@ -75,6 +75,11 @@ def test_a_runs_environment_holds_no_secret(write, run):
     assert run("curious")["result"] == []
 
 
+def test_a_run_gets_only_the_usual_variables_and_those_that_are_named(write, run):
+    write("curious", "return [name for name in ('PATH', 'LISTED', 'UNLISTED') if name in os.environ]")
+    assert run("curious")["result"] == ["PATH", "LISTED"]
+
+
 def test_fixtures_never_serve_on_the_platform(write, run):
     write("sampled", COUNT, requires=NUMBERS, files={"fixtures/events.csv": "n\n1\n"})
     assert "has no source" in run("sampled")["error"]

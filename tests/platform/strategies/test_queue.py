@@ -1,0 +1,33 @@
+"""Callers take turns for the runner's processes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from fracta_platform.fair_queue import FairQueue
+from tests.support.waiting import PATIENCE, eventually
+
+HELD = """
+folder, n = Path(ctx.params["folder"]), ctx.params["n"]
+(folder / f"began-{n}").touch()
+while not (folder / f"end-{n}").exists():
+    time.sleep(0.01)
+"""
+
+
+def test_one_callers_backlog_delays_another_only_until_a_process_is_free(write, run, tmp_path, monkeypatch):
+    entered, enter = [], FairQueue.enter
+    monkeypatch.setattr(FairQueue, "enter", lambda *given: (enter(*given), entered.append(given))[0])
+    write("held", HELD, params={"folder": {"type": "str"}, "n": {"type": "int"}})
+    write("trivial")
+    with ThreadPoolExecutor(7) as threads:
+        try:
+            for n in range(6):
+                threads.submit(run, "held", params={"folder": str(tmp_path), "n": n})
+                eventually(lambda n=n: len(entered) > n)
+            trivial = threads.submit(run, "trivial", "author")
+            eventually(lambda: len(entered) == 7)
+            (tmp_path / "end-0").touch()
+            assert trivial.result(PATIENCE)["result"] == 1
+            assert not (tmp_path / "began-3").exists()
+        finally:
+            for n in range(6):
+                (tmp_path / f"end-{n}").touch()
