@@ -2,11 +2,14 @@
 
 Celery's message holds only an id. The request waits under that id, and a worker claims it by deleting it, so it runs
 at most once however often the message is delivered, and its token is in no log. The replies come back on a list.
+
+A caller with no other run under way at this gateway goes ahead of every caller's backlog.
 """
 
 import asyncio
 import time
 import uuid
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
@@ -26,6 +29,10 @@ from fracta_platform.runner.replies import Pulse, follow
 from fracta_platform.secrets import expand
 
 QUEUE = "fracta-runs"
+FIRST, BACKLOG = 0, 9
+"""Celery's priorities. Workers take the lower first."""
+_SEPARATOR = ":"
+_LISTS = (QUEUE, f"{QUEUE}{_SEPARATOR}{BACKLOG}")  # Celery keeps a list for each priority.
 TASK = "fracta.run"
 POLL_SECONDS = 2
 SILENCE_SECONDS = 10.0  # Twenty pulses. A worker that misses them all is taken for dead.
@@ -69,7 +76,7 @@ def celery_app(url: str) -> Celery:
         worker_hijack_root_logger=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
-        broker_transport_options=CONNECTION,
+        broker_transport_options=CONNECTION | {"priority_steps": [FIRST, BACKLOG], "sep": _SEPARATOR},
         broker_use_ssl={"ssl_cert_reqs": "required"} if url.startswith("rediss://") else None,
     )
     return app
@@ -81,6 +88,7 @@ class Broker:
     def __init__(self, url: str) -> None:
         self._app = celery_app(url)
         self._redis = Redis.from_url(url, max_connections=4 * MAX_WAITING, **CONNECTION)
+        self._under_way: Counter[str] = Counter()
 
     async def close(self) -> None:
         await self._redis.aclose()
@@ -88,20 +96,23 @@ class Broker:
 
     async def ask(self, request: Task, on_progress: Pulse | None = None) -> bytes:
         keys = Keys(uuid.uuid4().hex)
+        priority = BACKLOG if self._under_way[request.caller] else FIRST
+        self._under_way[request.caller] += 1
         try:
-            if await self._queued() >= MAX_WAITING:
+            if priority == BACKLOG and await self._queued() >= MAX_WAITING:
                 raise busy(f"{MAX_WAITING} runs are already waiting for a worker")
             await self._redis.set(keys.wanted, 1, ex=KEEP_SECONDS)
             await self._redis.set(keys.request, request.encoded(), ex=KEEP_SECONDS)
-            await self._announce(keys)
-            return await follow(lambda: self._receive(keys), on_progress)
+            await self._announce(keys, priority)
+            return await follow(lambda: self._receive(keys, priority), on_progress)
         except (RedisError, OperationalError) as error:
             raise interrupted(f"the broker cannot be reached ({type(error).__name__})") from None
         finally:
+            self._under_way -= Counter([request.caller])
             with suppress(RedisError):
                 await asyncio.shield(self._redis.delete(keys.request, keys.wanted, keys.replies))
 
-    async def _receive(self, keys: Keys) -> bytes:
+    async def _receive(self, keys: Keys, priority: int) -> bytes:
         asked = heard = time.monotonic()
         while True:
             await self._redis.expire(keys.wanted, KEEP_SECONDS)
@@ -113,12 +124,12 @@ class Broker:
                 if now - asked > MAX_WAIT_SECONDS:
                     raise busy(f"no worker took the run in {MAX_WAIT_SECONDS:g} s")
                 if not await self._queued():  # A worker took the message, and died before it claimed the run.
-                    await self._announce(keys)
+                    await self._announce(keys, priority)
             elif now - heard > SILENCE_SECONDS:
                 raise interrupted("its worker stopped answering")
 
     async def _queued(self) -> int:
-        return int(await self._redis.llen(QUEUE))
+        return sum([int(await self._redis.llen(name)) for name in _LISTS])
 
-    async def _announce(self, keys: Keys) -> None:
-        await to_thread.run_sync(lambda: self._app.send_task(TASK, [keys.run]))
+    async def _announce(self, keys: Keys, priority: int) -> None:
+        await to_thread.run_sync(lambda: self._app.send_task(TASK, [keys.run], priority=priority))

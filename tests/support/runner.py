@@ -10,6 +10,14 @@ import yaml
 from fracta_platform.runner.service import listening
 from tests.support.gateway import running_gateway
 
+GATED = """
+folder, n = Path(ctx.params["folder"]), ctx.params["n"]
+(folder / f"began-{n}").touch()
+while not (folder / f"end-{n}").exists():
+    time.sleep(0.01)
+"""
+"""A step that makes `began-N` in a folder, and waits for `end-N` there."""
+
 
 def code_of(body, top=""):
     """A strategy.py with one step, `work`, that has this body."""

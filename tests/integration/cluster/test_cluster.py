@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
+from redis import Redis
 
 from fracta_platform import access
 from fracta_platform.roles import Role
@@ -16,7 +17,7 @@ from fracta_strategies import FractaError
 from fracta_strategies.connections.embedded_graph import embedded_server
 from tests.integration.cluster.services import running_redis, running_services, tools_at
 from tests.support.projects import write_project
-from tests.support.runner import write_strategy
+from tests.support.runner import GATED, write_strategy
 from tests.support.scripted_server import scripted
 from tests.support.swarm import Api, swarm_project, until
 from tests.support.waiting import eventually
@@ -110,6 +111,30 @@ def test_the_cap_on_agents_holds_across_control_planes(cluster, tmp_path):
     assert {cluster.apis[0].ended(f"agent-{n}")["status"] for n in range(12)} == {"completed"}
     changes = [1 if mark == "+" else -1 for mark in (tmp_path / "tally").read_text().split()]
     assert (len(changes), max(itertools.accumulate(changes))) == (24, 3)
+
+
+def test_a_callers_only_run_goes_ahead_of_anothers_backlog(cluster, tmp_path):
+    cluster.write("gated", GATED, params={"folder": {}, "n": {"type": "int"}})
+    cluster.write("trivial")
+    project = cluster.gateways[0].project
+    other = tools_at(project, cluster.apis[0].person("erin", "agent").token)
+    with Redis.from_url(project.config.strategy.broker_url) as redis, ThreadPoolExecutor(8) as pool:
+
+        def queued():
+            return sum(map(redis.llen, redis.keys("fracta-runs*")))
+
+        try:
+            for n in range(7):
+                pool.submit(cluster.calls[0], "strategy_run", name="gated", params={"folder": str(tmp_path), "n": n})
+                eventually(lambda n=n: (tmp_path / f"began-{n}").exists() if n < 4 else queued() == n - 3)
+            trivial = pool.submit(other, "strategy_run", name="trivial")
+            eventually(lambda: queued() == 4)
+            (tmp_path / "end-0").touch()
+            assert trivial.result()["result"] == 1
+            assert not (tmp_path / "began-5").exists()
+        finally:
+            for n in range(7):
+                (tmp_path / f"end-{n}").touch()
 
 
 def test_200_runs_are_right_or_retryable_while_a_worker_and_a_gateway_are_killed(cluster):

@@ -3,20 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from fracta_platform.fair_queue import FairQueue
+from tests.support.runner import GATED
 from tests.support.waiting import PATIENCE, eventually
-
-HELD = """
-folder, n = Path(ctx.params["folder"]), ctx.params["n"]
-(folder / f"began-{n}").touch()
-while not (folder / f"end-{n}").exists():
-    time.sleep(0.01)
-"""
 
 
 def test_one_callers_backlog_delays_another_only_until_a_process_is_free(write, run, tmp_path, monkeypatch):
     entered, enter = [], FairQueue.enter
     monkeypatch.setattr(FairQueue, "enter", lambda *given: (enter(*given), entered.append(given))[0])
-    write("held", HELD, params={"folder": {"type": "str"}, "n": {"type": "int"}})
+    write("held", GATED, params={"folder": {"type": "str"}, "n": {"type": "int"}})
     write("trivial")
     with ThreadPoolExecutor(7) as threads:
         try:
