@@ -13,9 +13,9 @@ from fracta_platform.cli.output import print_json, print_text
 from fracta_platform.errors import BadRequestError
 from fracta_platform.files import write_private
 from fracta_strategies.terminal import print_table
-from fracta_strategies.text import counted
+from fracta_strategies.text import clip, counted
 
-commands = typer.Typer(help="Read, export and import the knowledge graph.", no_args_is_help=True)
+commands = typer.Typer(help="Read, export and import the knowledge graph, and undo writes to it.", no_args_is_help=True)
 
 
 def register(app: typer.Typer) -> None:
@@ -50,7 +50,7 @@ def export(file: Annotated[Path | None, typer.Argument(help="By default, standar
         print_json(document)
         return
     try:
-        write_private(file, json.dumps(document, ensure_ascii=False) + "\n")
+        write_private(file, json.dumps(document) + "\n")
     except OSError as error:
         raise BadRequestError(f"cannot write {file}: {error.strerror}.") from None
     print_text(f"Wrote {_counts(len(document['nodes']), len(document['edges']))} to {file}.")
@@ -72,6 +72,53 @@ def load(
         print_json(counts)
     else:
         print_text(f"Imported {_counts(counts['nodes'], counts['edges'])}.")
+
+
+@commands.command()
+def history(as_json: JsonFlag = False) -> None:
+    """List restore points, newest first. Each is the graph as it was before a write that deleted or overwrote."""
+    points = control_plane().get("/graph/history")
+    if as_json:
+        print_json(points)
+    elif points:
+        rows = [[each["id"], each["at"], each["caller"], _effect(each), clip(each["query"], 200)] for each in points]
+        print_table(["id", "time", "caller", "effect", "query"], rows)
+    else:
+        print_text("No restore points.")
+
+
+@commands.command()
+def undo(
+    point: Annotated[
+        int | None, typer.Argument(metavar="[ID]", help="From `fracta graph history`. By default, the last write.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Go ahead, and discard every later write.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Put the graph back as it was before a write. The graph as it is now is exported first.
+
+    Example: fracta graph undo 7 --yes
+    """
+    if not yes:
+        raise BadRequestError(
+            "undo also discards every later write, once it has exported them. "
+            "See `fracta graph history`, then pass --yes."
+        )
+    undone = control_plane().post("/graph/undo", {"id": point})
+    if as_json:
+        print_json(undone)
+        return
+    restored = undone["restored"]
+    print_text(f"The graph is as it was at {restored['at']}, before this, by {restored['caller']}:")
+    print_text(f"  {clip(restored['query'], 200)}")
+    print_text(f"What it held until now is in {undone['export']}, and is restore point {undone['redo']}.")
+
+
+def _effect(point: dict[str, Any]) -> str:
+    changes = point["changes"]
+    counts = [f"{name.replace('_', ' ')}: {count:,}" for name, count in (changes or {}).items()]
+    effect = "unknown" if changes is None else ", ".join(counts) or "replaced the graph"
+    return f"{effect} (undone)" if point["undone"] else effect
 
 
 def _parsed(text: str | bytes, what: str) -> Any:

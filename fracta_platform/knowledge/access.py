@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self
 
@@ -17,6 +18,8 @@ from fracta_strategies.errors import FractaError
 
 logger = logging.getLogger(__name__)
 
+SOURCES_WAIT_SECONDS = 0.5  # listing and running strategies must not wait behind other callers' graph queries
+
 
 class Knowledge:
     """Several threads may use it. Every method may wait for the network."""
@@ -26,6 +29,9 @@ class Knowledge:
         self._limits = (seconds, max_reply_bytes)
         self._connected: tuple[GraphLocation, Graph] | None = None
         self._lock = threading.Lock()
+        self._sources: list[GraphSource] = []
+        self._sources_reader: threading.Thread | None = None
+        self._sources_due = 0.0
         self.strategies: Callable[[], Awaitable[Sequence[StrategyEntry]]] | None = None
         """Lists the strategies for the inventory. Whoever knows them sets it."""
 
@@ -37,26 +43,6 @@ class Knowledge:
 
     def graph(self) -> Graph:
         """Raises UnavailableError, which says why, where there is none."""
-        return self._connection()[1]
-
-    def location(self) -> GraphLocation | None:
-        """Where the graph is, if it answers now."""
-        try:
-            location, graph = self._connection()
-            graph.ro_query("RETURN 1")
-        except FractaError:
-            return None
-        return location
-
-    def written_sources(self) -> list[GraphSource]:
-        """The sources that agents have described. None, without a graph."""
-        try:
-            return written_sources(self.graph())
-        except FractaError as error:
-            logger.debug("Resolving without the graph: %s", error)
-            return []
-
-    def _connection(self) -> tuple[GraphLocation, Graph]:
         location = locate_graph(self._project)
         if location is None:
             raise UnavailableError(f"there is no graph: {self._why_none()}")
@@ -67,7 +53,25 @@ class Knowledge:
             except FractaError as error:
                 raise UnavailableError(str(error)) from None
             self._replace(connected)
-        return connected
+        return connected[1]
+
+    def written_sources(self) -> list[GraphSource]:
+        """The sources that agents have described: as last read while the graph is busy, and none without a graph."""
+        with self._lock:
+            if self._sources_reader is None or not self._sources_reader.is_alive():
+                self._sources_reader = threading.Thread(target=self._read_sources, name="graph-sources", daemon=True)
+                self._sources_due = time.monotonic() + SOURCES_WAIT_SECONDS
+                self._sources_reader.start()
+            reader, due = self._sources_reader, self._sources_due
+        reader.join(max(0.0, due - time.monotonic()))
+        return self._sources
+
+    def _read_sources(self) -> None:
+        try:
+            self._sources = written_sources(self.graph())
+        except FractaError as error:
+            logger.debug("Resolving without the graph: %s", error)
+            self._sources = []
 
     def _replace(self, connected: tuple[GraphLocation, Graph] | None) -> None:
         with self._lock:

@@ -10,8 +10,8 @@ from fracta_strategies.text import clip
 
 def quoted(name: str, kind: str) -> str:
     """A label, key or edge type for a query's text. FalkorDB has no way to escape a back-tick in one."""
-    if not name or "`" in name or "\0" in name:
-        raise BadRequestError(f"The {kind} {clip(name, 80)!r} is empty or has a back-tick or a NUL.")
+    if "`" in name or "\0" in name:
+        raise BadRequestError(f"The {kind} {clip(name, 80)!r} has a back-tick or a NUL.")
     return f"`{name}`"
 
 
@@ -29,12 +29,8 @@ def plain(value: Any) -> Any:
             return {key: plain(item) for key, item in value.items()}
         case list():
             return [plain(item) for item in value]
-    return iso_duration(value) if is_duration(value) else value
+    return _iso_duration(value) if type(value).__name__ == "relativedelta" else value
 
 
-def is_duration(value: object) -> bool:
-    return type(value).__name__ == "relativedelta"
-
-
-def iso_duration(span: Any) -> str:
+def _iso_duration(span: Any) -> str:
     return f"P{span.years}Y{span.months}M{span.days}DT{span.hours}H{span.minutes}M{span.seconds}S"

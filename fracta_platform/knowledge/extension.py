@@ -7,7 +7,9 @@ import anyio
 
 from fracta_platform.gateway.extension import Extension, Gateway
 from fracta_platform.knowledge.access import Knowledge
+from fracta_platform.knowledge.history import COPY_SECONDS
 from fracta_platform.knowledge.keeper import Keeper
+from fracta_platform.knowledge.service import GraphService
 from fracta_platform.knowledge.tools import graph_tools
 
 TOOL_SECONDS = 10.0  # an agent waits for the answer, and the graph's few threads serve everyone
@@ -19,14 +21,16 @@ def extension(gateway: Gateway) -> Extension:
     if not gateway.project.config.connections.falkordb.enabled:
         return Extension()
     writer = Knowledge(gateway.project)
+    copier = Knowledge(gateway.project, COPY_SECONDS)
     keeper = Keeper(gateway, knowledge, writer)
+    service = gateway.parts[GraphService] = GraphService(knowledge, copier, keeper)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
-        with knowledge, writer:
+        with knowledge, writer, copier:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(keeper.keep)
                 yield
                 tasks.cancel_scope.cancel()
 
-    return Extension(tools=graph_tools(knowledge, keeper), lifespan=lifespan)
+    return Extension(tools=graph_tools(service), lifespan=lifespan)

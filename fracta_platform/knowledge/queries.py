@@ -18,36 +18,16 @@ MAX_HOPS = 10
 
 Scalar = str | int | float | bool
 
-_CHANGES = (
-    "nodes_created",
-    "nodes_deleted",
-    "relationships_created",
-    "relationships_deleted",
-    "properties_set",
-    "properties_removed",
-    "labels_added",
-    "labels_removed",
-    "indices_created",
-    "indices_deleted",
-)
-
 
 def read(graph: Graph, cypher: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The server itself refuses a query that could write."""
-    _refuse_loading(graph, cypher, params)
+    refuse_loading(graph, cypher, params)
     try:
-        return _rows(graph.ro_query(cypher, params))
+        return rows_of(graph.ro_query(cypher, params))
     except GraphQueryError as error:
         if "read-only" in str(error):
             raise BadRequestError("This query would change the graph. Use graph_update to write.") from None
         raise
-
-
-def write(graph: Graph, cypher: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    _refuse_loading(graph, cypher, params)
-    result = graph.query(cypher, params)
-    changes = {name: int(count) for name in _CHANGES if (count := getattr(result, name))}
-    return {"changes": changes, **(_rows(result) if result.header else {})}
 
 
 def schema(graph: Graph) -> dict[str, Any]:
@@ -110,7 +90,7 @@ def shortest_path(graph: Graph, start: tuple[str, str, Scalar], end: tuple[str, 
     return {"found": True, "hops": len(edges), "nodes": plain(nodes[::order]), "edges": plain(edges[::order])}
 
 
-def _rows(result: Any) -> dict[str, Any]:
+def rows_of(result: Any) -> dict[str, Any]:
     rows = records([name for _, name in result.header], plain(result.result_set))
     return {"row_count": len(rows), "rows": jsonable(rows)}
 
@@ -120,7 +100,7 @@ def _all(graph: Graph, query: str, columns: str) -> list[list[Any]]:
     return sorted(graph.ro_query(f"{query} RETURN collect([{columns}])").result_set[0][0])
 
 
-def _refuse_loading(graph: Graph, cypher: str, params: Mapping[str, Any]) -> None:
+def refuse_loading(graph: Graph, cypher: str, params: Mapping[str, Any]) -> None:
     """LOAD CSV would have the graph's server read a file or a URL for the caller. Its own plan is what tells."""
     if "csv" in cypher.lower() and "Load CSV" in graph.operations(cypher, params):
         raise BadRequestError("LOAD CSV is not offered. Pass the rows in params, and UNWIND them.")

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -10,9 +11,8 @@ from pydantic import Field
 
 from fracta_platform.errors import BadRequestError
 from fracta_platform.knowledge import queries
-from fracta_platform.knowledge.access import Knowledge
-from fracta_platform.knowledge.keeper import Keeper
 from fracta_platform.knowledge.queries import Scalar
+from fracta_platform.knowledge.service import GraphService
 from fracta_platform.roles import Caller
 from fracta_platform.times import iso_time
 from fracta_platform.tools import CUT_NOTE_BYTES, MAX_REPLY_BYTES, Arguments, Tool
@@ -53,20 +53,12 @@ class Path(Arguments):
     to_value: Scalar
 
 
-def graph_tools(knowledge: Knowledge, keeper: Keeper) -> list[Tool]:
+def graph_tools(service: GraphService) -> list[Tool]:
     def reading(answer: Callable[[Graph, Any], Answer]) -> Callable[[Caller, Any], Awaitable[Answer]]:
-        async def handler(_: Caller, arguments: Any) -> Answer:
-            await keeper.catch_up()
-            return await to_thread.run_sync(lambda: answer(knowledge.graph(), arguments))
+        async def handler(caller: Caller, arguments: Any) -> Answer:
+            return await service.read(caller, lambda graph: answer(graph, arguments))
 
         return handler
-
-    async def update(caller: Caller, arguments: Update) -> Answer:
-        await keeper.catch_up()
-        try:
-            return await to_thread.run_sync(lambda: _update(knowledge.graph(), caller, arguments))
-        finally:
-            keeper.doubt()
 
     return [
         Tool(
@@ -81,7 +73,7 @@ def graph_tools(knowledge: Knowledge, keeper: Keeper) -> list[Tool]:
             "Write to the knowledge graph with Cypher; prefer MERGE. To keep where a fact came from, SET $source, "
             "$confidence and $updated_at on it.",
             Update,
-            update,
+            partial(_update, service),
         ),
         Tool(
             "graph_schema",
@@ -111,12 +103,17 @@ def _query(graph: Graph, given: Query) -> Answer:
     return _fitted(queries.read(graph, given.cypher, given.params))
 
 
-def _update(graph: Graph, caller: Caller, given: Update) -> Answer:
+async def _update(service: GraphService, caller: Caller, given: Update) -> Answer:
     stated = given.model_dump(include={"source", "confidence"}, exclude_none=True)
     if twice := [name for name, value in stated.items() if given.params.get(name, value) != value]:
         raise BadRequestError(f"{twice[0]} is given both as an argument and in params. Rename the one in params.")
     defaults = {"source": caller.name, "confidence": None, "updated_at": iso_time(time.time())}
-    answer = _fitted(queries.write(graph, given.cypher, defaults | given.params | stated))
+    written = await service.write(caller, given.cypher, defaults | given.params | stated)
+    answer: Answer = {"changes": written.changes}
+    if written.restore_point is not None:
+        answer["restore_point"] = written.restore_point
+    if written.result.header:
+        answer = await to_thread.run_sync(lambda: _fitted(answer | queries.rows_of(written.result)))
     if unused := [f"${name}" for name in stated if not re.search(rf"\${name}\b", given.cypher)]:
         answer["warning"] = f"Not stored, as the query does not use it: {', '.join(unused)}."
     return answer

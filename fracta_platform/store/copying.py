@@ -1,14 +1,17 @@
 """Every row of the store, out as of one moment and in as one transaction, between any two of its databases."""
 
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from fracta_platform.roles import Kind
-from fracta_platform.store.database import Store, upsert
+from fracta_platform.store.database import Store, sqlite_engine, upsert
+from fracta_platform.store.migrations import upgrade
 from fracta_platform.store.registry import servers
 from fracta_platform.store.schema import whole_schema
 from fracta_platform.store.tokens import tokens
@@ -41,6 +44,24 @@ def rows_of(db: sa.Connection, table: sa.Table) -> Iterator[Row]:
     while page := db.execute(query).mappings().all():
         yield from map(dict, page)
         query = first.where(sa.tuple_(*key) > tuple(page[-1][column.name] for column in key))
+
+
+@contextmanager
+def migrated(revision: str, fill: Callable[[sa.Connection, sa.Table], None], folder: Path) -> Iterator[sa.Connection]:
+    """A scratch store under `folder`: made at an older revision, filled table by table, then brought up to date."""
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix="restore-") as scratch,
+        Store(sqlite_engine(Path(scratch, "store.db"))) as store,
+    ):
+        with store.write() as db:
+            upgrade(db, revision)
+            old_schema = sa.MetaData()
+            old_schema.reflect(db, only=lambda name, _: name != "alembic_version")
+            for table in old_schema.sorted_tables:
+                fill(db, table)
+        store.migrate()
+        with store.read() as db:
+            yield db
 
 
 def tables_in_use(db: sa.Connection) -> list[str]:

@@ -38,6 +38,7 @@ SERVER_OPTIONS = [
 MODULE_OPTIONS = [
     *("TIMEOUT_DEFAULT", "60000"),  # only with this set do time-outs reach writes too, which are then rolled back
     *("EFFECTS_THRESHOLD", "0"),  # log what a query changed, not its text: timestamp() must not run again at start
+    *("THREAD_COUNT", str(max(8, os.cpu_count() or 0))),  # by default one a core, which two slow queries can fill
     *("QUERY_MEM_CAPACITY", str(2**30)),
 ]
 

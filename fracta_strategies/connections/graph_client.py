@@ -1,11 +1,12 @@
 """FalkorDB's own graph client, made safe to hand to a strategy.
 
-Every query is bounded in time and sent at most once. A parameter comes back as it went in, or is refused by name. A
-result that the server may have cut is an error. No message holds a password.
+Every query is bounded in time and sent at most once. A write that gets no answer is never reported as failed. A
+parameter comes back as it went in, or is refused by name. A result that the server may have cut is an error. No message
+holds a password.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -29,8 +30,16 @@ class GraphQueryError(FractaError, redis.ResponseError):
     """A query was refused or timed out. Code written for FalkorDB's client may catch it as `ResponseError`."""
 
 
+class GraphResultError(GraphQueryError):
+    """The query ran, and what it wrote is stored, but its result cannot be given."""
+
+
 class GraphConnectionError(FractaError, redis.ConnectionError):
     """The server cannot be reached. The next query connects again."""
+
+
+class UnknownOutcomeError(GraphConnectionError):
+    """A query that may write was sent, and no answer came. The server may have run it, or may still."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,10 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         super().__init__(client, name)
         self._server = server
 
+    @property
+    def timeout_ms(self) -> int:
+        return self._server.timeout_ms
+
     def close(self) -> None:
         self.client.connection.connection_pool.disconnect()
 
@@ -54,10 +67,16 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         """Another graph on the same server, over the same connections."""
         return Graph(self.client, name, self._server)
 
+    @contextmanager
+    def server(self) -> Iterator[Any]:
+        """The Redis client, for commands other than queries. Its errors become ours."""
+        with _explained(self._server.address):
+            yield self.client.connection
+
     def rename(self, name: str) -> None:
         """In one step, and in place of any graph of that name."""
-        with _explained(self._server.address):
-            self.client.execute_command("RENAME", self.name, name)
+        with self.server() as server:
+            server.rename(self.name, name)
 
     def delete(self) -> None:
         with _explained(self._server.address):
@@ -68,7 +87,7 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         self.ro_query("RETURN 1")
         with _explained(self._server.address):
             plan = self.execute_command("GRAPH.EXPLAIN", self.name, self._build_params_header(_values(params)) + cypher)
-        return [step.partition("|")[0].strip() for step in plan]
+        return [step.partition("|")[0].strip() for step in ([plan] if isinstance(plan, str) else plan)]
 
     def _query(
         self, q: str, params: Mapping[str, object] | None = None, timeout: int | None = None, read_only: bool = False
@@ -77,7 +96,7 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         with _explained(self._server.address):
             result = self._send(q, _values(params), timeout, read_only)
         if 0 < self._server.max_rows <= len(result.result_set):
-            raise GraphQueryError(
+            raise GraphResultError(
                 f"The graph server cuts results at {self._server.max_rows} rows, and this one has that many. "
                 "Add a lower LIMIT, or raise the server's RESULTSET_SIZE."
             )
@@ -87,12 +106,34 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         # The client caches label and property names by number, which go stale when anyone replaces the graph.
         fresh = falkordb.Graph(self.client, self.name)
         try:
-            return fresh._query(cypher, params, timeout, read_only)
+            with nullcontext() if read_only else self._sending_write():
+                return fresh._query(cypher, params, timeout, read_only)
+        except UnicodeEncodeError:
+            raise GraphQueryError("The query holds text that is not valid Unicode.", category="validation") from None
+        except (ValueError, OverflowError) as error:
+            raise GraphResultError(
+                f"The query ran, but its result holds a value that Python cannot: {clip(str(error), 200)}. "
+                "Return toString() of it, or leave it out."
+            ) from None
         except redis.ResponseError as error:
             if "empty key" not in str(error):
                 raise
         fresh.query("RETURN 1")  # creates the graph, so that reading one never written to gives no rows
         return fresh._query(cypher, params, timeout, read_only)
+
+    @contextmanager
+    def _sending_write(self) -> Iterator[None]:
+        """FalkorDB runs a queued query even after its client has left, and counts no waiting against its time-out."""
+        pool = self.client.connection.connection_pool
+        pool.release(pool.get_connection())  # a failure to connect is certain: nothing was sent
+        try:
+            yield
+        except (redis.TimeoutError, redis.ConnectionError, redis.InvalidResponse) as error:
+            raise UnknownOutcomeError(
+                f"The outcome is unknown: the graph at {self._server.address} was sent the query and gave no answer "
+                f"({clip(str(error), 200)}). What it writes may be stored, now or later. "
+                "Read the graph before you send it again."
+            ) from None
 
 
 class _MeteredSocket:
@@ -189,6 +230,8 @@ def _address(url: str) -> str:
 def _explained(address: str) -> Iterator[None]:
     try:
         yield
+    except FractaError:  # ours are Redis errors too
+        raise
     except redis.AuthenticationError:
         raise GraphConnectionError(f"The graph at {address} refused the user or password in its URL.") from None
     except redis.TimeoutError as error:

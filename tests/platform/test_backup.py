@@ -1,20 +1,24 @@
 import json
+import shutil
 import zipfile
 
 import pytest
+import sqlalchemy as sa
 
 from fracta_platform import access
 from fracta_platform.gateway.registry import Registry
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.knowledge.transfer import export_graph
 from fracta_platform.roles import Role
 from fracta_platform.server_config import McpServer
 from fracta_platform.store import copying
-from fracta_platform.store.database import open_store
+from fracta_platform.store.database import Store, open_store, sqlite_engine
 from fracta_platform.store.mail import messages
+from fracta_platform.store.migrations import revisions, upgrade
+from fracta_platform.store.tokens import tokens
+from fracta_strategies.connections.embedded_graph import embedded_server
 from fracta_strategies.connections.graph import open_graph
 from tests.support.governance import EDITION, finished
-from tests.support.graphs import skip_without_falkordb
+from tests.support.graphs import export_graph, skip_without_falkordb
 from tests.support.projects import write_project
 from tests.support.stores import contents, fill
 
@@ -139,3 +143,51 @@ def test_the_embedded_graph_is_copied_while_the_platform_is_down(cli, project, s
     assert "1 row and a graph of 2 nodes and 1 edge" in cli(*into_target).out
     with open_graph(target.state_dir / "graph") as graph, open_graph(project.state_dir / "graph") as original:
         assert export_graph(graph) == export_graph(original)
+
+
+def test_a_shared_graph_comes_back_exactly_and_a_cut_one_is_refused(cli, project, store, target, tmp_path):
+    skip_without_falkordb()
+    file = tmp_path / "backup.zip"
+    with embedded_server(tmp_path / "server") as url, open_graph(url, "old") as old, open_graph(url, "new") as new:
+        write_project(project.root, connections={"falkordb": {"url": url, "graph_name": "old"}})
+        write_project(target.root, connections={"falkordb": {"url": url, "graph_name": "new"}})
+        old.query("CREATE (n:`` {at: 1712345678.123456, day: date({year: 20240})})-[:E]->(n)")
+        assert cli("backup", file).code == 0
+        cut = shutil.copy(file, tmp_path / "cut.zip")
+        rewritten(cut, "graph/edges.jsonl", lambda _: b"")
+
+        assert "is damaged" in cli("--root", target.root, "restore", cut).err
+        assert cli("--root", target.root, "restore", file).code == 0
+
+        same = "MATCH (n:``)-->(n) RETURN n.at = 1712345678.123456, n.day = date({year: 20240})"
+        assert new.ro_query(same).result_set == [[True, True]]
+        assert sorted(old.client.list_graphs()) == ["new", "old"]
+
+
+@pytest.mark.parametrize("revision", revisions()[:-1])
+def test_a_backup_of_an_older_store_is_migrated(cli, target, tmp_path, revision):
+    with Store(sqlite_engine(tmp_path / "old.db")) as old, old.write() as db:
+        upgrade(db, revision)
+        rows = {name: [] for name in sa.inspect(db).get_table_names() if name != "alembic_version"}
+    token = {"hash": "h", "name": "dana", "kind": "user", "role": "author", "owner": "dana", "created_at": 0.1 + 0.2}
+    rows["tokens"] = [token]
+    manifest = {"format": "fracta-backup-1", "fracta_version": "0", "schema_revision": revision, "created_at": ""}
+    with zipfile.ZipFile(tmp_path / "old.zip", "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest | {"rows": {name: len(rows[name]) for name in rows}}))
+        for name, table in rows.items():
+            archive.writestr(f"tables/{name}.jsonl", "".join(json.dumps(row) + "\n" for row in table))
+
+    assert "Restored 1 row" in cli("--root", target.root, "restore", tmp_path / "old.zip").out
+
+    with open_store(target) as restored, restored.read() as db:
+        [row] = copying.rows_of(db, tokens)
+    assert token.items() <= row.items()
+
+
+def test_every_row_survives_a_revision_that_comes_after_the_backup(cli, project, backup, target, monkeypatch):
+    monkeypatch.setattr("fracta_platform.backup.revisions", lambda: [*revisions(), "9999_later"])
+
+    assert cli("--root", target.root, "restore", backup).code == 0
+
+    assert contents(target) == contents(project)
+    assert not list(target.state_dir.glob("restore-*"))

@@ -1,6 +1,7 @@
-"""Whether this machine can run the embedded FalkorDB."""
+"""Whether this machine can run the embedded FalkorDB, and what a graph holds."""
 
 import ctypes
+import json
 
 import pytest
 
@@ -13,3 +14,9 @@ def skip_without_falkordb():
         ctypes.CDLL(binaries.get_falkordb_module())
     except OSError as error:
         pytest.skip(f"FalkorDB cannot run here: {error}", allow_module_level=True)
+
+
+def export_graph(graph):
+    from fracta_platform.knowledge.exporting import document_lines
+
+    return json.loads("".join(document_lines(graph)))

@@ -23,11 +23,11 @@ def is_current(db: sa.Connection) -> bool:
     return bool(revision == revisions()[-1])
 
 
-def upgrade(db: sa.Connection) -> None:
-    """Apply the missing revisions inside the caller's transaction."""
+def upgrade(db: sa.Connection, revision: str = "head") -> None:
+    """Apply the missing revisions, up to `revision`, inside the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

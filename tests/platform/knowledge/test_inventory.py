@@ -6,8 +6,8 @@ from fracta_platform.knowledge import keeper
 from fracta_platform.knowledge.access import Knowledge
 from fracta_platform.knowledge.inventory import Inventory, StrategyEntry, mirror
 from fracta_platform.knowledge.sources import written_sources
-from fracta_platform.knowledge.transfer import export_graph
 from fracta_platform.strategies.resolving import GraphSource
+from tests.support.graphs import export_graph
 from tests.support.scripted_server import scripted
 from tests.support.waiting import eventually
 

@@ -7,10 +7,10 @@ import pytest
 from fracta_platform.graph_location import embedded_url_file
 from fracta_platform.knowledge import extension, queries
 from fracta_platform.knowledge.access import Knowledge
-from fracta_platform.knowledge.transfer import export_graph
 from fracta_platform.tools import MAX_REPLY_BYTES
 from fracta_strategies.connections.embedded_graph import embedded_server
 from tests.support.gateway import running_gateway
+from tests.support.graphs import export_graph
 from tests.support.projects import write_project
 
 OFFICE = """
@@ -219,9 +219,8 @@ def test_the_tools_say_that_the_graph_is_down_and_find_it_again(tmp_path, graph_
             with embedded_server(tmp_path / "graph") as url:
                 embedded_url_file(project).write_text(url)
                 assert ask(gateway, "RETURN 1 AS one")["rows"] == [{"one": 1}]
-                assert knowledge.location().url == url
             assert "Cannot reach the graph" in gateway.error("graph_schema")
-            assert (knowledge.location(), knowledge.written_sources()) == (None, [])
+            assert knowledge.written_sources() == []
 
 
 @pytest.mark.parametrize("settings", [{"connections": {"falkordb": {"enabled": False}}}])
