@@ -29,7 +29,7 @@ class MCPGatewayClient:
         return self._caller.list_tools()
 
     def call_tool(self, name: str, arguments: Mapping[str, Any] | None = None, *, timeout: float = CALL_SECONDS) -> Any:
-        """The reply: parsed where it is JSON, else its text, else its content blocks.
+        """The reply: parsed where it is JSON, else its text, else its content blocks. A list is a list.
 
         Raises `MCPToolError` when the tool fails or takes over `timeout` seconds, and `MCPGatewayConnectionError` when
         it cannot be reached. A call is never repeated, since it may have had an effect.

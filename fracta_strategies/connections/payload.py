@@ -8,6 +8,8 @@ from fracta_strategies.connections.tools import ToolReply
 from fracta_strategies.errors import MCPToolError
 from fracta_strategies.text import clip
 
+_NOT_JSON = object()
+
 
 def texts_of(reply: ToolReply) -> list[str]:
     """The text of each block that has some, embedded resources included."""
@@ -24,12 +26,37 @@ def successful(tool: str, reply: ToolReply) -> ToolReply:
 
 
 def value_of(reply: ToolReply) -> Any:
-    """JSON from the text or else from `structuredContent`; failing both, the text; failing that, the blocks."""
+    """JSON from the text or else from `structuredContent`; failing both, the text; failing that, the blocks.
+
+    Python's servers send a list as one block for each item and, if the tool is typed, also as `{"result": [...]}`.
+    """
     texts = texts_of(reply)
     text = "\n".join(texts)
+    value = _parsed(text)
+    match reply.structured:
+        case {"result": list(items), **others} if not others and value != reply.structured:
+            return items
+        case list(items):
+            return items
+    if value is not _NOT_JSON:
+        return value
+    if reply.structured is not None and reply.structured != {"result": text}:
+        return reply.structured
+    if len(texts) != len(reply.content):
+        return list(reply.content)
+    return text if len(texts) == 1 else _items(texts)
+
+
+def _items(texts: list[str]) -> list[Any]:
+    """Among words, a block such as `42` is text too."""
+    values = [_parsed(text) for text in texts]
+    if _NOT_JSON not in values:
+        return values
+    return [value if isinstance(value, dict | list) else text for value, text in zip(values, texts, strict=True)]
+
+
+def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        if reply.structured is not None and reply.structured != {"result": text}:
-            return reply.structured
-    return text if texts and len(texts) == len(reply.content) else list(reply.content)
+        return _NOT_JSON

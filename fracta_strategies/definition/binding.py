@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from fracta_strategies.definition.duration import Duration
 from fracta_strategies.definition.yaml_file import Model
@@ -49,7 +56,7 @@ class Pagination(Model):
     offset_param: str | None = None
     cursor_param: str | None = None
     page_param: str | None = None
-    first_page: int = Field(1, ge=0)
+    first_page: int = Field(1, ge=0, description="Unless it is given, page 0 is tried first, to see if there is one.")
     next_cursor_path: str | None = None
     total_path: str | None = None
     has_more_path: str | None = None
@@ -59,6 +66,15 @@ class Pagination(Model):
         if self.mode == "cursor" and not self.next_cursor_path:
             raise ValueError("mode cursor needs next_cursor_path, the place of the cursor in a reply")
         return self
+
+    @property
+    def knows_first_page(self) -> bool:
+        return "first_page" in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _without_an_unknown_first_page(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Bindings pass between processes as JSON, where the default would read as the user's own word."""
+        return {key: value for key, value in serialize(self).items() if key != "first_page" or self.knows_first_page}
 
 
 class SourceBinding(Model):
@@ -81,6 +97,8 @@ class SourceBinding(Model):
     columns_path: str | None = Field(None, description="The names of the cells, where rows are arrays.")
     truncated_path: Texts = Field([], description="The server's own flags for a reply that is not whole.")
     total_path: str | None = None
+    id_path: str | None = Field(None, description="A field that is unique to each row. One that recurs is reported.")
+    ignore_signals: Texts = Field([], description="Members of a reply that only seem to say that it was cut or failed.")
 
     field_map: dict[str, PathOrMapping] = {}
     on_invalid: OnInvalid = "fail"

@@ -22,6 +22,7 @@ _WHY_PARTIAL = {
     "max_rows": "The fetch stopped at max_rows: raise it in the binding, or narrow the query.",
     "total_timeout": "The fetch stopped at total_timeout: raise it in the binding, or narrow the query.",
     "source_truncated": "The server cut its answer: page it in the binding, or narrow the query.",
+    "source_changed": "Rows moved between pages: sort by a unique key, and query a time range that has ended.",
 }
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fracta_strategies.errors import UsageError
+from fracta_strategies.staging import exact_json
 from fracta_strategies.text import clip, listing
 
 Adapter = Callable[[str], Any]
@@ -26,7 +27,12 @@ _NUMBERED_ROW = re.compile(r"Row [\d,]+:\s*(.*)")
 _ABOUT_ROWS = re.compile(r"\b(rows?|results?|data)\b|^[-= ]+$", re.IGNORECASE)
 _ADMITS_A_CUT = re.compile(r"\bmore rows?\b|truncated|showing (?:only )?(?:the )?first", re.IGNORECASE)
 
+_NO_HITS = re.compile(r"Total results: \d+, showing 0\.")
+
 Lines = list[tuple[int, str]]
+
+
+_DECODER = json.JSONDecoder(parse_float=exact_json.parse_float)
 
 
 def python_literal(text: str) -> Any:
@@ -40,13 +46,15 @@ def python_literal(text: str) -> Any:
 def embedded_json(text: str) -> Any:
     """The JSON object or array that ends the text, after any prose and inside a code fence or not."""
     text = text.rstrip().removesuffix("```").rstrip()
+    if _NO_HITS.fullmatch(text):  # Elastic's server leaves an empty list out.
+        return []
     position, earlier = 0, list[Any]()
     for _ in range(MAX_FALSE_STARTS):
         if not (opening := _OPENING.search(text, position)):
             break
         # The search goes on after whatever was read, so a part of a document is never taken for the whole.
         try:
-            document, position = json.JSONDecoder().raw_decode(text, opening.start())
+            document, position = _DECODER.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
             position = max(error.pos, opening.end())
             if error.msg.startswith("Unterminated string"):
@@ -124,7 +132,7 @@ def _numbered_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
 def _listed_cells(text: str, number: int) -> list[Any]:
     if not (text.startswith("[") and text.endswith("]")):
         raise ValueError(f"line {number} does not hold a whole [...] list: {clip(text, 200)!r}")
-    for parse in (json.loads, python_literal):
+    for parse in (_DECODER.decode, python_literal):
         try:
             return list(parse(text))
         except (ValueError, RecursionError):

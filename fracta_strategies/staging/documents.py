@@ -1,140 +1,108 @@
-"""JSON that is not a record to a line, written again as JSON Lines.
+"""A JSON document, live or saved, split into its rows, as JSON Lines, and the envelope around them.
 
-Arrays, and CloudTrail's `{"Records": [...]}`, are taken a record at a time, so their size does not matter. DuckDB would
-hold the latter whole, and reads an array that is cut off after a comma as if it were complete.
+Rows are taken one at a time and copied as text, so the document's size does not matter and numbers keep every digit.
+DuckDB would hold `{"Records": [...]}` in memory, and reads an array that is cut off after a comma as complete.
 """
 
 import json
 import re
-from collections.abc import Collection, Iterator
-from pathlib import Path
-from typing import Any, TextIO
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from typing import IO, Any, NamedTuple
 
-from fracta_strategies.definition.binding import SourceBinding
-from fracta_strategies.staging.items import ShapeError, records_of
-from fracta_strategies.staging.paths import folded
-from fracta_strategies.staging.reader import ReadError
-
-CHUNK_CHARACTERS = 1 << 20
-# A fault this near the end of what has been read may only be a token that is not whole yet.
-TOKEN_CHARACTERS = 400
+from fracta_strategies.staging.items import Rows, column_names, named_row, rows_location, usual_location
+from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.paths import Step, readings
+from fracta_strategies.staging.scanner import Scanner
 
 WRAPPER = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:\s*(?=\[\s*[{\]])')
-_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
-_DECODER = json.JSONDecoder()
+SEARCH_REPLY = re.compile(r'\{\s*"(?:took|_scroll_id|pit_id)"\s*:.*"_shards"\s*:', re.DOTALL)
+
+_ANY_KEY = ""
+_UNBOUND: list[tuple[Step, ...]] = [(), (_ANY_KEY,), ("hits", "hits")]
 
 
-def rewrite(label: str, source: Path, target: Path, binding: SourceBinding, wanted: Collection[str]) -> None:
-    """`wanted` holds the top-level keys that columns are read from, which are never taken for a wrapper."""
-    with (
-        source.open(encoding="utf-8", errors="surrogateescape") as text,
-        target.open("w", encoding="utf-8", errors="surrogateescape", newline="") as lines,
-    ):
-        scanner = _Scanner(label, text)
-        while scanner.peek():
-            if binding.items_path or binding.columns_path or binding.single_item:
-                lines.writelines(f"{json.dumps(record)}\n" for record in _bound(scanner, binding))
-            else:
-                _copy_document(scanner, lines, wanted)
-            scanner.skip(",")
+class Document(NamedTuple):
+    envelope: Any
+    """The parsed document, in which the rows can be indexed but are not held."""
+    rows_at: tuple[Step, ...] | None
+    """None where the document is itself one row."""
+    rows: int
 
 
-def _bound(scanner: "_Scanner", binding: SourceBinding) -> list[Any]:
-    try:
-        return records_of(scanner.value()[0], binding)
-    except ShapeError as error:
-        raise ReadError(f"{scanner.label}: {error}") from None
+class DocumentSplitter:
+    """Splits the documents of one text. An envelope's rows can be indexed until the next split, or `close`."""
+
+    def __init__(self, job: StagingJob, scanner: Scanner, record_keys: Collection[str] | None = None) -> None:
+        """A file may hold records as well as replies. `record_keys` are the top-level keys that mark a record."""
+        self._job, self._scanner, self._record_keys = job, scanner, record_keys
+        self._spools = ExitStack()
+        self._documents = 0
+
+    def close(self) -> None:
+        self._spools.close()
+
+    def split(self, lines: IO[bytes]) -> Document:
+        """Write the rows of the next document to `lines`."""
+        binding, scanner = self._job.binding, self._scanner
+        self.close()
+        self._documents += 1
+        scanner.mark()
+        envelope = self._walk(readings(binding.items_path) if binding.items_path else _UNBOUND)
+        if self._record_keys is None or binding.items_path or binding.columns_path or binding.single_item:
+            location: tuple[Step, ...] | None = rows_location(envelope, binding)
+        else:
+            is_alone = self._documents == 1 and not scanner.peek()
+            location = usual_location(envelope, self._record_keys, is_alone)
+        if location is None:
+            lines.write(encoded(f"{scanner.marked_text()}\n"))
+            return Document(None, None, 1)
+        rows = envelope
+        for step in location:
+            rows = rows[step]
+        count = self._write(rows, envelope, lines)
+        return Document(envelope, location if location or not binding.single_item else None, count)
+
+    def _write(self, rows: Any, envelope: Any, lines: IO[bytes]) -> int:
+        binding = self._job.binding
+        if binding.columns_path:
+            names = column_names(envelope, binding.columns_path)
+            texts = [f"[{','.join(rows.texts())}]"] if binding.single_item and isinstance(rows, Rows) else rows.texts()
+            lines.writelines(encoded(named_row(names, text, number)) for number, text in enumerate(texts, 1))
+            return 1 if binding.single_item else len(rows)
+        if isinstance(rows, Rows):
+            rows.copy_to(lines)
+            return len(rows)
+        lines.write(encoded(f"{rows.text if isinstance(rows, _Single) else json.dumps(rows)}\n"))
+        return 1
+
+    def _walk(self, routes: Sequence[tuple[Step, ...]]) -> Any:
+        """The next value. A list at the end of one of the routes may be the rows, so it is spooled."""
+        scanner, opening = self._scanner, self._scanner.peek()
+        if () in routes and opening == "[":
+            rows = self._spools.enter_context(Rows(self._job.scratch))
+            for texts in scanner.item_batches():
+                rows.add(encoded("\n".join(texts) + "\n"), len(texts))
+            return rows
+        if () in routes and opening == "{" and self._job.binding.single_item:
+            return _Single(*scanner.value())
+        onward = [route for route in routes if route]
+        if onward and opening == "{":
+            return {key: self._walk([r[1:] for r in onward if r[0] in (key, _ANY_KEY)]) for key in scanner.keys()}  # noqa: SIM118
+        indexed = [(first, tuple(rest)) for first, *rest in onward if isinstance(first, int)]
+        if indexed and opening == "[":
+            return [self._walk([rest for at, rest in indexed if at == index or at < 0]) for index in scanner.indexes()]
+        return scanner.value()[0]
 
 
-def _copy_document(scanner: "_Scanner", lines: TextIO, wanted: Collection[str]) -> None:
-    if scanner.peek() == "[":
-        lines.writelines(f"{record}\n" for record in scanner.array())
-        return
-    wrapper = scanner.match(WRAPPER)
-    if not wrapper or folded(wrapper[1]) in wanted:
-        lines.write(f"{scanner.value()[1]}\n")
-        return
-    scanner.position, start = wrapper.end(), lines.tell()
-    lines.writelines(f"{record}\n" for record in scanner.array())
-    others = []
-    while scanner.skip(","):
-        key = scanner.value()[1]
-        scanner.expect(":")
-        others.append(f"{key}:{scanner.value()[1]}")
-    scanner.expect("}")
-    if others:  # It was no wrapper after all, but one record that begins with a list.
-        lines.flush()
-        with Path(lines.name).open(encoding="utf-8", errors="surrogateescape", newline="") as written:
-            written.seek(start)
-            items = written.read().rstrip("\n").replace("\n", ",")
-        lines.seek(start)
-        lines.truncate()
-        lines.write(f'{{"{wrapper[1]}":[{items}],{",".join(others)}}}\n')
+class _Single(dict[str, Any]):
+    """The one row of a `single_item` binding, with its exact text."""
+
+    def __init__(self, members: dict[str, Any], text: str) -> None:
+        super().__init__(members)
+        self.text = text
 
 
-class _Scanner:
-    """A window on a text, from which the standard parser takes one value after another."""
-
-    def __init__(self, label: str, text: TextIO) -> None:
-        self.label = label
-        self.position = 0
-        self._text = text
-        self._window = ""
-        self._lines_before = 0
-
-    def peek(self) -> str:
-        """The next character that is not white space, or nothing at the end."""
-        while True:
-            if space := _SPACE.match(self._window, self.position):
-                self.position = space.end()
-            if len(self._window) - self.position > TOKEN_CHARACTERS or not self._read_on():
-                return self._window[self.position : self.position + 1]
-
-    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        return pattern.match(self._window, self.position)
-
-    def skip(self, mark: str) -> bool:
-        found = self.peek() == mark
-        self.position += found
-        return found
-
-    def expect(self, mark: str) -> None:
-        if not self.skip(mark):
-            raise self._fault(self.position, f"Expecting {mark!r}")
-
-    def value(self) -> tuple[Any, str]:
-        """The next value, and its text on one line."""
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._window, self.position)
-            except json.JSONDecodeError as error:
-                near_the_end = error.pos > len(self._window) - TOKEN_CHARACTERS or "Unterminated" in error.msg
-                if not (near_the_end and self._read_on()):
-                    raise self._fault(error.pos, error.msg) from None
-            except (RecursionError, ValueError):
-                raise self._fault(self.position, "A value is nested too deeply, or a number is too long") from None
-            else:
-                start, self.position = self.position, end
-                return value, self._window[start:end].replace("\n", "")
-
-    def array(self) -> Iterator[str]:
-        self.expect("[")
-        while not self.skip("]"):
-            yield self.value()[1]
-            if not self.skip(","):
-                self.expect("]")
-                return
-
-    def _read_on(self) -> bool:
-        more = self._text.read(max(CHUNK_CHARACTERS, 3 * (len(self._window) - self.position)))
-        if more:
-            self._lines_before += self._window.count("\n", 0, self.position)
-            self._window, self.position = self._window[self.position :] + more, 0
-        return bool(more)
-
-    def _fault(self, position: int, reason: str) -> ReadError:
-        line = self._lines_before + self._window.count("\n", 0, position) + 1
-        rest = self._window[position : position + 60].partition("\n")[0]
-        where = f"at {rest!r}" if position < len(self._window) else "where the file ends, so it seems to be cut off"
-        return ReadError(f"{self.label}, line {line}: it is not valid JSON. {reason.removesuffix(' at')} {where}.")
+def encoded(text: str) -> bytes:
+    """Half a character, or a byte of another encoding, stays broken, for the reader of the rows to name."""
+    return text.encode(errors="surrogatepass")

@@ -13,16 +13,19 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-from fracta_strategies.connections.call_errors import REQUEST_TIMEOUT
+from fracta_strategies.connections.call_errors import INTERNAL_ERROR, REQUEST_TIMEOUT
 from fracta_strategies.connections.payload import successful
 from fracta_strategies.connections.tools import ToolCaller, ToolReply
-from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.definition.binding import Pagination, SourceBinding
 from fracta_strategies.errors import FetchError, FractaError, MCPGatewayConnectionError, MCPToolError, UsageError
 from fracta_strategies.staging.adapters import find_adapter
-from fracta_strategies.staging.files import stage_pages
+from fracta_strategies.staging.completeness import check_ids, report
+from fracta_strategies.staging.files import opening, page_files, stage_pages
 from fracta_strategies.staging.job import StagedTable, StagingJob
-from fracta_strategies.staging.paging import Pager, PagingError, limit_param, position_param
-from fracta_strategies.staging.replies import ReplyError, ReplyReader
+from fracta_strategies.staging.paging import Page, Pager, PagingError, limit_param, position_param
+from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.staging.replies import FailedReplyError, ReplyError, ReplyReader
+from fracta_strategies.staging.signals import is_ignored
 from fracta_strategies.staging.templates import TemplateValues, render
 from fracta_strategies.text import clip
 
@@ -53,10 +56,10 @@ def fetch_table(job: StagingJob, values: TemplateValues, tools: ToolCaller) -> S
     staged = stage_pages(job, pages, job.binding.tool, max_rows=pager.rows)
     staged.receipt.bytes = fetch.reader.bytes
     staged.receipt.arguments = _shown(arguments)
-    staged.receipt.stop_reason = pager.stop_reason
-    if pager.stop_reason and (pager.total or 0) > pager.rows:
-        staged.receipt.total = pager.total
-    staged.warnings += [f"Table {job.name}: {warning}" for warning in (*pager.warnings, *fetch.reader.warnings())]
+    if job.binding.pagination or job.binding.id_path:
+        with opening(job) as formats:
+            check_ids(job, pager, page_files(formats, pages, job.binding.tool), formats.readers)
+    report(job, staged, pager, fetch.reader.warnings())
     return staged
 
 
@@ -68,11 +71,24 @@ def _arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dic
             find_adapter(binding.response_adapter)
         arguments: dict[str, Any] = render(binding.mcp_args or {key: v for key, v in hints.items() if v}, values)
         if binding.pagination:
+            _refuse_a_clash(arguments, binding.pagination)
             for param in (limit_param(binding.pagination), position_param(binding.pagination)):
                 _with(arguments, param, None)
     except UsageError as error:
         raise UsageError(f"Table {name}: {error}") from None
     return arguments
+
+
+def _refuse_a_clash(arguments: dict[str, Any], pagination: Pagination) -> None:
+    """A cursor is no clash: the first call sends it as it is."""
+    params = [limit_param(pagination), *([] if pagination.mode == "cursor" else [position_param(pagination)])]
+    for param in params:
+        if find(arguments, param) is not MISSING:
+            start = " and pagination.first_page for where to start" if pagination.mode == "page" else ""
+            raise UsageError(
+                f"mcp_args sets {param}, which paging sets on every call. Remove it. Use pagination.page_size for "
+                f"the rows of one call, max_rows for the rows in all{start}."
+            )
 
 
 def _with(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
@@ -99,7 +115,9 @@ class _Fetch:
     """One table's calls."""
 
     def __init__(self, job: StagingJob, tools: ToolCaller, arguments: dict[str, Any]) -> None:
-        self.pager = Pager(job.binding.pagination, job.binding.max_rows)
+        paging = job.binding.pagination
+        trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", job.binding.ignore_signals)
+        self.pager = Pager(paging, job.binding.max_rows, follow_empty_pages=trusts_cursor)
         self.reader = ReplyReader(job)
         self._job = job
         self._tools = tools
@@ -112,14 +130,17 @@ class _Fetch:
         while not self.pager.done:
             rows_before, number = self.pager.rows, self.pager.pages + 1
             try:
-                path, page = self.reader.spool(self._reply())
+                if not (answer := self._probe() if self.pager.is_probing else self._page()):
+                    self.pager.skip_page_zero()
+                    continue
+                path, page = answer
                 self.pager.take(page)
             except (ReplyError, PagingError) as error:
                 raise self._failure(number, f"{self._job.binding.tool} sent a reply, but {error}") from None
             except (_OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
                 self._give_up(number, error)
             else:
-                kept += [path] if self.pager.rows > rows_before or number == 1 else []
+                kept += [path] if self.pager.rows > rows_before or number == self.pager.pages == 1 else []
                 self._job.progress(
                     self.pager.rows, self.pager.total and min(self.pager.total, self._job.binding.max_rows)
                 )
@@ -151,18 +172,36 @@ class _Fetch:
         place = f"Table {self._job.name}, page {number}" if self._job.binding.pagination else f"Table {self._job.name}"
         return FetchError(f"{place}: {reason}", category="transient" if passing else "permanent", phase="staging")
 
-    def _reply(self) -> ToolReply:
+    def _probe(self) -> tuple[Path, Page] | None:
+        """Page 0, or None where the source refuses it. It must do so twice, since one error may be chance."""
+        for _ in range(2):
+            try:
+                return self._page()
+            except ReplyError:
+                continue
+            except MCPToolError as error:
+                if _is_passing(error):
+                    raise
+        return None
+
+    def _page(self) -> tuple[Path, Page]:
         arguments = self._arguments
         for param, value in self.pager.arguments().items():
             arguments = _with(arguments, param, value)
         for pause in RETRY_PAUSES:
             try:
-                return self._call(arguments)
+                return self._try(arguments)
             except (MCPToolError, MCPGatewayConnectionError) as error:
                 if not _is_passing(error) or time.monotonic() + pause >= self._deadline:
                     raise
             self._job.cancelled.wait(pause)
-        return self._call(arguments)
+        return self._try(arguments)
+
+    def _try(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
+        try:
+            return self.reader.spool(self._call(arguments), arguments)
+        except FailedReplyError as error:
+            raise MCPToolError(f"{self._job.binding.tool} failed: {error}", INTERNAL_ERROR) from None
 
     def _call(self, arguments: dict[str, Any]) -> ToolReply:
         """One try. It is made in a thread that can be left behind, since a caller may block until its time-out."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fracta_strategies.errors import InputError
+from fracta_strategies.staging.completeness import check_ids, judge_saved, report
 from fracta_strategies.staging.formats import Formats
 from fracta_strategies.staging.job import StagedTable, StagingJob
 from fracta_strategies.staging.locations import expand_location
@@ -25,6 +26,10 @@ def stage_files(job: StagingJob, location: str) -> StagedTable:
         files = [file for path in paths for file in formats.open(path, partitioned=several)]
         staged = shape(job, formats.readers(files), location)
         staged.receipt.bytes = sum(path.stat().st_size for path in paths)
+        if pages := formats.replies.saved_pages:
+            verdict = judge_saved(pages)
+            check_ids(job, verdict, files, formats.readers)
+            report(job, staged, verdict, formats.replies.warnings(), is_live=False)
     warnings = formats.warnings[:MAX_FILE_WARNINGS]
     if len(logs := {file.layout.path for file in files if isinstance(file.layout, ZeekHeader)} - {""}) > 1:
         warnings.append(f"it mixes Zeek logs of several kinds ({listing(sorted(logs), 8)}). A glob can pick out one.")
@@ -33,22 +38,25 @@ def stage_files(job: StagingJob, location: str) -> StagedTable:
 
 
 def stage_pages(job: StagingJob, pages: Sequence[Path], source: str, max_rows: int | None = None) -> StagedTable:
-    """From UTF-8 pages that hold nothing but rows: `.json` (an array known to be valid), `.jsonl` or `.csv`.
+    """From UTF-8 pages that hold nothing but rows: `.jsonl` or `.csv`.
 
     Records past `max_rows` are neither staged nor checked.
     """
     with opening(job) as formats:
-        files: list[SourceFile] = []
-        for number, path in enumerate(pages, 1):
-            label = f"{source} (page {number})" if len(pages) > 1 else source
-            if path.suffix == ".csv":
-                files += formats.delimited(label, path)
-            else:
-                layout = "array" if path.suffix == ".json" else "newline_delimited"
-                files.append(SourceFile(label, path, layout, has_lines=False))
-        staged = shape(job, formats.readers(files), source, max_rows)
+        staged = shape(job, formats.readers(page_files(formats, pages, source)), source, max_rows)
     staged.warnings += [f"Table {job.name}: {warning}" for warning in formats.warnings[:MAX_FILE_WARNINGS]]
     return staged
+
+
+def page_files(formats: Formats, pages: Sequence[Path], source: str) -> list[SourceFile]:
+    files: list[SourceFile] = []
+    for number, path in enumerate(pages, 1):
+        label = f"{source} (page {number})" if len(pages) > 1 else source
+        if path.suffix == ".csv":
+            files += formats.delimited(label, path)
+        else:
+            files.append(SourceFile(label, path, "newline_delimited", has_lines=False))
+    return files
 
 
 @contextmanager

@@ -9,11 +9,13 @@ from fracta_strategies.staging import documents
 from fracta_strategies.staging.columns import wanted_names
 from fracta_strategies.staging.delimited import DelimitedReader, count_rows
 from fracta_strategies.staging.dialects import SAMPLED_CHARACTERS, Dialect, find_header, open_text
+from fracta_strategies.staging.items import usual_location
 from fracta_strategies.staging.job import StagingJob
 from fracta_strategies.staging.json_lines import JsonReader
 from fracta_strategies.staging.parquet import ParquetReader, Schema, parquet_file
 from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.reader import Reader, ReadError, SourceFile
+from fracta_strategies.staging.replies import ReplyReader
 from fracta_strategies.staging.text_files import NOT_UTF8, PARQUET, head, plain_file
 from fracta_strategies.staging.zeek import MARKS, ZeekHeader, ZeekReader, zeek_files
 from fracta_strategies.text import clip, listing
@@ -28,6 +30,7 @@ class Formats:
         self.copies = job.scratch / "copies"
         self.copies.mkdir(exist_ok=True)
         self.warnings: list[str] = []
+        self.replies = ReplyReader(job)
         self._job = job
         self._numbers = itertools.count()
 
@@ -44,6 +47,9 @@ class Formats:
             return []
         if lines[0].startswith(MARKS):
             return zeek_files(label, plain, copy)
+        may_need_adapter = suffix not in (".csv", ".tsv", *_LINES) and not lines[0].startswith(('{"', '[{"'))
+        if may_need_adapter and self.replies.spool_adapted(label, plain, rows := copy.with_suffix(".jsonl")):
+            return [SourceFile(label, rows, "newline_delimited", has_lines=False)]
         looks_like_json = lines[0].startswith(("{", "[")) or _is_object(lines[-1])
         if suffix in (".json", *_LINES) or (looks_like_json and suffix not in (".csv", ".tsv")):
             return [self._json(label, plain, lines, suffix, copy)]
@@ -86,9 +92,13 @@ class Formats:
         enveloped = binding.items_path or binding.columns_path or lines[0].startswith("[")
         if wrapper and folded(wrapper[1]) not in wanted and not _is_object(lines[0], least_members=2):
             enveloped = True
+        if documents.SEARCH_REPLY.match(lines[0]) or (
+            _is_object(lines[0]) and usual_location(json.loads(lines[0]), wanted, is_alone=len(lines) == 1)
+        ):
+            enveloped = True
         if not enveloped and (any(map(_is_object, lines)) or (suffix in _LINES and lines[0] != "{")):
             return SourceFile(label, path, "newline_delimited")
-        documents.rewrite(label, path, copy.with_suffix(".jsonl"), binding, wanted)
+        self.replies.spool_saved(label, path, copy.with_suffix(".jsonl"), wanted)
         return SourceFile(label, copy.with_suffix(".jsonl"), "newline_delimited", has_lines=False)
 
 

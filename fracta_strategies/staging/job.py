@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Table
 
-StopReason = Literal["max_rows", "total_timeout", "source_truncated"]
+StopReason = Literal["max_rows", "total_timeout", "source_truncated", "source_changed"]
 
 
 @dataclass(frozen=True)

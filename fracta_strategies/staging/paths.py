@@ -36,6 +36,11 @@ def find(document: Any, path: str) -> Any:
     return next((value for value in found if value is not MISSING), MISSING)
 
 
+def locate(document: Any, path: str) -> tuple[Step, ...] | None:
+    """The reading of the path that `find` follows."""
+    return next((steps for steps in readings(path) if _follow(document, steps) is not MISSING), None)
+
+
 def json_paths(path: str) -> list[str]:
     """The path's readings as DuckDB writes them. The first that exists gives what `find` gives."""
     return [json_path(steps) for steps in readings(path) if "" not in steps]

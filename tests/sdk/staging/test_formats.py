@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fracta_strategies.errors import InputError
-from fracta_strategies.staging import documents
+from fracta_strategies.staging import scanner
 from tests.sdk.staging.staging import stage, stage_location
 
 COLUMNS = {"user": "VARCHAR", "n": "INTEGER"}
@@ -99,7 +99,7 @@ def test_a_damaged_record_is_named_by_its_line_or_left_out_and_counted(fault):
         ("Error: no such table\n", "no header for user, n"),
         ("user,n,n\na,1,2\n", "header of columns 2 and 3"),
         ("Mar 27 13:06:56 host sshd[1]: Invalid user n from x\nMar 27 13:06:57 host sshd[1]: Bye\n", "free text"),
-        (json.dumps({"took": 1, "hits": {"hits": RECORDS}}), "For the rows in hits.hits, set items_path"),
+        (json.dumps({"took": 1, "found": {"docs": RECORDS}}), "For the rows in found.docs, set items_path"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(content, words):
@@ -165,7 +165,7 @@ def test_any_cells_come_back_from_a_delimited_file(users, separator, quoting):
 def test_a_wrapped_array_is_read_whole_in_any_chunks_and_never_when_cut(users, indent, chunk, data):
     text = json.dumps({"Records": [{"user": user, "n": n} for n, user in enumerate(users)]}, indent=indent)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(documents, "CHUNK_CHARACTERS", chunk)
+        patch.setattr(scanner, "CHUNK_CHARACTERS", chunk)
         assert stage(text, COLUMNS).values == users
         with pytest.raises(InputError):
             stage(text[: data.draw(st.integers(1, len(text) - 1))], COLUMNS)

@@ -44,7 +44,7 @@ class Source:
 
     def __call__(self, arguments):
         limit = min(arguments["limit"], self.cap)
-        start = arguments.get("offset", arguments.get("cursor", (arguments.get("page", 1) - 1) * limit))
+        start = arguments.get("offset", arguments.get("cursor", max(arguments.get("page", 1) - 1, 0) * limit))
         end = min(start + limit, self.size, self.window)
         return {
             "rows": [{"n": n} for n in range(start, end)],
@@ -201,14 +201,15 @@ PAGINATIONS = st.builds(
 def test_the_pager_keeps_the_first_rows_and_is_partial_exactly_when_some_are_left(source, pagination, max_rows):
     pager, received = Pager(Pagination(**pagination), max_rows), []
     while not pager.done:
-        assert pager.pages <= source.size
+        assert pager.pages <= source.size + 1
         reply = source(pager.arguments())
         numbers = tuple(row["n"] for row in reply["rows"])
-        received += numbers
+        rows_before = pager.rows
         has_more = reply["more"] if "has_more_path" in pagination else None
         total = reply["total"] if "total_path" in pagination else None
-        pager.take(Page(len(numbers), hash(numbers), reply["next"], has_more=has_more, total=total))
-    assert received[: pager.rows] == list(range(min(source.size, max_rows)))
+        pager.take(Page(len(numbers), hash(numbers), reply["next"], has_more=has_more, total=total, row_hashes=numbers))
+        received += numbers[: pager.rows - rows_before]
+    assert received == list(range(min(source.size, max_rows)))
     assert pager.stop_reason == ("max_rows" if source.size > max_rows else None)
 
 
