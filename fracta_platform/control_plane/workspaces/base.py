@@ -1,8 +1,10 @@
 """What every kind of workspace offers, and the one promise they share: nothing is removed before it is saved."""
 
 import os
+import shutil
+import stat
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -70,7 +72,8 @@ def archive(members: Mapping[str, Path], folder: Path) -> Path:
     target = folder / f"{time_stamp()}.tar.gz"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as file:
+        # Ignored files are where people keep their secrets.
+        with open(target, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             with tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as tar:
                 for name, path in members.items():
                     tar.add(path, arcname=name)
@@ -86,7 +89,41 @@ def archive(members: Mapping[str, Path], folder: Path) -> Path:
 def make_parent(path: Path) -> None:
     """Make the folder that holds the workspaces, hidden from git without a change to the user's .gitignore."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    (path.parent / ".gitignore").write_text("*\n")
+    with (path.parent / ".gitignore").open("a+b") as file:
+        file.seek(0)
+        rules = file.read()
+        if b"*" not in rules.splitlines():
+            file.write(b"\n*\n" if rules else b"*\n")
+
+
+def is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Everything but folders. No link is followed, and a folder that cannot be read is an error."""
+    pending = [folder]
+    while pending:
+        for path in sorted(pending.pop().iterdir()):
+            if is_folder(path):
+                pending.append(path)
+            else:
+                yield path
+
+
+def delete(path: Path, saved: list[str]) -> None:
+    """Delete a workspace whose work is in `saved`. Some tools leave read-only folders, such as Go's module cache."""
+    try:
+        if not is_folder(path):
+            path.unlink(missing_ok=True)
+            return
+        for folder, _, _ in os.walk(path):
+            if not os.access(folder, os.W_OK):
+                Path(folder).chmod(stat.S_IRWXU)
+        shutil.rmtree(path)
+    except OSError as error:
+        where = f" Its work is saved in {' and '.join(saved)}." if saved else ""
+        raise ConflictError(f"Could not remove all of {path}: {error}.{where}") from None
 
 
 def check_free(path: Path) -> None:

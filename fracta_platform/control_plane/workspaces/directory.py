@@ -1,6 +1,6 @@
 """A plain directory as a workspace, for projects outside git. What it holds is archived before it is removed."""
 
-import shutil
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from fracta_platform.control_plane.workspaces.base import (
     archive,
     check_free,
     check_present,
+    delete,
+    is_folder,
     make_parent,
 )
 from fracta_platform.errors import BadRequestError, ConflictError
@@ -36,12 +38,11 @@ class Directory:
         return Access()
 
     def holds_work(self) -> bool:
-        return self.path.is_dir() and any(self.path.iterdir())
+        return any(self.path.iterdir()) if is_folder(self.path) else os.path.lexists(self.path)
 
     def remove(self) -> list[str]:
         saved = [str(archive({self.path.name: self.path}, self.archives))] if self.holds_work() else []
-        if self.path.is_dir():
-            shutil.rmtree(self.path)
+        delete(self.path, saved)
         return saved
 
     def diff(self) -> Diff:

@@ -19,25 +19,32 @@ TIMEOUT = 600
 LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
+class GitKilledError(ConflictError):
+    """Git was ended by a signal or a timeout, and so could not clear away its lock files."""
+
+
 @dataclass(frozen=True)
 class Git:
     """Runs git in one directory."""
 
     directory: Path
     variables: Mapping[str, str] = field(default_factory=dict)
+    settings: tuple[str, ...] = ()
 
     def __call__(self, *arguments: str, stdin: str = "") -> str:
         """The command's output, without its last line break. A failure is an error in git's own words."""
         done = self._run(arguments, stdin)
+        if done.returncode < 0:
+            raise GitKilledError(f"git {arguments[0]} was ended by signal {-done.returncode}.")
         if done.returncode:
             words = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise ConflictError(f"git {arguments[0]} failed: {clip(words, 2000)}")
         return os.fsdecode(done.stdout).removesuffix("\n")
 
-    def ask(self, *arguments: str) -> str | None:
+    def ask(self, *arguments: str, success: tuple[int, ...] = (0,)) -> str | None:
         """The output of a command whose failure is an answer: None."""
         done = self._run(arguments, "")
-        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+        return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode in success else None
 
     def paths(self, command: str, *arguments: str) -> list[str]:
         return self(command, "-z", *arguments).split("\0")[:-1]
@@ -62,6 +69,10 @@ class Git:
     def using(self, variables: Mapping[str, str]) -> "Git":
         return replace(self, variables={**self.variables, **variables})
 
+    def configured(self, *settings: str) -> "Git":
+        """With settings of the form `name=value`, which override the user's."""
+        return replace(self, settings=(*self.settings, *settings))
+
     def stand_in_identity(self, name: str) -> dict[str, str]:
         """Variables that let `name` commit where the user has not told git who they are; otherwise none."""
         if self.ask("var", "GIT_COMMITTER_IDENT") is not None:
@@ -78,9 +89,10 @@ class Git:
         if shutil.which("git") is None:
             raise ConflictError("The project is a git repository, but git is not on the control plane's PATH.")
         inherited = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
+        options = [word for setting in self.settings for word in ("-c", setting)]
         try:
             return subprocess.run(
-                ["git", "-C", str(self.directory), *arguments],
+                ["git", "-C", str(self.directory), *options, *arguments],
                 input=os.fsencode(stdin),
                 # Without optional locks, looking at a worktree never makes its agent's own `git add` fail.
                 env={**inherited, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **self.variables},
@@ -89,4 +101,4 @@ class Git:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise ConflictError(f"git {arguments[0]} did not finish within {TIMEOUT} s.") from None
+            raise GitKilledError(f"git {arguments[0]} did not finish within {TIMEOUT} s.") from None

@@ -1,33 +1,78 @@
 """Merging an agent's branch into the user's checkout. A merge that cannot finish leaves the checkout as it was."""
 
-import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from fracta_platform.control_plane.workspaces.git import Git
-from fracta_platform.errors import ConflictError
+from fracta_platform.control_plane.workspaces.base import archive, files_under, is_folder
+from fracta_platform.control_plane.workspaces.git import Git, GitKilledError
+from fracta_platform.control_plane.workspaces.index import Entry, changed_files, fresh_index, read_index
+from fracta_platform.control_plane.workspaces.rollback import Snapshot, file_above, is_file_in
+from fracta_platform.errors import ConflictError, UnavailableError
 
 FILES_NAMED = 20
 
+_DELETED, _SUBMODULE = "000000", "160000"
+_NO_ROOM = ("No space left on device", "quota exceeded", "Out of diskspace")
+_SPARE_BYTES = 2**20  # for git's own records
 
-def merge_branch(checkout: Git, branch: str) -> tuple[str, str | None, list[str]]:
+Changes = dict[str, tuple[str, str]]
+"""The mode and object id that a merge gives to each path that it changes."""
+
+
+def merge_branch(checkout: Git, branch: str, archives: Path) -> tuple[str, str | None, list[str]]:
     """Returns the branch merged into, the merge commit (None if there was nothing new), and the files it changed."""
     into, ref = _checked_out_branch(checkout), f"refs/heads/{branch}"
     if checkout.ask("merge-base", "--is-ancestor", ref, "HEAD") is not None:
         return into, None, []
-    _check_clean(checkout, ref)
-    git = checkout.using(checkout.stand_in_identity("fracta"))
-    try:
-        git("merge", "--no-ff", "--commit", "--no-squash", "--no-edit", "-m", f"Merge {branch} into {into}", ref)
-    except ConflictError:
-        conflicts = git.paths("diff", "--name-only", "--diff-filter=U")
-        if git.commit_of("MERGE_HEAD"):
-            git("merge", "--abort")
-        if not conflicts:
-            raise
-        raise ConflictError(
-            f"Nothing was merged: {branch} conflicts with {into} in {name_files(conflicts)}. "
-            f"Tell the agent to merge {into} and resolve them."
-        ) from None
+    with naming_a_full_disk(checkout):
+        entries, changes = read_index(checkout), _preview(checkout, ref)
+        # A merge that fails resets the checkout, and with it the edits that git was told to overlook.
+        overlooked = {
+            entry.path for entry in entries if entry.overlooked and is_file_in(checkout.directory, entry.path)
+        }
+        _check_clean(checkout, entries, overlooked & changes.keys())
+        _check_nothing_in_the_way(checkout.directory, changes, {entry.path for entry in entries})
+    git, before = checkout.using(checkout.stand_in_identity("fracta")), checkout.commit_of("HEAD")
+    with naming_a_full_disk(checkout, _size(checkout, changes)):
+        snapshot = Snapshot(checkout, overlooked | changes.keys())
+        try:
+            message = f"Merge {branch} into {into}"
+            git("merge", "--no-ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "-m", message, ref)
+        except ConflictError as error:
+            if git.commit_of("HEAD") != before:  # the commit was made, so there is nothing to undo
+                snapshot.discard()
+                raise
+            try:
+                failure = _explain(git, error, branch, into, changes, archives)
+            finally:
+                snapshot.restore(error)
+            raise failure from None
+    snapshot.discard()
     return into, git("rev-parse", "HEAD"), git.paths("diff-tree", "-r", "--name-only", "HEAD^", "HEAD")
+
+
+@contextmanager
+def naming_a_full_disk(checkout: Git, needed: int = 0) -> Iterator[None]:
+    """Git often says only "unable to write", so a failure to write is judged by the room that there is."""
+    try:
+        yield
+    except (ConflictError, OSError) as error:
+        said = any(words in str(error) for words in _NO_ROOM)
+        if said or isinstance(error, GitKilledError) or "write" in str(error).replace("overwrite", ""):
+            folders = (checkout.directory, checkout.location("--git-common-dir"), Path(tempfile.gettempdir()))
+            folder = min(folders, key=lambda folder: shutil.disk_usage(folder).free // _SPARE_BYTES)
+            free = shutil.disk_usage(folder).free
+            if said or free < needed + _SPARE_BYTES:
+                raise UnavailableError(
+                    f"The disk that holds {folder} is full ({free / 1e6:,.1f} MB free). "
+                    f"Make room, and merge again. {error}"
+                ) from None
+        if isinstance(error, OSError):
+            raise ConflictError(f"Nothing was merged: {error}") from None
+        raise
 
 
 def name_files(paths: list[str]) -> str:
@@ -44,23 +89,70 @@ def _checked_out_branch(checkout: Git) -> str:
     return ref.removeprefix("refs/heads/")
 
 
-def _check_clean(checkout: Git, ref: str) -> None:
-    """Untracked files matter only where the merge would write over them, which git does unasked to ignored ones."""
-    changed = [entry[3:] for entry in checkout.paths("status", "--no-renames", "--untracked-files=no")]
+def _preview(checkout: Git, ref: str) -> Changes:
+    """Not just what the branch changed: where the checkout has renamed a file or folder, the merge follows it."""
+    merged = checkout.ask("merge-tree", "--write-tree", "HEAD", ref, success=(0, 1))  # 1: with conflicts
+    # Git before 2.38 cannot merge without a checkout.
+    trees = ("HEAD", merged.split("\n")[0]) if merged else (checkout("merge-base", "HEAD", ref), ref)
+    fields = checkout.paths("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", *trees)
+    changes = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, object_id, _ = details.split()
+        changes[path] = (mode, object_id)
+    return changes
+
+
+def _size(checkout: Git, changes: Changes) -> int:
+    blobs = [object_id for mode, object_id in changes.values() if mode not in (_DELETED, _SUBMODULE)]
+    sizes = checkout("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(blobs))
+    return sum(int(size) for size in sizes.splitlines() if size.isdigit())
+
+
+def _check_clean(checkout: Git, entries: list[Entry], overlooked: set[str]) -> None:
+    changed = changed_files(checkout, "--untracked-files=no")
     if changed:
         raise ConflictError(
             f"Nothing was merged: the checkout has uncommitted changes in {name_files(changed)}. Commit or stash them."
         )
-    added = checkout.paths("diff", "--name-only", "--no-renames", "--diff-filter=A", f"HEAD...{ref}")
-    tracked = set(checkout.paths("ls-files"))
-    in_the_way = [
-        path
-        for path in added
-        if path not in tracked
-        and os.path.lexists(checkout.directory / path)
-        and not (checkout.directory / path).is_dir()
-    ]
-    if in_the_way:
+    if overlooked:
+        with fresh_index(checkout, entries) as git:
+            hidden = sorted(overlooked.intersection(changed_files(git, "--untracked-files=no")))
+        if hidden:
+            raise ConflictError(
+                f"Nothing was merged: the checkout has uncommitted changes in {name_files(hidden)}, hidden by "
+                "assume-unchanged or skip-worktree. Clear that with git update-index, then commit or stash them."
+            )
+
+
+def _check_nothing_in_the_way(root: Path, changes: Changes, tracked: set[str]) -> None:
+    """Git deletes ignored files unasked: at a path that it writes, above it, and in a folder that becomes a file."""
+    replaced = set()
+    for path, (mode, _) in changes.items():
+        if mode == _DELETED:
+            continue
+        if above := file_above(root, path):
+            replaced.add(above)
+        elif is_file_in(root, path):
+            replaced.add(path)
+        elif is_folder(root / path) and mode != _SUBMODULE:
+            replaced.update(file.relative_to(root).as_posix() for file in files_under(root / path))
+    if in_the_way := sorted(replaced - tracked):
         raise ConflictError(
             f"Nothing was merged: it would overwrite {name_files(in_the_way)}, which git does not track. Move it away."
         )
+
+
+def _explain(git: Git, error: ConflictError, branch: str, into: str, changes: Changes, archives: Path) -> ConflictError:
+    """Why a merge failed. Call it before the rollback, from which it saves what was edited while hooks ran."""
+    if conflicts := sorted({entry.path for entry in read_index(git) if entry.stage != "0"}):
+        return ConflictError(
+            f"Nothing was merged: {branch} conflicts with {into} in {name_files(conflicts)}. "
+            f"Tell the agent to merge {into} and resolve them."
+        )
+    words = f"Nothing was merged: {error}"
+    if git.commit_of("MERGE_HEAD"):
+        edited = [path for path in git.paths("diff-files", "--name-only", "--diff-filter=M") if path in changes]
+        if edited:
+            saved = archive({path: git.directory / path for path in edited}, archives)
+            words += f"\nEdits made meanwhile to {name_files(edited)} are saved in {saved}."
+    return ConflictError(words)

@@ -1,13 +1,12 @@
 """A git worktree as a workspace.
 
-Before one is removed, its commits, index, edits and untracked files go under a ref, and what a commit cannot hold
-(ignored files, nested repositories) goes into an archive. If either fails, the worktree stays as it is.
+Before one is removed, its commits, index, edits and untracked files go under a ref. Then every file on disk is compared
+with that ref, and what it does not hold goes into an archive. If either fails, the worktree stays as it is.
 """
 
 import os
-import shutil
-import tempfile
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fracta_platform.control_plane.workspaces.base import (
@@ -17,17 +16,16 @@ from fracta_platform.control_plane.workspaces.base import (
     archive,
     check_free,
     check_present,
+    delete,
+    is_folder,
     make_parent,
     time_stamp,
 )
 from fracta_platform.control_plane.workspaces.git import Git
-from fracta_platform.control_plane.workspaces.merging import merge_branch
+from fracta_platform.control_plane.workspaces.index import changed_files, fresh_index, read_index
+from fracta_platform.control_plane.workspaces.merging import merge_branch, naming_a_full_disk
+from fracta_platform.control_plane.workspaces.saving import commits_left_behind, files_not_in
 from fracta_platform.errors import BadRequestError, ConflictError
-
-# Ignored folders that a tool fills again on demand. So is any folder that holds a CACHEDIR.TAG.
-REBUILDABLE = frozenset({"__pycache__", "node_modules", ".venv"})
-
-_SUBMODULE_MODE = "160000"
 
 
 @dataclass(frozen=True)
@@ -51,9 +49,11 @@ class Worktree:
             make_parent(self.path)
             self._main("branch", "--no-track", self.branch, self._start_of(base))
             try:
-                self._main("worktree", "add", "--quiet", str(self.path), self.branch)
+                # Only the reflog remembers a commit that the agent has left. Once it exists, git always adds to it.
+                git = self._main.configured("core.logAllRefUpdates=true")
+                git("worktree", "add", "--quiet", str(self.path), self.branch)
             except ConflictError:
-                self._delete()
+                self._delete([])
                 raise
 
     def access(self) -> Access:
@@ -63,35 +63,40 @@ class Worktree:
         return Access(writable, self._own.stand_in_identity(self.path.name))
 
     def holds_work(self) -> bool:
+        if os.path.lexists(self.path) and not self._is_linked():
+            return True  # git cannot tell
         return bool(self._unmerged() or self._uncommitted())
 
     def remove(self) -> list[str]:
-        saved = []
         try:
-            if self.holds_work():
-                saved.append(self._save())
-            beyond_git = self._beyond_git()
-        except ConflictError as error:
+            files = self._files_tree() if self._is_linked() else None
+            ref = self._save(files)
+            beyond_git = self._beyond_git(files)
+        except (ConflictError, OSError) as error:
             raise ConflictError(f"Could not save the work in {self.path}, so nothing was removed: {error}") from None
+        saved = [ref] if ref else []
         if beyond_git:
             saved.append(str(archive(beyond_git, self.archives)))
         with self._main.exclusive():
-            self._delete()
+            self._delete(saved)
         return saved
 
     def diff(self) -> Diff:
         """Everything that the agent changed since it left the checked-out branch, committed or not."""
         check_present(self.path)
         fork = self._main("merge-base", "HEAD", self._own("rev-parse", "HEAD"))
-        _, files = self._trees()
+        files = self._files_tree()
         patch = self._main("diff-tree", "--patch", "--find-renames", fork, files)
         return Diff(self._main.paths("diff-tree", "-r", "--name-only", fork, files), patch)
 
     def merge(self) -> Merge:
+        checkout = Git(Path(self._main("rev-parse", "--show-toplevel")))
         with self._main.exclusive():
-            self._check_on_branch()
-            into, commit, files = merge_branch(Git(Path(self._main("rev-parse", "--show-toplevel"))), self.branch)
-        return Merge(into, commit, files, self._uncommitted())
+            with naming_a_full_disk(checkout):
+                self._check_on_branch()
+                uncommitted = self._uncommitted()
+            into, commit, files = merge_branch(checkout, self.branch, self.archives)
+        return Merge(into, commit, files, uncommitted)
 
     @property
     def _main(self) -> Git:
@@ -113,22 +118,47 @@ class Worktree:
             raise ConflictError("The repository has no commit yet, and a worktree needs one. Commit something first.")
         raise BadRequestError(f"The base {base!r} is not a branch, tag or commit of this repository.")
 
+    def _git_dir(self) -> Path | None:
+        """Where the repository keeps this worktree's HEAD, index and reflog. They outlive the worktree's own folder."""
+        link = self.path.parent.resolve() / self.path.name / ".git"
+        for file in self._main.location("--git-common-dir").glob("worktrees/*/gitdir"):
+            with suppress(FileNotFoundError):  # another worktree is being removed
+                if (file.parent / os.fsdecode(file.read_bytes()).rstrip("\n")).resolve() == link:
+                    return file.parent.resolve()
+        return None
+
+    def _records(self) -> Git | None:
+        """Reads the worktree's HEAD and index, even if its folder or its .git file is gone."""
+        git_dir = self._git_dir()
+        return Git(git_dir, {"GIT_DIR": str(git_dir)}) if git_dir else None
+
     def _heads(self) -> list[str]:
         """The worktree's HEAD and the branch's tip. They differ if the agent has left its branch."""
-        head = self._own.commit_of("HEAD") if self._is_linked() else None
+        records = self._records()
+        head = records.commit_of("HEAD") if records else None
         return [commit for commit in dict.fromkeys([head, self._tip()]) if commit]
 
     def _is_linked(self) -> bool:
-        return (self.path / ".git").is_file()
+        if not is_folder(self.path) or not (self.path / ".git").is_file():
+            return False
+        found = self._own.ask("rev-parse", "--absolute-git-dir")
+        return found is not None and Path(found) == self._git_dir()
+
+    def _kept_history(self) -> list[str]:
+        """Arguments to rev-list for the history that counts as merged. A detached HEAD keeps nothing for long."""
+        if self._main.ask("symbolic-ref", "--quiet", "HEAD") and self._main.commit_of("HEAD"):
+            return ["HEAD"]
+        return [f"--exclude={self.branch}", "--branches"]
 
     def _unmerged(self) -> list[str]:
-        return [head for head in self._heads() if self._main.ask("merge-base", "--is-ancestor", head, "HEAD") is None]
+        kept = self._kept_history()
+        return [head for head in self._heads() if self._main("rev-list", "-1", head, "--not", *kept, "--")]
 
     def _uncommitted(self) -> list[str]:
         if not self._is_linked():
             return []
-        entries = self._own.paths("status", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-        return [entry[3:] for entry in entries]
+        with fresh_index(self._own, read_index(self._own)) as git:
+            return changed_files(git, "--untracked-files=all", "--ignore-submodules=none")
 
     def _check_on_branch(self) -> None:
         tip = self._tip()
@@ -138,63 +168,56 @@ class Worktree:
             if self._main.ask("merge-base", "--is-ancestor", head, tip) is None:
                 raise ConflictError(f"The agent has left {self.branch}: its work is at {head}. Merge that with git.")
 
-    def _untracked(self, *options: str) -> list[str]:
-        return self._own.paths("ls-files", "--others", "--exclude-standard", *options)
-
-    def _nested_repositories(self) -> list[str]:
-        return [path for path in self._untracked() if path.endswith("/")]
-
-    def _trees(self) -> tuple[str | None, str]:
-        """Trees of the index (None in the middle of a conflict) and of the files. The real index is left alone."""
-        with tempfile.TemporaryDirectory() as scratch:
-            index = self._own.location("--git-dir") / "index"
-            if index.exists():
-                shutil.copy2(index, scratch)
-            git = self._own.using({"GIT_INDEX_FILE": f"{scratch}/index"})
-            staged = git.ask("write-tree")
-            wanted = [".", *(f":(exclude,literal){path}" for path in self._nested_repositories())]
+    def _files_tree(self) -> str:
+        """A tree of the files on disk that git can add. The real index is left alone."""
+        with fresh_index(self._own, read_index(self._own)) as git:
+            repositories = [path for path in git.paths("ls-files", "--others", "--exclude-standard") if path[-1] == "/"]
+            wanted = [".", *(f":(exclude,literal){path}" for path in repositories)]
             git("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(wanted))
-            return staged, git("write-tree")
+            return git("write-tree")
 
-    def _save(self) -> str:
+    def _staged_tree(self) -> str | None:
+        """A tree of the index, without the files that have conflicts."""
+        records = self._records()
+        entries = [entry for entry in read_index(records) if entry.stage == "0"] if records else []
+        if not entries:
+            return None
+        with fresh_index(self._main, [replace(entry, tag="H") for entry in entries]) as git:
+            return git("write-tree")
+
+    def _save(self, files: str | None) -> str | None:
+        """The ref that now holds the tree `files`, the index and all unmerged commits. None if nothing is new."""
         name, heads = self.path.name, self._heads()
         git = self._main.using(self._main.stand_in_identity("fracta"))
 
         def commit(tree: str, parents: list[str], message: str) -> str:
             return git("commit-tree", "--no-gpg-sign", *(f"-p{parent}" for parent in parents), "-m", message, tree)
 
-        if self._is_linked():
-            staged, files = self._trees()
-            if staged not in (None, files, self._own.ask("rev-parse", "HEAD^{tree}")):
-                heads.append(commit(str(staged), heads[:1], f"Save what {name} had staged"))
-            heads = [commit(files, heads, f"Save the work of {name}")]
+        committed = git("rev-parse", f"{heads[0]}^{{tree}}") if heads else None
+        others = commits_left_behind(git, self._git_dir(), self.branch, [*heads, *self._kept_history()])
+        staged = self._staged_tree()
+        if staged and staged not in (files, committed):
+            others.append(commit(staged, heads[:1], f"Save what {name} had staged"))
+        if not others and files in (None, committed) and not self._unmerged():
+            return None
+        tree = files or committed or f"{others[0]}^{{tree}}"
         ref = f"refs/fracta/saved/{name}/{time_stamp()}"
-        git("update-ref", ref, heads[0])
+        git("update-ref", ref, commit(tree, heads + others, f"Save the work of {name}"))
         return ref
 
-    def _beyond_git(self) -> dict[str, Path]:
-        """What no commit of this repository can hold, by its name in the archive."""
-        name = self.path.name
-        if not self._is_linked():
-            return {name: self.path} if self.path.exists() else {}
-        entries = [entry.split("\t", 1) for entry in self._own.paths("ls-files", "--stage")]
-        submodules = [path for mode, path in entries if mode.startswith(_SUBMODULE_MODE)]
-        paths = [path for path in self._untracked("--ignored", "--directory") if not _is_rebuildable(self.path / path)]
-        paths += self._nested_repositories() + [path for path in submodules if (self.path / path / ".git").exists()]
-        members = {f"{name}/{path}": self.path / path for path in paths}
-        submodule_history = self._own.location("--git-dir") / "modules"
-        return members | ({"modules": submodule_history} if submodule_history.exists() else {})
+    def _beyond_git(self, files: str | None) -> dict[str, Path]:
+        """What the tree `files` does not hold, by its name in the archive."""
+        name, git_dir = self.path.name, self._git_dir()
+        if files:
+            members = {f"{name}/{path}": self.path / path for path in files_not_in(self._own, files)}
+        else:
+            members = {name: self.path} if os.path.lexists(self.path) else {}
+        if git_dir and (git_dir / "modules").exists():
+            members["modules"] = git_dir / "modules"  # the history of submodules
+        return members
 
-    def _delete(self) -> None:
-        if os.path.lexists(self.path):
-            shutil.rmtree(self.path)
+    def _delete(self, saved: list[str]) -> None:
+        delete(self.path, saved)
         self._main.ask("worktree", "remove", "--force", "--force", str(self.path))
         # Git refuses if the user has since checked the branch out, and then it is theirs.
         self._main.ask("branch", "--delete", "--force", self.branch)
-
-
-def _is_rebuildable(path: Path) -> bool:
-    """Git lists a folder that holds nothing but ignored files as ignored itself, so look one level in."""
-    if path.name in REBUILDABLE or (path / "CACHEDIR.TAG").exists():
-        return True
-    return path.is_dir() and not path.is_symlink() and all(_is_rebuildable(child) for child in path.iterdir())

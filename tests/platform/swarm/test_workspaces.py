@@ -84,8 +84,6 @@ def test_a_diff_with_bytes_that_are_not_utf8_can_be_read(swarm):
 
 
 def test_a_clean_worktree_is_removed_with_nothing_saved(tree):
-    (tree.path / "__pycache__").mkdir()
-    (tree.path / "__pycache__/x.pyc").touch()
     assert tree.remove() == []
     assert ".worktrees" not in git(tree.root, "worktree", "list")
 
