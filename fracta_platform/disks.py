@@ -12,12 +12,12 @@ NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 _MIN_FREE_BYTES = 2**20  # a write that failed gives its blocks back, so a full disk seldom shows exactly zero
 
 
-def full_disk(*paths: Path) -> str | None:
-    """A message that names the first full disk among those that hold these paths."""
+def full_disk(*paths: Path, needed: int = 0) -> str | None:
+    """A message that names the first full disk among those that hold these paths, or one without `needed` bytes."""
     for path in map(_existing, paths):
         usage = os.statvfs(path)
         blocks = usage.f_bfree if os.geteuid() == 0 else usage.f_bavail
-        if usage.f_blocks and blocks * usage.f_frsize < _MIN_FREE_BYTES:
+        if usage.f_blocks and blocks * usage.f_frsize < _MIN_FREE_BYTES + needed:
             return _message(path, f"{blocks * usage.f_frsize // 1024} KiB free")
         if usage.f_files and not usage.f_favail:
             return _message(path, "no inodes left")

@@ -1,5 +1,6 @@
 """What an operator, or an ancestor, does to an agent: say, diff, merge and kill."""
 
+import logging
 import time
 from dataclasses import asdict
 from typing import Any
@@ -21,6 +22,8 @@ from fracta_platform.roles import Caller, Role
 from fracta_platform.store import agents
 from fracta_platform.store.agents import Agent, Status
 from fracta_strategies.text import clip, listing
+
+logger = logging.getLogger(__name__)
 
 MAX_PATCH_CHARACTERS = 4 * 2**20
 _STOP_SECONDS = 40  # an agent on another disk is stopped by its own control plane
@@ -66,7 +69,10 @@ def merge(swarm: Swarm, caller: Caller, name: str) -> dict[str, Any]:
     files, uncommitted = list(map(_readable, merged.files)), list(map(_readable, merged.uncommitted))
     if merged.commit:
         news = f"{agent.branch} was merged into {merged.into}. It changed: {listing(files)}."
-        mail.tell_others(swarm.store, caller, news, but=agent)
+        try:
+            mail.tell_others(swarm.store, caller, news, but=agent)
+        except UnavailableError as error:
+            logger.warning("%s was merged, but the other agents were not told: %s", agent.branch, error)
     return {"name": name, "branch": agent.branch, **asdict(merged), "files": files, "uncommitted": uncommitted}
 
 

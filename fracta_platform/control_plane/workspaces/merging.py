@@ -1,6 +1,6 @@
 """Merging an agent's branch into the user's checkout. A merge that cannot finish leaves the checkout as it was."""
 
-import shutil
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +10,13 @@ from fracta_platform.control_plane.workspaces.base import archive, files_under, 
 from fracta_platform.control_plane.workspaces.git import Git, GitKilledError
 from fracta_platform.control_plane.workspaces.index import Entry, changed_files, fresh_index, read_index
 from fracta_platform.control_plane.workspaces.rollback import Snapshot, file_above, is_file_in
+from fracta_platform.disks import full_disk
 from fracta_platform.errors import ConflictError, UnavailableError
 
 FILES_NAMED = 20
 
 _DELETED, _SUBMODULE = "000000", "160000"
-_NO_ROOM = ("No space left on device", "quota exceeded", "Out of diskspace")
-_SPARE_BYTES = 2**20  # for git's own records
+_WRITE_FAILURE = re.compile(r"No space left|Out of diskspace|\bwrite\b")
 
 Changes = dict[str, tuple[str, str]]
 """The mode and object id that a merge gives to each path that it changes."""
@@ -60,16 +60,10 @@ def naming_a_full_disk(checkout: Git, needed: int = 0) -> Iterator[None]:
     try:
         yield
     except (ConflictError, OSError) as error:
-        said = any(words in str(error) for words in _NO_ROOM)
-        if said or isinstance(error, GitKilledError) or "write" in str(error).replace("overwrite", ""):
-            folders = (checkout.directory, checkout.location("--git-common-dir"), Path(tempfile.gettempdir()))
-            folder = min(folders, key=lambda folder: shutil.disk_usage(folder).free // _SPARE_BYTES)
-            free = shutil.disk_usage(folder).free
-            if said or free < needed + _SPARE_BYTES:
-                raise UnavailableError(
-                    f"The disk that holds {folder} is full ({free / 1e6:,.1f} MB free). "
-                    f"Make room, and merge again. {error}"
-                ) from None
+        if isinstance(error, GitKilledError) or _WRITE_FAILURE.search(str(error)):
+            records = (checkout.location("--git-common-dir"), Path(tempfile.gettempdir()))
+            if full := full_disk(checkout.directory, needed=needed) or full_disk(*records):
+                raise UnavailableError(f"Could not merge: {full} Then merge again.\n{error}") from None
         if isinstance(error, OSError):
             raise ConflictError(f"Nothing was merged: {error}") from None
         raise

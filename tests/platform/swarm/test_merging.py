@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
+from fracta_platform.control_plane.agents import mail
 from fracta_platform.control_plane.workspaces.worktree import Worktree
-from fracta_platform.errors import ConflictError, PlatformError
+from fracta_platform.errors import ConflictError, PlatformError, UnavailableError
 from tests.support.swarm import commit, git, make_repository
 
 
@@ -116,9 +118,9 @@ def test_a_merge_that_fills_the_disk_is_rolled_back_and_works_once_there_is_room
     prepare(tree, HIDDEN_EDIT, f"echo x > notes.txt; mkdir new; echo x > new/a; head -c 3000000 /dev/zero > {name}")
     with monkeypatch.context() as patch:
         wrap_git(tmp_path, patch, "trap '' XFSZ; ulimit -f 200")
-        usage = shutil.disk_usage(tmp_path)._replace(free=2_000_000)
-        patch.setattr(shutil, "disk_usage", lambda path: usage)
-        assert f"disk that holds {tree.root} is full" in refusal(tree)
+        usage = SimpleNamespace(f_frsize=1024, f_blocks=9000, f_bfree=2000, f_bavail=2000, f_files=0)
+        patch.setattr(os, "statvfs", lambda path: usage)
+        assert re.search(r"the disk at /.* is full \(2000 KiB free", refusal(tree))
     assert tree.merge().commit
     assert (tree.root / name).stat().st_size == 3_000_000
 
@@ -129,3 +131,12 @@ def test_a_git_that_is_killed_part_way_leaves_no_lock_and_no_truncated_file(tree
     assert "signal 9" in refusal(tree)
     hook(tree, "true")
     assert tree.merge().commit
+
+
+def test_a_merge_that_was_made_is_reported_even_if_the_others_cannot_be_told(swarm, monkeypatch):
+    def fail(*arguments, **options):
+        raise UnavailableError("the disk is full")
+
+    swarm.run("reporter", "echo found > report; git add report; git commit -qm report")
+    monkeypatch.setattr(mail, "tell_others", fail)
+    assert swarm.ok("POST", "/agents/reporter/merge")["files"] == ["report"]
