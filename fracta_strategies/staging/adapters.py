@@ -35,6 +35,10 @@ Lines = list[tuple[int, str]]
 _DECODER = json.JSONDecoder(parse_float=exact_json.parse_float)
 
 
+class OmittedRowsError(ValueError):
+    """The prose around the rows says that some were left out."""
+
+
 def python_literal(text: str) -> Any:
     """What Python's `repr` gives for lists, dicts, text and numbers. Nothing is run."""
     try:
@@ -99,7 +103,7 @@ def _names(header: str, separator: str) -> list[str]:
 def _refuse_a_cut(prose: Lines) -> None:
     for number, line in prose:
         if _ADMITS_A_CUT.search(line):
-            raise ValueError(f"line {number} says that rows were left out: {clip(line, 200)!r}")
+            raise OmittedRowsError(f"line {number} says that rows were left out: {clip(line, 200)!r}")
 
 
 def _piped_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:

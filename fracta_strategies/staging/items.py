@@ -28,7 +28,7 @@ class Rows(list[Any]):
     """A list whose items are spooled, one on each line. It is a `list` so that paths such as `hits.-1.sort` work."""
 
     def __init__(self, folder: Path) -> None:
-        self._spool = SpooledTemporaryFile(SPOOL_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        self._spool = SpooledTemporaryFile(SPOOL_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115
         self._count = 0
         self._last = b""
 

@@ -13,7 +13,7 @@ from typing import Any
 from fracta_strategies.connections.call_errors import MAX_REPLY_BYTES
 from fracta_strategies.connections.payload import texts_of
 from fracta_strategies.connections.tools import ToolReply
-from fracta_strategies.staging.adapters import find_adapter
+from fracta_strategies.staging.adapters import OmittedRowsError, find_adapter
 from fracta_strategies.staging.delimited import count_rows
 from fracta_strategies.staging.documents import WRAPPER, Document, DocumentSplitter, encoded
 from fracta_strategies.staging.items import ShapeError
@@ -50,10 +50,10 @@ class ReplyReader:
         self._job = job
         self._binding = binding = job.binding
         paging = binding.pagination
-        self._paths = {
-            "next_cursor_path": paging and paging.next_cursor_path,
-            "has_more_path": paging and paging.has_more_path,
-            "total_path": (paging and paging.total_path) or binding.total_path,
+        self._paths: dict[str, str | None] = {
+            "next_cursor_path": paging.next_cursor_path if paging else None,
+            "has_more_path": paging.has_more_path if paging else None,
+            "total_path": (paging.total_path if paging else None) or binding.total_path,
         }
         self._ever_found: set[str] = set()
         self._pages = 0
@@ -106,7 +106,9 @@ class ReplyReader:
             self.saved_pages.append(self._read(ToolReply([]), [text], text, target, {}))
         except FailedReplyError as error:
             raise ReadError(f"{label}: {error}") from None
-        except ValueError:
+        except ValueError as error:
+            if isinstance(error.__cause__, OmittedRowsError):
+                raise ReadError(f"{label}: {error}") from None
             return False
         return True
 

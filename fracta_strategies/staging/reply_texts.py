@@ -17,7 +17,7 @@ def adapted(name: str, adapter: Callable[[str], Any], text: str) -> Any:
         return adapter(text)
     except Exception as error:
         reason = error if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-        raise ValueError(f"{name} cannot read it: {clip(str(reason), 400)}") from None
+        raise ValueError(f"{name} cannot read it: {clip(str(reason), 400)}") from error
 
 
 def json_texts(reply: ToolReply, texts: list[str], text: str) -> Iterator[str]:

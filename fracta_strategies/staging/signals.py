@@ -151,7 +151,8 @@ def _note_total(signals: Signals, signal: Signal, ignored: Collection[str]) -> N
     path, value = signal
     is_lower_bound = False
     if isinstance(value, dict):  # Elasticsearch's {"value": 10000, "relation": "gte"}
-        path, value, is_lower_bound = f"{path}.value", value.get("value"), value.get("relation") == "gte"
+        is_lower_bound = value.get("relation") == "gte"
+        path, value = f"{path}.value", value.get("value")
     count = as_count(value)
     if count is not None and not is_ignored(path, ignored) and (not signals.total or count > signals.total.value):
         signals.total, signals.total_is_lower_bound = Signal(path, count), is_lower_bound
@@ -193,7 +194,8 @@ def _is_token(name: str, value: Any) -> bool:
 def _members(document: Any, rows_at: Sequence[Step]) -> Iterator[tuple[str, str, Signal]]:
     """Each member beside or above the rows, after its parent's normalized name and its own key."""
     holder, prefix = document, ""
-    for step in rows_at or [None]:
+    steps: Sequence[Step | None] = rows_at or [None]
+    for step in steps:
         if isinstance(holder, dict):
             beside = {key: value for key, value in holder.items() if key != step}
             yield from _with_metadata(beside, "", prefix, MAX_METADATA_DEPTH)

@@ -1,10 +1,13 @@
 """`ctx.mcp` as steps use it: with servers, with a gateway that is down, and with neither."""
 
 import json
+import sys
 
 import pytest
 
 from fracta_strategies import run
+from fracta_strategies.connections.client import client_over
+from fracta_strategies.connections.open_tools import open_tools
 from fracta_strategies.connections.payload import value_of
 from fracta_strategies.connections.tools import ToolReply
 from tests.sdk.staging.fetching import text_reply
@@ -145,3 +148,28 @@ def test_a_faulty_configuration_is_named_before_anything_runs(follow_up, tmp_pat
 def test_a_configuration_saved_on_windows_is_read(follow_up, siem, encoding):
     siem.write_text(siem.read_text(), encoding=encoding)
     assert follow_up(mcp_config=siem).result["tools"] == ["siem.search"]
+
+
+LIST_SERVER = """
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("lists")
+
+@server.tool()
+def typed(n: int) -> list[dict]:
+    return [{"n": each} for each in range(n)]
+
+@server.tool()
+def untyped(n: int):
+    return [{"n": each} for each in range(n)]
+
+server.run()
+"""
+
+
+def test_a_real_servers_list_is_a_list_at_any_length(tmp_path):
+    pytest.importorskip("mcp")
+    config = write_mcp_config(tmp_path / "mcp.json", lists={"command": sys.executable, "args": ["-c", LIST_SERVER]})
+    with open_tools(config, None) as tools:
+        for tool, n in [("typed", 0), ("typed", 1), ("typed", 2), ("untyped", 0), ("untyped", 2)]:
+            assert client_over(tools).call_tool(f"lists.{tool}", {"n": n}) == [{"n": each} for each in range(n)]

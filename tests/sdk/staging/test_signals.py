@@ -154,6 +154,11 @@ def test_a_total_in_the_prose_before_the_rows_counts(fetch):
     assert not fetch("Total results: 0, showing 0.", response_adapter="embedded_json").partial
 
 
+def test_saved_prose_that_admits_a_cut_is_an_error():
+    with pytest.raises(InputError, match="rows were left out"):
+        stage("Columns: n\n---\n1\n... 500 more rows", response_adapter="tabular_text")
+
+
 def test_a_total_in_structured_content_counts_beside_lines(fetch):
     assert fetch(text_reply("n\n1\n", structured={"total": 5}), response_format="csv").partial
 
