@@ -113,6 +113,7 @@ IMAGE = {"type": "image", "data": "", "mimeType": "image/png"}
         (text_reply("one", "two"), ["one", "two"]),
         (text_reply('{"a": 1}', '{"a": 2}'), [{"a": 1}, {"a": 2}]),
         (text_reply("1", "two"), ["1", "two"]),
+        (text_reply('{"status": "error", "items": []}'), {"status": "error", "items": []}),
         (text_reply(structured={"result": []}), []),
         (text_reply('{"a": 1}', structured={"result": [{"a": 1}]}), [{"a": 1}]),
         (text_reply('{"a": 1}', '{"a": 2}', structured={"result": [{"a": 1}, {"a": 2}]}), [{"a": 1}, {"a": 2}]),
