@@ -32,18 +32,29 @@ class StrategyContext:
     )
 
     def rows(self, sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
-        """A query's rows as dicts. Pass values through `params`, for `?` or `$name`."""
+        """A query's rows as dicts. Pass values through `params`, for `?` or `$name`. Unused names are ignored."""
+        if isinstance(params, Mapping):
+            # As in DuckDB, the params are for the last statement, and their letter case does not matter.
+            statements = self.duckdb.extract_statements(sql)
+            used = {name.lower() for statement in statements[-1:] for name in statement.named_parameters}
+            params = {name: value for name, value in params.items() if str(name).lower() in used}
         answer = self.duckdb.execute(sql, params)
         return records([column[0] for column in answer.description or ()], answer.fetchall())
 
-    def stage(self, name: str, rows: Any) -> None:
-        """Make or replace a table from dicts, an Arrow table or a data frame."""
+    def stage(self, name: str, rows: Any, columns: Mapping[str, str] | Sequence[str] | None = None) -> None:
+        """Make or replace a table from dicts, an Arrow table or a data frame.
+
+        `columns` gives the table's names, or its names and types, and so lets `rows` be empty.
+        """
         from fracta_strategies.staging.rows import to_arrow
+        from fracta_strategies.staging.step_tables import declared_columns, select_columns
 
         drop_result(self.duckdb)
-        self.duckdb.register(_INCOMING, to_arrow(rows))
+        declared = None if columns is None else declared_columns(self.duckdb, name, columns)
+        self.duckdb.register(_INCOMING, to_arrow(rows, declared))
         try:
-            self.duckdb.execute(f"CREATE OR REPLACE TABLE {identifier(name)} AS FROM {_INCOMING}")
+            select = select_columns(self.duckdb, name, _INCOMING, declared) if declared else f"FROM {_INCOMING}"
+            self.duckdb.execute(f"CREATE OR REPLACE TABLE {identifier(name)} AS {select}")
         finally:
             self.duckdb.unregister(_INCOMING)
 

@@ -66,6 +66,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             code = _report(error, as_json)
         except KeyboardInterrupt:
             code = None
+        except Exception as error:
+            from fracta_strategies.execution.failures import unexpected
+
+            # DuckDB turns a signal during a query into an error of its own.
+            code = None if received else _report(unexpected(error), as_json)
     if received:
         _report(FractaError(f"Stopped by {received[0].name} before it had finished.", category="transient"), as_json)
         code = 128 + received[0]

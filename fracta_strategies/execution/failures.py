@@ -32,6 +32,13 @@ def step_failure(title: str, error: BaseException, advice: str) -> FractaError:
     return FractaError(message, category="transient" if passing else "permanent", phase="execution")
 
 
+def unexpected(error: Exception) -> FractaError:
+    """An exception that no code of ours was ready for, with the place that a bug report needs."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" (at {Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return FractaError(f"An unexpected error stopped fracta{place}: {describe(error)}")
+
+
 def was_interrupted(error: BaseException) -> bool:
     """DuckDB turns Ctrl-C during a query into an error of its own."""
     return isinstance(error.__cause__ or error.__context__, KeyboardInterrupt) or (

@@ -115,8 +115,13 @@ def _from_time(value: date | time | timedelta) -> str | float:
     return value.isoformat()
 
 
-def _from_number(value: Any) -> int | float:
-    return int(value) if math.isfinite(value) and value == int(value) else float(value)
+def _from_number(value: Any) -> int | float | str:
+    """A decimal with more digits than a float holds becomes text, which no JSON parser will round."""
+    if math.isfinite(value) and value == int(value):
+        return int(value)
+    if isinstance(value, Decimal) and value.is_finite() and Decimal(repr(float(value))) != value:
+        return f"{value:f}"
+    return float(value)
 
 
 def _from_table(value: Any) -> Any:

@@ -20,7 +20,7 @@ from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Phase, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.calls import Calls
-from fracta_strategies.execution.failures import was_interrupted
+from fracta_strategies.execution.failures import unexpected, was_interrupted
 from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.jsonable import jsonable, shorten
 from fracta_strategies.execution.result import (
@@ -62,10 +62,10 @@ class _Run:
                 self._go(stack)
         except FractaError as error:
             failed(error, self.phase, result)
-        except RuntimeError as error:
+        except Exception as error:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
-            raise
+            failed(unexpected(error), self.phase, result)
         result.warnings = bounded_warnings(self.warnings)
         return result
 

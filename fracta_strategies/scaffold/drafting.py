@@ -52,7 +52,8 @@ def draft_table(name: str, location: str, fixture: Path) -> Draft:
         db.execute(f"CREATE VIEW whole AS {staged.select}; CREATE TABLE first AS FROM whole LIMIT {FIXTURE_ROWS}")
         write_parquet(db, "first", fixture)
         filled = _counts(db, "count({})", "whole", columns)
-        distinct = _counts(db, "count(DISTINCT {})", "first", columns)
+        # count(DISTINCT) would keep a hash table for each column, and run out of memory.
+        distinct = _counts(db, "list_unique(list({}))", "first", columns)
     warnings = list(staged.warnings)
     if left_out:
         warnings.append(f"The contract leaves out {counted(len(left_out), 'more field')}: {listing(left_out, 10)}.")

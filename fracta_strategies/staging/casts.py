@@ -10,7 +10,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.sql import identifier, literal
-from fracta_strategies.staging import times
+from fracta_strategies.staging import exact_json, times
 from fracta_strategies.staging.paths import json_path
 from fracta_strategies.staging.times import let, matches
 
@@ -26,7 +26,7 @@ NESTED = ("list", "array", "struct", "map", "union", "variant")
 
 _WHOLE = r"[+-]?\d+|0[xX][0-9a-fA-F]+"
 _DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
-_SHORT_SCIENTIFIC = r"[+-]?\d(\.\d{0,15})?[eE][+-]?\d\d?"
+_SHORT_SCIENTIFIC = r"[+-]?(\d(\.\d{0,15}0*)?|\d{1,8}\.\d{0,7}0*|\d{1,15})[eE][+-]?0*\d\d?"
 _NOT_FINITE = r"(?i)[+-]?(nan|inf|infinity)"
 _WITH_COMMA = r"[+-]?(\d*|\d{1,3}([. \x{a0}\x{202f}]\d{3})+)(,\d+)?([eE][+-]?\d+)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
@@ -54,10 +54,8 @@ def members(kind: DuckDBPyType) -> dict[str, DuckDBPyType]:
 
 
 def as_text(value: str, kind: DuckDBPyType) -> str:
-    if is_json(kind):
-        return f"json_extract_string({value}, '$')"
-    if kind.id in NESTED:
-        return f"json_extract_string(CAST({value} AS JSON), '$')"
+    if is_json(kind) or kind.id in NESTED:
+        return exact_json.extract(f"CAST({value} AS JSON)", "'$'")
     if kind.id == "blob":
         return f"coalesce(try(decode({value})), CAST({value} AS VARCHAR))"
     return value if is_text(kind) else f"CAST({value} AS VARCHAR)"
@@ -122,13 +120,18 @@ def _scalar(text: str, target: DuckDBPyType) -> str:
     if target.id == "decimal":
         places = re.findall(r"\d+", str(target))[1]
         fitting = rf"[+-]?(\d+\.?|\d*\.\d{{0,{places}}}0*)"
-        same = f"{matches(text, _SHORT_SCIENTIFIC)} AND TRY_CAST({text} AS DOUBLE) = CAST({cast} AS VARCHAR)::DOUBLE"
+        same = f"{matches(text, _DECIMAL)} AND {digits(text)} = {digits(f'CAST({cast} AS VARCHAR)')}"
         return f"CASE WHEN {matches(text, fitting)} AND {text} != '.' OR {same} THEN {cast} END"
     if target.id == "time":
         return f"CASE WHEN {matches(text, _CLOCK)} THEN {cast} END"
     if target.id == "blob":
         return f"coalesce({cast}, encode({text}))"
     return text if is_text(target) else cast
+
+
+def digits(number: str) -> str:
+    """The significant digits of a number's text."""
+    return f"trim(regexp_replace({number}, '[eE].*|[^0-9]', '', 'g'), '0')"
 
 
 def _integer(text: str, target: DuckDBPyType) -> str:
@@ -167,31 +170,34 @@ def _nested(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int) 
     def member(kind: DuckDBPyType) -> str:
         return checked(item, kind, mapping, depth + 1)
 
+    texts, built = f"texts{depth}", f"built{depth}"
+
+    def extracted(path: str) -> str:
+        return exact_json.extract(document, path, many=True)
+
     if target.id in ("list", "array"):
-        value = member(members(target)["child"])
         # ECS and others write a list of one as the bare value.
-        items = (
-            f"CASE WHEN json_type({document}) = 'ARRAY' THEN json_extract_string({document}, '$[*]') ELSE [{text}] END"
-        )
-        values = f"list_transform({items}, lambda {item}: {value})"
-        whole = f"{text} IS NOT NULL AND list_count(list{depth}) = list_count({items})"
-        return let(f"list{depth}", values, f"CASE WHEN {whole} THEN TRY_CAST(list{depth} AS {target}) END")
+        items = f"CASE WHEN json_type({document}) = 'ARRAY' THEN {extracted(literal('$[*]'))} ELSE [{text}] END"
+        values = f"list_transform({texts}, lambda {item}: {member(members(target)['child'])})"
+        complete = f"{text} IS NOT NULL AND list_count({built}) = list_count({texts})"
+        return let(texts, items, let(built, values, f"CASE WHEN {complete} THEN TRY_CAST({built} AS {target}) END"))
     if target.id == "struct":
-        texts = {name: f"json_extract_string({document}, {literal(json_path([name]))})" for name in members(target)}
-        packed = ", ".join(
-            f"{identifier(name)} := {let(item, texts[name], member(kind))}" for name, kind in members(target).items()
-        )
-        kept = [f"({texts[name]} IS NULL) = (struct{depth}[{literal(name)}] IS NULL)" for name in texts]
-        whole = " AND ".join([f"json_type({document}) = 'OBJECT'", *kept])
-        return let(f"struct{depth}", f"struct_pack({packed})", f"CASE WHEN {whole} THEN struct{depth} END")
+        kinds = members(target)
+        paths = f"[{', '.join(literal(json_path([name])) for name in kinds)}]"
+        packed, kept = [], [f"json_type({document}) = 'OBJECT'"]
+        for place, (name, kind) in enumerate(kinds.items(), 1):
+            found = f"{texts}[{place}]"
+            packed.append(
+                f"{identifier(name)} := {found if is_text(kind) and not mapping.values else let(item, found, member(kind))}"
+            )
+            kept.append(f"({found} IS NULL) = ({built}[{literal(name)}] IS NULL)")
+        struct = let(built, f"struct_pack({', '.join(packed)})", f"CASE WHEN {' AND '.join(kept)} THEN {built} END")
+        return let(texts, extracted(paths), struct)
     if target.id == "map":
-        values = (
-            f"list_transform(json_extract_string({document}, '$.*'), lambda {item}: {member(members(target)['value'])})"
-        )
-        given = f"list_count(json_extract_string({document}, '$.*'))"
-        whole = f"json_type({document}) = 'OBJECT' AND list_count(map{depth}) = {given}"
-        built = f"try(CAST(map(json_keys({document}), map{depth}) AS {target}))"
-        return let(f"map{depth}", values, f"CASE WHEN {whole} THEN {built} END")
+        values = f"list_transform({texts}, lambda {item}: {member(members(target)['value'])})"
+        complete = f"json_type({document}) = 'OBJECT' AND list_count({built}) = list_count({texts})"
+        entries = f"try(CAST(map(json_keys({document}), {built}) AS {target}))"
+        return let(texts, extracted(literal("$.*")), let(built, values, f"CASE WHEN {complete} THEN {entries} END"))
     return f"TRY_CAST(coalesce({document}, to_json({text})) AS {target})"
 
 

@@ -9,13 +9,13 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.sql import literal
 from fracta_strategies.staging.columns import wanted_names
-from fracta_strategies.staging.dialects import MAX_LINE_BYTES, Dialect, find_header, open_text
+from fracta_strategies.staging.dialects import MAX_LINE_BYTES, Dialect, find_header, open_text, rest_of_line
 from fracta_strategies.staging.job import StagingJob
 from fracta_strategies.staging.reader import (
     Field,
@@ -25,13 +25,16 @@ from fracta_strategies.staging.reader import (
     file_list,
     inside_json,
     label_of,
-    starts,
 )
 from fracta_strategies.staging.text_files import NOT_UTF8
 from fracta_strategies.text import clip, counted
 
 BUFFER_BYTES = 4 * MAX_LINE_BYTES
+QUICK_CELLS = 3
+# Finding blank rows in SQL reads every cell in every scan. For a wider file it is quicker to drop them once, in Python.
+MAX_FILTERED_CELLS = 300
 
+_OVER_THE_LIMIT = f"it is over the limit of {MAX_LINE_BYTES >> 20} MiB for one record"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -43,7 +46,7 @@ class Record(NamedTuple):
 
 def count_rows(path: Path, job: StagingJob) -> int:
     """How many records staging will meet in a file, broken ones included."""
-    header = find_header(path, wanted_names(job))
+    header = find_header("it", path, wanted_names(job))
     return sum(1 for _ in _records(path, header.dialect)) if header else 0
 
 
@@ -55,7 +58,9 @@ class DelimitedReader(Reader):
         self._cells = [f"cell{position}" for position in range(len(dialect.names))]
         self._names = [name or f"column{position}" for position, name in enumerate(dialect.names, 1)]
         self._mended: list[Path] = []
-        if dialect.padded or dialect.skip > 1:  # DuckDB skips every row if a title's line ends as no other does.
+        # DuckDB skips every row if a title's line ends as no other does, and drops a last line that is too long.
+        unsafe = dialect.skip > 1 or any(_may_have_long_line(file.path) for file in files)
+        if dialect.padded or unsafe or len(self._cells) > MAX_FILTERED_CELLS:
             self.recover()
 
     def names(self) -> list[str]:
@@ -71,7 +76,7 @@ class DelimitedReader(Reader):
 
     def _distinct(self, path: str) -> list[tuple[int, list[tuple[str | int, ...]]]]:
         """Of headers that differ only in case, the one spelled as asked. A tie is not ours to break."""
-        found = starts(path, self._names)
+        found = self.starts(path)
         whole = [start for start in found if start[1] == [()]]
         exact = [start for start in whole if self._names[start[0]] == path] or whole
         if len(exact) > 1:
@@ -98,12 +103,14 @@ class DelimitedReader(Reader):
         """What follows FROM. Blank rows, and the header again where files were joined, are no records."""
         dialect = self._dialect
         options = f"delim = {literal(dialect.separator)}, quote = '\"', escape = '\"', skip = {dialect.skip}"
-        named = list(zip(self._cells, dialect.names, strict=True))
-        filled = " ".join(f"WHEN trim({cell}, ' \t') != '' THEN true" for cell in self._cells)
-        header = " AND ".join(
-            f"coalesce({cell}, '') IN ({literal(name)}, {literal(chr(0xFEFF) + name)})" for cell, name in named
-        )
-        kept = f"CASE WHEN {len(named) > 1} AND {header} THEN false {filled} END"
+        # A few cells settle most rows, and only the others are joined, which keeps a wide file's query small.
+        filled = " ".join(f"WHEN trim({cell}, ' \t') != '' THEN true" for cell in self._cells[:QUICK_CELLS])
+        filled += f" ELSE trim(concat({', '.join(self._cells)}), ' \t') != ''"
+        first, name = self._cells[0], dialect.names[0]
+        starts_as_header = f"coalesce({first}, '') IN ({literal(name)}, {literal(chr(0xFEFF) + name)})"
+        others = ", '\n', ".join(self._cells[1:]) or "''"
+        header = f"{starts_as_header} AND concat({others}) = {literal(chr(10).join(dialect.names[1:]))}"
+        kept = f"CASE WHEN {len(self._cells) > 1} AND {header} THEN false {filled} END"
         return f"{self.scan([file.path for file in self.files], options)} WHERE {kept}"
 
     def scan(self, paths: Sequence[Path], options: str, more: Sequence[str] = ()) -> str:
@@ -144,7 +151,7 @@ def checked_record(line: int, cells: list[str], width: int, separator: str) -> R
     if not text.isascii() and _UNDECODED.search(text):
         return Record(line, cells, NOT_UTF8)
     if len(text) > MAX_LINE_BYTES // 4 and len(text.encode()) + text.count('"') + 3 * width >= MAX_LINE_BYTES:
-        return Record(line, cells, f"it is over the limit of {MAX_LINE_BYTES >> 20} MiB for one record.")
+        return Record(line, cells, f"{_OVER_THE_LIMIT}.")
     if len(cells) < width or any(map(str.strip, cells[width:])):
         return Record(
             line, cells, f"it has {counted(len(cells), 'cell')} under a header of {width}: {clip(text, 200)!r}."
@@ -152,22 +159,88 @@ def checked_record(line: int, cells: list[str], width: int, separator: str) -> R
     return Record(line, cells[:width])
 
 
+def _may_have_long_line(path: Path) -> bool:
+    """A line that is over the limit covers one of the stretches that are sampled here."""
+    stretch = MAX_LINE_BYTES // 2
+    with path.open("rb") as file:
+        for start in range(0, path.stat().st_size - stretch, stretch):
+            file.seek(start)
+            if len(line := file.readline(stretch)) == stretch and b"\r" not in line:
+                return True
+    return False
+
+
+class _OverLimitError(Exception):
+    """A record was skipped for its length. `closed` says whether its quotes paired up before the file's end."""
+
+    def __init__(self, closed: bool) -> None:
+        self.closed = closed
+
+
+class _Lines:
+    """Gives `csv.reader` its lines, and skips a record that is over the limit without holding it."""
+
+    def __init__(self, text: TextIO, dialect: Dialect) -> None:
+        self._text = text
+        self._opens_quote = re.compile(f'(^|{re.escape(dialect.separator)}) *"')
+        self.count = sum(1 for _ in itertools.islice(text, dialect.skip))
+        self.start_record()
+
+    def start_record(self) -> None:
+        self._room = MAX_LINE_BYTES
+        self._taken: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if not (line := self._text.readline(MAX_LINE_BYTES)):
+            raise StopIteration
+        self.count += 1
+        self._room -= len(line)
+        self._taken.append(line)
+        if self._room <= 0:
+            raise _OverLimitError(self._skip_record(line))
+        return line
+
+    def _skip_record(self, line: str) -> bool:
+        start = "".join(self._taken)
+        quotes = start.count('"') + self._quotes_after(line)
+        is_quoted = self._opens_quote.search(start)
+        while is_quoted and quotes % 2:
+            if not (line := self._text.readline(MAX_LINE_BYTES)):
+                return False
+            self.count += 1
+            quotes += line.count('"') + self._quotes_after(line)
+        return True
+
+    def _quotes_after(self, line: str) -> int:
+        return sum(piece.count('"') for piece in rest_of_line(self._text, line))
+
+
 def _records(path: Path, dialect: Dialect) -> Iterator[Record]:
     names = list(dialect.names)
     named = max((position for position, name in enumerate(names, 1) if name), default=0)
     with open_text(path) as text:
-        lines = itertools.islice(text, dialect.skip, None)
+        lines = _Lines(text, dialect)
         reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=dialect.padded, strict=True)
         while True:
-            line = dialect.skip + reader.line_num + 1
+            line = lines.count + 1
+            lines.start_record()
             try:
                 cells = next(reader)
             except StopIteration:
                 return
+            except _OverLimitError as error:
+                reason = f"{_OVER_THE_LIMIT}{'' if error.closed else ', with a quote that is never closed'}."
+                yield from (
+                    Record(lost, [], reason) for lost in range(line, (line if error.closed else lines.count) + 1)
+                )
+                continue
             except csv.Error as error:
                 # A quote that runs on has swallowed the records after it, and each of those is lost too.
                 fault = f'its quotes do not pair up ({error}). Within a quoted cell, write " as "".'
-                yield from (Record(lost, [], fault) for lost in range(line, dialect.skip + reader.line_num + 1))
+                yield from (Record(lost, [], fault) for lost in range(line, lines.count + 1))
                 continue
             if dialect.padded:
                 cells = [cell.strip(" ") for cell in cells]

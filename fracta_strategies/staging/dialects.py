@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from fracta_strategies.staging.paths import folded
+from fracta_strategies.staging.reader import ReadError
 
 SEPARATORS = ",\t;| "
 SAMPLED_LINES = 100
@@ -58,10 +59,10 @@ def open_text(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
 
 
-def find_header(path: Path, wanted: Collection[str]) -> Header | None:
+def find_header(label: str, path: Path, wanted: Collection[str]) -> Header | None:
     """None where the file holds nothing. `wanted` holds folded names."""
     with open_text(path) as text:
-        lines = list(itertools.islice(iter(lambda: text.readline(SAMPLED_CHARACTERS), ""), SAMPLED_LINES))
+        lines = list(itertools.islice(_line_starts(text), SAMPLED_LINES))
         if not any(map(str.strip, lines)):
             lines += next(([*blank, line] for *blank, line in _up_to_text(text)), [])
     separators = SEPARATORS
@@ -71,7 +72,26 @@ def find_header(path: Path, wanted: Collection[str]) -> Header | None:
     if not samples or not any(line.strip(f'{SEPARATORS}"\r\n') for line in lines):
         return None
     headers = [_header(separator, rows, wanted) for separator, rows in samples.items()]
-    return max(headers, key=lambda header: _merit(header, samples[header.dialect.separator]))
+    best = max(headers, key=lambda header: _merit(header, samples[header.dialect.separator]))
+    if len(lines[best.dialect.skip - 1]) >= SAMPLED_CHARACTERS:
+        raise ReadError(
+            f"{label}, line {best.dialect.skip} is over the limit of {SAMPLED_CHARACTERS >> 20} MiB for a header."
+        )
+    return best
+
+
+def rest_of_line(text: TextIO, start: str) -> Iterator[str]:
+    """What follows `start` up to the line's end, in pieces of bounded size."""
+    piece = start
+    while not piece.endswith(("\n", "\r")) and (piece := text.readline(SAMPLED_CHARACTERS)):
+        yield piece
+
+
+def _line_starts(text: TextIO) -> Iterator[str]:
+    while line := text.readline(SAMPLED_CHARACTERS):
+        yield line
+        for _ in rest_of_line(text, line):
+            pass
 
 
 def _up_to_text(text: TextIO) -> Iterator[list[str]]:

@@ -33,12 +33,6 @@ def at_risk(document: str) -> str:
     return f"regexp_matches({document}, {literal(_AT_RISK)})"
 
 
-def may_hold_fraction(value: str) -> str:
-    """SQL: whether an extracted value is a fraction, an object or a list. Far cheaper than `at_risk`."""
-    return f"""CASE WHEN ascii({value}) > 57 THEN ascii({value}) IN (91, 123)
-        ELSE regexp_full_match({value}, {literal(_FRACTION)}) END"""
-
-
 def marked(document: str) -> str:
     """SQL: valid JSON text, with each fraction as a marked string."""
     # Once no quote is escaped, every other piece between quotes is outside the strings.
@@ -58,18 +52,28 @@ def extract(document: str, path: str, *, many: bool = False, as_json: bool = Fal
 
     `many` says that `path` is a list of paths or has a wildcard, and so gives a list.
     """
-    exact = extract_marked(document, path, many=many, as_json=as_json)
-    return f"CASE WHEN {at_risk(document)} THEN {exact} ELSE {extract_rounded(document, path, many, as_json)} END"
+    exact = _extract_marked(document, path, many=many, as_json=as_json)
+    rounded = extract_rounded(document, path, many=many, as_json=as_json)
+    return f"CASE WHEN {at_risk(document)} THEN {exact} ELSE {rounded} END"
 
 
-def extract_rounded(document: str, path: str, many: bool, as_json: bool) -> str:
+def corrected(found: str, document: str, paths: str, *, as_json: bool) -> str:
+    """SQL: the list from `extract_rounded` with every digit. Looking at it first is far cheaper than `at_risk`."""
+    fraction = f"regexp_full_match(part, {literal(_FRACTION)})"
+    may_hold_one = f"CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{')) ELSE {fraction} END"
+    exact = _extract_marked(document, paths, many=True, as_json=as_json)
+    return f"""CASE WHEN len(list_filter({found}, lambda part: {may_hold_one})) = 0 THEN {found}
+        WHEN {at_risk(document)} THEN {exact} ELSE {found} END"""
+
+
+def extract_rounded(document: str, path: str, *, many: bool, as_json: bool) -> str:
     if as_json:
         return f"CAST(json_extract({document}, {path}) AS VARCHAR{'[]' if many else ''})"
     return f"json_extract_string({document}, {path})"
 
 
-def extract_marked(document: str, path: str, *, many: bool, as_json: bool) -> str:
-    found = extract_rounded(marked(document), path, many, as_json)
+def _extract_marked(document: str, path: str, *, many: bool, as_json: bool) -> str:
+    found = extract_rounded(marked(document), path, many=many, as_json=as_json)
     return f"list_transform({found}, lambda part: {unmarked('part')})" if many else unmarked(found)
 
 
@@ -103,7 +107,7 @@ def encoder(default: Callable[[Any], Any] | None = None) -> Callable[[Any], str]
 
     def plain(value: Any) -> Any:
         if isinstance(value, ExactNumber):
-            return f"{_MARK}{value}"
+            return f"{_MARK}{value.text}"
         if default is None:
             raise TypeError(f"it holds a {type(value).__name__}")
         return default(value)

@@ -56,7 +56,7 @@ class Formats:
         return self.delimited(label, plain)
 
     def delimited(self, label: str, path: Path) -> list[SourceFile]:
-        header = find_header(path, wanted_names(self._job))
+        header = find_header(label, path, wanted_names(self._job))
         if not header:
             return []
         names = header.dialect.names

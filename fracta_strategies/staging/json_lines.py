@@ -9,6 +9,7 @@ from typing import Any, Literal
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.sql import literal
+from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.items import items_hint, kind_of
 from fracta_strategies.staging.paths import json_path
 from fracta_strategies.staging.reader import (
@@ -19,7 +20,6 @@ from fracta_strategies.staging.reader import (
     file_list,
     inside_json,
     label_of,
-    starts,
 )
 from fracta_strategies.staging.text_files import NOT_UTF8
 from fracta_strategies.text import clip
@@ -34,12 +34,15 @@ MAX_RECORD_BYTES = 16 * 2**20
 SAMPLED_RECORDS = 1000
 MAX_LEAF_DEPTH = 6
 
+_FOUND = {False: "found", True: "found_json"}
+
 
 class JsonReader(Reader):
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], layout: JsonLayout) -> None:
         super().__init__(db, files)
         self._layout = layout
-        self._places: dict[str, int] = {}
+        # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
+        self._places: dict[bool, dict[str, int]] = {False: {}, True: {}}
         self._scan = (
             f"read_json_objects({file_list(file.path for file in files)}, format = '{layout}', compression = 'none', "
             f"ignore_errors = {layout != 'array'}, hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES})"
@@ -59,6 +62,12 @@ class JsonReader(Reader):
         keys = set(self._keys)
         return list(dict.fromkeys([*(key for record in self._sample for key in record if key in keys), *self._keys]))
 
+    def indexed_names(self) -> Sequence[str]:
+        return self._keys
+
+    def forget_fields(self) -> None:
+        self._places = {False: {}, True: {}}
+
     def leaves(self) -> list[str]:
         nested: dict[str, dict[str, None]] = {}
         for record in self._sample:
@@ -74,7 +83,7 @@ class JsonReader(Reader):
             self._field(path, label_of(self._keys[position], rests[0]), self._keys[position], rests, as_json)
             for prefix in ("", f"{HIT}.")
             for path in paths
-            for position, rests in starts(prefix + path, self._keys)
+            for position, rests in self.starts(prefix + path)
         ]
 
     def _field(self, path: str, label: str, key: str, rests: Sequence[Sequence[str | int]], as_json: bool) -> Field:
@@ -83,16 +92,24 @@ class JsonReader(Reader):
             return inside_json(path, label, self._field(path, key, key, [()], False).sql, rests)
         places = [literal(json_path([key, *rest])) for rest in rests]
         exists = None if rests == [()] else f"list_bool_or(json_exists(json, [{', '.join(places)}]))"
+        known = self._places[as_json]
+        values = [f"{_FOUND[as_json]}[{known.setdefault(place, len(known) + 1)}]" for place in places]
         if as_json:
-            values = [f"nullif(CAST(json_extract(json, {place}) AS VARCHAR), 'null')" for place in places]
-            return Field(path, label, f"CAST(coalesce({', '.join(values)}) AS JSON)", self.db.sqltype("JSON"), exists)
-        values = [f"found[{self._places.setdefault(place, len(self._places) + 1)}]" for place in places]
+            value = f"""CAST(coalesce({", ".join(f"nullif({each}, 'null')" for each in values)}) AS JSON)"""
+            return Field(path, label, value, self.db.sqltype("JSON"), exists)
         return Field(path, label, f"coalesce({', '.join(values)})", exists=exists)
 
     def records(self) -> str:
-        found = f"json_extract_string(json, [{', '.join(self._places)}]) AS found," if self._places else ""
+        """A record is parsed again, for its digits, only if a value taken from it may have lost some."""
         broken = "NOT coalesce(starts_with(json, '{'), false)"
-        return f"SELECT json, {found} file_index AS fracta_file, {broken} AS fracta_broken FROM {self._scan}"
+        rounded = ["json", "file_index AS fracta_file", f"{broken} AS fracta_broken"]
+        exact = ["json", "fracta_file", "fracta_broken"]
+        for as_json, places in self._places.items():
+            if places:
+                paths, first = f"[{', '.join(places)}]", f"rounded_{_FOUND[as_json]}"
+                rounded.append(f"{exact_json.extract_rounded('json', paths, many=True, as_json=as_json)} AS {first}")
+                exact.append(f"{exact_json.corrected(first, 'json', paths, as_json=as_json)} AS {_FOUND[as_json]}")
+        return f"SELECT {', '.join(exact)} FROM (SELECT {', '.join(rounded)} FROM {self._scan})"
 
     def place(self, file: int, row: int) -> str:
         place = super().place(file, row)
@@ -115,16 +132,18 @@ class JsonReader(Reader):
         return f"it is {kind_of(value)}, not an object.{mend}"
 
     def recover(self) -> bool:
-        for index, file in enumerate(self.files):
-            for line, data in self._lines(index) if self._layout != "array" else ():
-                if len(data) > MAX_RECORD_BYTES:
-                    place = f"{file.label}, line {line}" if file.has_lines else f"{file.label}, row {line}"
-                    raise ReadError(f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+        for file in range(len(self.files)) if self._layout != "array" else ():
+            for _ in self._lines(file):  # Raises at a record that is over the limit.
+                pass
         return False
 
     def _lines(self, file: int) -> Iterator[tuple[int, bytes]]:
         with self.files[file].path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(iter(lambda: lines.readline(MAX_RECORD_BYTES + 1), b""), 1):
+                if len(line) > MAX_RECORD_BYTES:
+                    source = self.files[file]
+                    place = f"{source.label}, {'line' if source.has_lines else 'row'} {number}"
+                    raise ReadError(f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
                 if line.removeprefix(b"\xef\xbb\xbf" if number == 1 else b"").strip():
                     yield number, line.strip()
 

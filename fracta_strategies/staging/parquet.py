@@ -19,7 +19,6 @@ from fracta_strategies.staging.reader import (
     file_list,
     inside_json,
     label_of,
-    starts,
 )
 from fracta_strategies.text import clip
 
@@ -57,7 +56,7 @@ class ParquetReader(Reader):
         typed: list[Field] = []
         in_text: list[Field] = []
         for path in paths:
-            for position, rests in starts(path, self._schema.names):
+            for position, rests in self.starts(path):
                 name, kind = self._schema.names[position], self._type(position)
                 for rest in rests:
                     if found := _descend(Field(path, label_of(name, rest), identifier(name), kind), rest):

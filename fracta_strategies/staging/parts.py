@@ -16,6 +16,10 @@ from fracta_strategies.staging.reader import Field, Reader, file_list
 
 # Each thread holds a few row groups while they wait to be written in order.
 ROW_GROUP_ROWS = 32_768
+# DuckDB's memory grows with the width of a query, so a wide table is written as several files, side by side.
+BATCH_COLUMNS = 100
+# From this many columns of one type on, they share one copy of the cast's SQL, which is slow to plan.
+LEAST_SHARING_A_CAST = 5
 
 
 class Misfit(NamedTuple):
@@ -41,34 +45,58 @@ class Part:
     records: int
     tallies: list[Tally]
     broken: int = 0
-    notes: str | None = None
-    """The scan of the Parquet that was written, unless the source is read in place."""
+    notes: list[str] = field(default_factory=list)
+    """For each column, the scan of the Parquet that it was written to. Empty if the source is read in place."""
 
     def first_invalid(self, column: int) -> Misfit:
-        file, row, text = self._first(f"invalid{column}")
+        file, row, text = self._first(self.notes[column], f"invalid{column}")
         return Misfit(self.reader.place(file, row), text)
 
     def first_broken(self) -> Misfit:
-        file, row, _ = self._first("nullif(fracta_broken, false)")
+        file, row, _ = self._first(self.notes[0], "nullif(fracta_broken, false)")
         return Misfit(self.reader.place(file, row), self.reader.fault(file, row))
 
-    def _first(self, note: str) -> tuple[int, int, str]:
+    def _first(self, notes: str, note: str) -> tuple[int, int, str]:
         db = self.reader.db
-        query = f"SELECT fracta_file, file_row_number, {note} AS note FROM {self.notes} WHERE note IS NOT NULL LIMIT 1"
+        query = f"SELECT fracta_file, file_row_number, {note} AS note FROM {notes} WHERE note IS NOT NULL LIMIT 1"
         [(file, position, text)] = db.execute(query).fetchall()
-        [(start,)] = db.execute(f"SELECT min(file_row_number) FROM {self.notes} WHERE fracta_file = {file}").fetchall()
+        [(start,)] = db.execute(f"SELECT min(file_row_number) FROM {notes} WHERE fracta_file = {file}").fetchall()
         return file, position - start + 1, text
 
 
 def make_part(reader: Reader, columns: Sequence[Wanted], target: Path, limit: int | None) -> Part:
-    found = [reader.fields(column.paths, casts.is_json(column.type)) for column in columns]
-    choices = [_Choice(column, fields) for column, fields in zip(columns, found, strict=True)]
-    records = f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
-    in_place = reader.in_place and all(choice.fits for choice in choices)
-    part = _in_place(reader, choices, records) if in_place else _written(reader, choices, records, target)
-    for tally, fields in zip(part.tallies, found, strict=True):
-        tally.sources = tally.sources or _there_but_empty(reader, fields, records)
-    return part
+    if reader.in_place:
+        choices, records = _query(reader, columns, limit)
+        if all(choice.fits for choice in choices):
+            return _in_place(reader, choices, records)
+    batches = [
+        _written(reader, columns[start : start + BATCH_COLUMNS], start, target.with_suffix(f".{start}.parquet"), limit)
+        for start in range(0, len(columns), BATCH_COLUMNS)
+    ]
+    values = ", ".join(
+        f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)
+    )
+    first = batches[0]
+    scans = " POSITIONAL JOIN ".join(f"{batch.scan} AS batch{number}" for number, batch in enumerate(batches))
+    select = f"SELECT {values} FROM {scans}{' WHERE NOT batch0.fracta_broken' if first.broken else ''}"
+    tallies = [tally for batch in batches for tally in batch.tallies]
+    notes = [batch.scan for batch in batches for _ in batch.tallies]
+    return Part(reader, select, first.records, tallies, first.broken, notes)
+
+
+class _Batch(NamedTuple):
+    """Some of the columns, for every record."""
+
+    scan: str
+    records: int
+    broken: int
+    tallies: list[Tally]
+
+
+def _query(reader: Reader, columns: Sequence[Wanted], limit: int | None) -> tuple[list["_Choice"], str]:
+    reader.forget_fields()
+    choices = [_Choice(column, reader.fields(column.paths, casts.is_json(column.type))) for column in columns]
+    return choices, f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
 
 
 class _Choice:
@@ -76,6 +104,7 @@ class _Choice:
 
     def __init__(self, column: Wanted, fields: list[Field]) -> None:
         self.column = column
+        self.found = fields
         self.fields = sorted(fields, key=lambda each: each.type.id in ("struct", "map"))
         widened = [casts.widened(each.sql, each.type, column.type) for each in self.fields]
         self.fits = not column.is_converted and None not in widened
@@ -116,39 +145,69 @@ def _distinct(value: str) -> str:
 def _in_place(reader: Reader, choices: Sequence[_Choice], records: str) -> Part:
     """Where each column has one field, this reads no more than the files' footers."""
     values = ", ".join(f"{each.value(each.candidates)} AS {identifier(each.column.name)}" for each in choices)
-    asked = [_distinct(each.source(each.candidates)) if len(each.fields) > 1 else "NULL" for each in choices]
-    [(count, *used)] = reader.db.execute(f"SELECT count(*), {', '.join(asked)} FROM {records}").fetchall()
-    tallies = [Tally(choice.sources(positions), count) for choice, positions in zip(choices, used, strict=True)]
+    used = {}
+    for choice in choices:
+        if len(choice.fields) > 1:
+            used[choice] = _distinct(choice.source(choice.candidates))
+    [(count, *found)] = reader.db.execute(f"SELECT {', '.join(['count(*)', *used.values()])} FROM {records}").fetchall()
+    positions = dict(zip(used, found, strict=True))
+    tallies = [
+        Tally(choice.sources(positions.get(choice)) or _there_but_empty(reader, choice.found, records), count)
+        for choice in choices
+    ]
     return Part(reader, f"SELECT {values} FROM {records}", count, tallies)
 
 
-def _written(reader: Reader, choices: Sequence[_Choice], records: str, target: Path) -> Part:
-    candidates, picked, cast, noted, asked, values = [], [], [], [], [], []
-    for number, choice in enumerate(choices):
+def _written(reader: Reader, columns: Sequence[Wanted], first: int, target: Path, limit: int | None) -> _Batch:
+    """`first` is the number of the first of these columns in the table."""
+    choices, records = _query(reader, columns, limit)
+    cast, results = _casts(choices, first)
+    candidates, picked, noted, asked = [], [], [], []
+    for number, choice in enumerate(choices, first):
         column, names = choice.column, [f"field{number}_{each}" for each in range(len(choice.fields))]
         candidates += [f"{sql} AS {name}" for sql, name in zip(choice.candidates, names, strict=True)]
         raw, value, source, invalid = (f"{name}{number}" for name in ("raw", "value", "source", "invalid"))
         picked += [f"{choice.value(names)} AS {raw}", f"{choice.source(names)} AS {source}"]
-        cast.append(f"{raw if choice.fits else casts.checked(raw, column.type, column.mapping)} AS {value}")
-        misfit = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {value} IS NULL THEN {raw} END"
-        noted += [f"CAST({value} AS {casts.stored(column.type)}) AS {value}", source, f"{misfit} AS {invalid}"]
+        result = results.get(number, raw)
+        misfit = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {result} IS NULL THEN {raw} END"
+        noted += [f"CAST({result} AS {casts.stored(column.type)}) AS {value}", source, f"{misfit} AS {invalid}"]
         used = _distinct(source) if len(names) > 1 else f"if(count({source}) > 0, [0], [])"
         asked.append(f"{used}, count({source}), count({invalid})")
-        values.append(f"CAST({value} AS {column.type}) AS {identifier(column.name)}")
     query = records
     for layer in (candidates, picked, ["* EXCLUDE (fracta_file, fracta_broken)", *cast], noted):
         query = f"(SELECT {', '.join(['fracta_file', 'fracta_broken', *layer])} FROM {query})"
-    reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS})")
+    # A reader of every column holds a row group of each.
+    rows = ROW_GROUP_ROWS if len(columns) < BATCH_COLUMNS // 4 and not first else ROW_GROUP_ROWS // 8
+    reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
 
-    notes = f"read_parquet({file_list([target])}, hive_partitioning = false)"
-    tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(asked)} FROM {notes}"
+    scan = f"read_parquet({file_list([target])}, hive_partitioning = false)"
+    tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(asked)} FROM {scan}"
     [(count, broken, *counts)] = reader.db.execute(tally).fetchall()
     tallies = [
-        Tally(choice.sources(positions), found - misfits, misfits)
+        Tally(choice.sources(positions) or _there_but_empty(reader, choice.found, records), found - misfits, misfits)
         for choice, positions, found, misfits in zip(choices, counts[::3], counts[1::3], counts[2::3], strict=True)
     ]
-    select = f"SELECT {', '.join(values)} FROM {notes}{' WHERE NOT fracta_broken' if broken else ''}"
-    return Part(reader, select, count, tallies, broken, notes)
+    return _Batch(scan, count, broken, tallies)
+
+
+def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int, str]]:
+    """The select list that casts the raw texts, and how to refer to each column's result, by its number."""
+    alike: dict[str, list[int]] = {}
+    for number, choice in enumerate(choices, first):
+        if not choice.fits:
+            alike.setdefault(casts.checked("raw", choice.column.type, choice.column.mapping), []).append(number)
+    selected, results = [], {}
+    for cast, numbers in alike.items():
+        if len(numbers) >= LEAST_SHARING_A_CAST:
+            raws = ", ".join(f"raw{number}" for number in numbers)
+            selected.append(f"list_transform([{raws}], lambda raw: {cast}) AS cast{numbers[0]}")
+            results |= {number: f"cast{numbers[0]}[{place}]" for place, number in enumerate(numbers, 1)}
+            continue
+        for number in numbers:
+            column = choices[number - first].column
+            selected.append(f"{casts.checked(f'raw{number}', column.type, column.mapping)} AS cast{number}")
+            results[number] = f"cast{number}"
+    return selected, results
 
 
 def _there_but_empty(reader: Reader, fields: Sequence[Field], records: str) -> list[Field]:

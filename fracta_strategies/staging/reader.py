@@ -4,6 +4,7 @@ import glob
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import VARCHAR, DuckDBPyType
 
 from fracta_strategies.sql import literal
+from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.paths import Step, folded, json_path, readings
 
 
@@ -65,6 +67,32 @@ class Reader(ABC):
     def records(self) -> str:
         """A query for the fields found so far, with the columns `fracta_file` (from 0) and `fracta_broken`."""
 
+    def forget_fields(self) -> None:  # noqa: B027  # Most formats keep no note of the fields.
+        """Start a new query, which need not extract the fields found so far."""
+
+    def starts(self, path: str) -> list[tuple[int, list[tuple[Step, ...]]]]:
+        """The position of each name that the path may start with, and the steps that may follow it."""
+        onward: dict[str, list[tuple[Step, ...]]] = {}
+        for first, *rest in readings(path):
+            if isinstance(first, str) and "" not in rest:
+                onward.setdefault(first, []).append(tuple(rest))
+        found = []
+        for first, rests in onward.items():
+            alike = sorted(self._by_folded_name.get(folded(first), []), key=lambda named: named[1] != first)
+            found += [(position, rests) for position, _ in alike]
+        return found
+
+    def indexed_names(self) -> Sequence[str]:
+        """The names in the order that the positions from `starts` refer to."""
+        return self.names()
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[tuple[int, str]]]:
+        index: dict[str, list[tuple[int, str]]] = {}
+        for position, name in enumerate(self.indexed_names()):
+            index.setdefault(folded(name), []).append((position, name))
+        return index
+
     def leaves(self) -> list[str]:
         """The paths to offer someone who is looking for a field."""
         return self.names()
@@ -94,19 +122,6 @@ def file_list(paths: Iterable[Path]) -> str:
     return f"[{', '.join(literal(glob.escape(str(path))) for path in paths)}]"
 
 
-def starts(path: str, names: Sequence[str]) -> list[tuple[int, list[tuple[Step, ...]]]]:
-    """The position of each name that the path may start with, and the steps that may follow it."""
-    onward: dict[str, list[tuple[Step, ...]]] = {}
-    for first, *rest in readings(path):
-        if isinstance(first, str) and "" not in rest:
-            onward.setdefault(first, []).append(tuple(rest))
-    found = []
-    for first, rests in onward.items():
-        alike = [position for position, name in enumerate(names) if folded(name) == folded(first)]
-        found += [(position, rests) for position in sorted(alike, key=lambda position: names[position] != first)]
-    return found
-
-
 def heads(paths: Iterable[str]) -> set[str]:
     """The folded names that any of the paths may start with."""
     return {folded(first) for path in paths for first, *_ in readings(path) if isinstance(first, str)}
@@ -120,5 +135,6 @@ def inside_json(path: str, label: str, text: str, rests: Sequence[Sequence[Step]
     """A field within a cell that holds JSON."""
     document = f"CASE WHEN {text}[1] IN ('{{', '[') THEN TRY_CAST({text} AS JSON) END"
     places = [literal(json_path(rest)) for rest in rests]
-    value = f"coalesce({', '.join(f'json_extract_string({document}, {place})' for place in places)})"
+    found = exact_json.extract(document, f"[{', '.join(places)}]", many=True)
+    value = f"list_any_value({found})"
     return Field(path, label, value, exists=" OR ".join(f"json_exists({document}, {place})" for place in places))

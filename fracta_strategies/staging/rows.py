@@ -1,7 +1,7 @@
 """Rows that are already in memory: dicts, an Arrow table or a data frame."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -26,16 +26,22 @@ def stage_rows(job: StagingJob, rows: Any, source: str) -> StagedTable:
     return staged
 
 
-def to_arrow(rows: Any) -> Any:
-    """An Arrow table. A column of dicts whose values share no type becomes text, so that nothing is lost."""
+def to_arrow(rows: Any, columns: Collection[str] | None = None) -> Any:
+    """An Arrow table. A column of dicts whose values share no type becomes text, so that nothing is lost.
+
+    With `columns` it has just those, and one that no row has is NULL.
+    """
     import pyarrow as pa
 
     if _is_columnar(rows):
-        return _table(rows)
+        table = _table(rows)
+        absent = pa.nulls(table.num_rows, pa.string())
+        there = set(table.column_names)
+        return pa.table({name: table[name] if name in there else absent for name in columns}) if columns else table
     records = list(_dicts(rows))
-    names = dict.fromkeys(key for record in records for key in record)
+    names = columns or dict.fromkeys(key for record in records for key in record)
     if not names:
-        raise _RowsError("there are no rows to take the columns from. Give an Arrow table, or use CREATE TABLE.")
+        raise _RowsError('there are no rows to take the columns from. Name them, as in columns={"ip": "VARCHAR"}.')
     return pa.table({str(name): _array([record.get(name) for record in records]) for name in names})
 
 

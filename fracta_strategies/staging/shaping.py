@@ -82,11 +82,13 @@ def _own_columns(job: StagingJob, readers: Sequence[Reader]) -> dict[str, Column
 
 def _hidden_twins(job: StagingJob, readers: Sequence[Reader], columns: Sequence[Wanted]) -> list[str]:
     kept = {folded(column.name): column.name for column in columns}
+    twins = []
+    for reader in readers:
+        names = dict.fromkeys(reader.names())
+        twins += [name for name in names if kept.get(folded(name), name) != name and kept[folded(name)] in names]
     return [
         f"Table {job.name}: {name} differs from {kept[folded(name)]} only in letter case, and so has no column."
-        for reader in readers
-        for name in reader.names()
-        if kept.get(folded(name), name) != name and kept[folded(name)] in reader.names()
+        for name in twins
     ]
 
 

@@ -103,8 +103,8 @@ class ZeekReader(DelimitedReader):
     """Sets and vectors become JSON lists, as they are in Zeek's JSON logs."""
 
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], header: ZeekHeader, scratch: Path) -> None:
-        super().__init__(db, files, Dialect(header.separator, header.fields, 0), scratch)
         self._header = header
+        super().__init__(db, files, Dialect(header.separator, header.fields, 0), scratch)
 
     def value(self, position: int) -> str:
         header, cell = self._header, super().value(position)
