@@ -187,9 +187,8 @@ def _nested(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int) 
         packed, kept = [], [f"json_type({document}) = 'OBJECT'"]
         for place, (name, kind) in enumerate(kinds.items(), 1):
             found = f"{texts}[{place}]"
-            packed.append(
-                f"{identifier(name)} := {found if is_text(kind) and not mapping.values else let(item, found, member(kind))}"
-            )
+            value = found if is_text(kind) and not mapping.values else let(item, found, member(kind))
+            packed.append(f"{identifier(name)} := {value}")
             kept.append(f"({found} IS NULL) = ({built}[{literal(name)}] IS NULL)")
         struct = let(built, f"struct_pack({', '.join(packed)})", f"CASE WHEN {' AND '.join(kept)} THEN {built} END")
         return let(texts, extracted(paths), struct)

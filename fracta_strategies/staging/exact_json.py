@@ -7,11 +7,12 @@ string, and the mark is taken off what comes out. A document with no such fracti
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
 from fracta_strategies.sql import literal
+from fracta_strategies.staging.times import let
 
 # Random, so that no string in the data can pass for a marked number.
 _MARK = f"#{os.urandom(8).hex()}#"
@@ -57,12 +58,20 @@ def extract(document: str, path: str, *, many: bool = False, as_json: bool = Fal
     return f"CASE WHEN {at_risk(document)} THEN {exact} ELSE {rounded} END"
 
 
-def corrected(found: str, document: str, paths: str, *, as_json: bool) -> str:
-    """SQL: the list from `extract_rounded` with every digit. Looking at it first is far cheaper than `at_risk`."""
-    fraction = f"regexp_full_match(part, {literal(_FRACTION)})"
-    may_hold_one = f"CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{')) ELSE {fraction} END"
+def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], *, as_json: bool) -> str:
+    """SQL: the list from `extract_rounded` with every digit. `keys` holds the last step of each path.
+
+    Searching a document with `at_risk` costs more than parsing it, so the values are looked at first. A fraction is
+    right as it is if its key occurs once in the document, followed by the same text.
+    """
+    quoted = ", ".join(literal(json.dumps(key)) if isinstance(key, str) else "NULL::VARCHAR" for key in keys)
+    rest = "ltrim(around[2], ': ')"
+    same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
+    confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
+    doubtful = f"""CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{'))
+        WHEN regexp_full_match(part, {literal(_FRACTION)}) THEN ({confirmed}) IS NOT TRUE END"""
     exact = _extract_marked(document, paths, many=True, as_json=as_json)
-    return f"""CASE WHEN len(list_filter({found}, lambda part: {may_hold_one})) = 0 THEN {found}
+    return f"""CASE WHEN len(list_filter({found}, lambda part, place: {doubtful})) = 0 THEN {found}
         WHEN {at_risk(document)} THEN {exact} ELSE {found} END"""
 
 

@@ -42,7 +42,7 @@ class JsonReader(Reader):
         super().__init__(db, files)
         self._layout = layout
         # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
-        self._places: dict[bool, dict[str, int]] = {False: {}, True: {}}
+        self._places: dict[bool, dict[tuple[str | int, ...], int]] = {False: {}, True: {}}
         self._scan = (
             f"read_json_objects({file_list(file.path for file in files)}, format = '{layout}', compression = 'none', "
             f"ignore_errors = {layout != 'array'}, hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES})"
@@ -93,7 +93,7 @@ class JsonReader(Reader):
         places = [literal(json_path([key, *rest])) for rest in rests]
         exists = None if rests == [()] else f"list_bool_or(json_exists(json, [{', '.join(places)}]))"
         known = self._places[as_json]
-        values = [f"{_FOUND[as_json]}[{known.setdefault(place, len(known) + 1)}]" for place in places]
+        values = [f"{_FOUND[as_json]}[{known.setdefault((key, *rest), len(known) + 1)}]" for rest in rests]
         if as_json:
             value = f"""CAST(coalesce({", ".join(f"nullif({each}, 'null')" for each in values)}) AS JSON)"""
             return Field(path, label, value, self.db.sqltype("JSON"), exists)
@@ -106,9 +106,12 @@ class JsonReader(Reader):
         exact = ["json", "fracta_file", "fracta_broken"]
         for as_json, places in self._places.items():
             if places:
-                paths, first = f"[{', '.join(places)}]", f"rounded_{_FOUND[as_json]}"
+                paths = f"[{', '.join(literal(json_path(steps)) for steps in places)}]"
+                first, keys = f"rounded_{_FOUND[as_json]}", [steps[-1] for steps in places]
                 rounded.append(f"{exact_json.extract_rounded('json', paths, many=True, as_json=as_json)} AS {first}")
-                exact.append(f"{exact_json.corrected(first, 'json', paths, as_json=as_json)} AS {_FOUND[as_json]}")
+                exact.append(
+                    f"{exact_json.corrected(first, 'json', paths, keys, as_json=as_json)} AS {_FOUND[as_json]}"
+                )
         return f"SELECT {', '.join(exact)} FROM (SELECT {', '.join(rounded)} FROM {self._scan})"
 
     def place(self, file: int, row: int) -> str:

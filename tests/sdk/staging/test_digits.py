@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import duckdb
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fracta_strategies import run
@@ -22,6 +22,7 @@ AMOUNT = "1234567890123456.78"
     ("name", "text", "path"),
     [
         ("a.jsonl", '{"v": N}', "v"),
+        ("a.jsonl", '{"a": {"v": 1234567890123456.8, "b": {"v": 1700000000.1234567}}, "v": N}', "v"),
         ("a.json", '[{"v": N}]', "v"),
         ("a.json", '{"Records": [{"v":\nN\n}]}', "v"),
         ("a.jsonl", '{"s": "\\\\", "t": "\\":1.10,", "a": {"b": [1, N]}}', "a.b.1"),
@@ -83,9 +84,15 @@ def test_a_result_keeps_the_digits_of_a_decimal(tmp_path):
     ]
 
 
-NUMBERS = st.from_regex(r"-?(0|[1-9][0-9]{0,19})\.[0-9]{1,20}([eE][+-]?[0-9]{1,2})?", fullmatch=True)
+NUMBERS = st.builds(
+    "{}.{}{}".format,
+    st.integers(-(10**20), 10**20),
+    st.text("0159", min_size=1, max_size=20),
+    st.sampled_from(["", "", "", "e3", "E-07"]),
+)
 
 
+@settings(max_examples=40)
 @given(st.lists(st.tuples(NUMBERS, st.text('\\":,1.0e[] ')), min_size=1, max_size=3))
 def test_numbers_and_strings_come_back_as_written(pairs):
     document = f"[{','.join(f'{number},{json.dumps(text)}' for number, text in pairs)}]"

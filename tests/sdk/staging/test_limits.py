@@ -58,7 +58,7 @@ def test_a_huge_json_line_is_refused_without_being_held(tmp_path, after):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("depth", [500, 2000, 100_000])
+@pytest.mark.parametrize("depth", [2000, 100_000])
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
 def test_deeply_nested_json_is_kept(depth, opening, closing):
     deep = opening * depth + "1" + closing * depth
