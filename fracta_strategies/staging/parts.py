@@ -196,7 +196,8 @@ def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int,
     for number, choice in enumerate(choices, first):
         if not choice.fits:
             alike.setdefault(casts.checked("raw", choice.column.type, choice.column.mapping), []).append(number)
-    selected, results = [], {}
+    selected = []
+    results: dict[int, str] = {}
     for cast, numbers in alike.items():
         if len(numbers) >= LEAST_SHARING_A_CAST:
             raws = ", ".join(f"raw{number}" for number in numbers)
