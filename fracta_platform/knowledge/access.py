@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self
 
+from fracta_platform.disks import require_space
 from fracta_platform.errors import UnavailableError
 from fracta_platform.graph_location import GraphLocation, embeds_graph, locate_graph
 from fracta_platform.knowledge.inventory import StrategyEntry
@@ -54,6 +55,11 @@ class Knowledge:
                 raise UnavailableError(str(error)) from None
             self._replace(connected)
         return connected[1]
+
+    def require_space(self) -> None:
+        """The embedded server ends when it cannot log a write, so one that meets a full disk is refused first."""
+        if embeds_graph(self._project):
+            require_space(self._project.state_path("graph"))
 
     def written_sources(self) -> list[GraphSource]:
         """The sources that agents have described: as last read while the graph is busy, and none without a graph."""

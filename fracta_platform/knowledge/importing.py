@@ -19,7 +19,7 @@ from fracta_strategies.connections.graph_client import Graph
 from fracta_strategies.errors import FractaError
 from fracta_strategies.text import clip, counted
 
-BATCH_ROWS = 5000
+BATCH_ROWS = 1000  # the server takes many times a batch's size to run it
 BATCH_CHARACTERS = 4_000_000
 
 # FalkorDB looks a node up by its id only where the id is a plain variable. With `row[1]` it scans every node.

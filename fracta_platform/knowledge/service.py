@@ -16,7 +16,7 @@ from fracta_strategies.connections.graph_client import Graph
 
 READ_SLOTS = 2  # more would only share the same cores, and slow down everything else
 MAX_WAITING = 256
-MAX_WAIT_SECONDS = 30.0
+MAX_WAIT_SECONDS = 15.0  # with the query's own 10 s, the answer comes before a client that waits 30 s gives up
 
 T = TypeVar("T")
 
@@ -43,6 +43,7 @@ class GraphService:
         """The one way in for a caller's write: in its turn, and undoable."""
 
         def run() -> Written:
+            self._knowledge.require_space()
             return guarded_write(self._knowledge.graph(), History(self._copier.graph()), caller.name, cypher, params)
 
         await self._keeper.catch_up()

@@ -79,7 +79,7 @@ def to_json(kind: int, raw: Any, parts: Any) -> Any:
     if kind == BOOLEAN:
         return raw == b"true"
     if kind == LIST:
-        return [to_json(*item, parts[place][1] if parts else None) for place, item in enumerate(raw)]
+        return [to_json(code, item, parts[place][1] if parts else None) for place, (code, item) in enumerate(raw)]
     if kind == POINT:  # of 32-bit floats, as a vector is, so the reply's digits are enough
         return {"point": {"latitude": float(raw[0]), "longitude": float(raw[1])}}
     if kind == VECTOR:

@@ -226,3 +226,11 @@ def test_the_tools_say_that_the_graph_is_down_and_find_it_again(tmp_path, graph_
 @pytest.mark.parametrize("settings", [{"connections": {"falkordb": {"enabled": False}}}])
 def test_with_the_graph_off_its_tools_are_not_listed(gateway):
     assert list(gateway.tools()) == ["search_tool"]
+
+
+def test_a_write_is_refused_while_the_embedded_graphs_disk_is_full(tmp_path, monkeypatch):
+    with running_gateway(write_project(tmp_path / "project"), [extension.extension]) as gateway:
+        token = gateway.token()
+        monkeypatch.setattr("fracta_platform.disks.full_disk", lambda path: f"the disk of {path.name} is full")
+
+        assert "the disk of graph is full" in gateway.error("graph_update", {"cypher": "CREATE ()"}, token)
