@@ -84,7 +84,7 @@ class Formats:
             return ZeekReader(db, files, layout, self.copies)
         if isinstance(layout, Dialect):
             return DelimitedReader(db, files, layout, self.copies)
-        return JsonReader(db, files, "array" if layout == "array" else "newline_delimited")
+        return JsonReader(db, files)
 
     def _json(self, label: str, path: Path, lines: list[str], suffix: str, copy: Path) -> SourceFile:
         binding, wanted = self._job.binding, wanted_names(self._job)

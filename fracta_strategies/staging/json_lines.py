@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -21,15 +21,13 @@ from fracta_strategies.staging.reader import (
     inside_json,
     label_of,
 )
+from fracta_strategies.staging.scanner import MAX_RECORD_BYTES
 from fracta_strategies.staging.text_files import NOT_UTF8
 from fracta_strategies.text import clip
-
-JsonLayout = Literal["newline_delimited", "array"]
 
 HIT = "_source"
 """Where Elasticsearch and OpenSearch put the document in a hit. A path is tried there too."""
 
-MAX_RECORD_BYTES = 16 * 2**20
 # For telling people which nested fields there are, and for seeing which strings hold JSON.
 SAMPLED_RECORDS = 1000
 MAX_LEAF_DEPTH = 6
@@ -38,14 +36,14 @@ _FOUND = {False: "found", True: "found_json"}
 
 
 class JsonReader(Reader):
-    def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], layout: JsonLayout) -> None:
+    def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile]) -> None:
         super().__init__(db, files)
-        self._layout = layout
         # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
         self._places: dict[bool, dict[tuple[str | int, ...], int]] = {False: {}, True: {}}
         self._scan = (
-            f"read_json_objects({file_list(file.path for file in files)}, format = '{layout}', compression = 'none', "
-            f"ignore_errors = {layout != 'array'}, hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES})"
+            f"read_json_objects({file_list(file.path for file in files)}, format = 'newline_delimited', "
+            "compression = 'none', ignore_errors = true, hive_partitioning = false, "
+            f"maximum_object_size = {MAX_RECORD_BYTES})"
         )
 
     @cached_property
@@ -135,7 +133,7 @@ class JsonReader(Reader):
         return f"it is {kind_of(value)}, not an object.{mend}"
 
     def recover(self) -> bool:
-        for file in range(len(self.files)) if self._layout != "array" else ():
+        for file in range(len(self.files)):
             for _ in self._lines(file):  # Raises at a record that is over the limit.
                 pass
         return False
@@ -151,8 +149,6 @@ class JsonReader(Reader):
                     yield number, line.strip()
 
     def _record(self, file: int, row: int) -> tuple[int, bytes]:
-        if self._layout == "array":
-            return 1, json.dumps(json.loads(self.files[file].path.read_bytes())[row - 1]).encode()
         return next(itertools.islice(self._lines(file), row - 1, None), (row, b""))
 
 

@@ -41,11 +41,6 @@ def locate(document: Any, path: str) -> tuple[Step, ...] | None:
     return next((steps for steps in readings(path) if _follow(document, steps) is not MISSING), None)
 
 
-def json_paths(path: str) -> list[str]:
-    """The path's readings as DuckDB writes them. The first that exists gives what `find` gives."""
-    return [json_path(steps) for steps in readings(path) if "" not in steps]
-
-
 def json_path(steps: Sequence[Step]) -> str:
     return "$" + "".join(map(_json_step, steps))
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from fracta_strategies import run
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging import exact_json
+from tests.sdk.staging.fetching import rows_of, run_with, saying, write_strategy
 from tests.sdk.staging.staging import stage, stage_location
 from tests.support.small_strategies import write_step
 
@@ -64,6 +65,19 @@ def test_every_type_is_given_the_digits(value, kind, expected):
 def test_digits_that_do_not_fit_are_refused(kind):
     with pytest.raises(InputError, match="does not fit"):
         stage('{"v": 1.00000000000000000001}', {"v": kind})
+
+
+def test_a_saved_reply_keeps_its_digits():
+    rows = stage(f'{{"data": {{"rows": [{{"v": {AMOUNT}}}]}}}}', {"v": "VARCHAR"}, "a.json", items_path="data.rows")
+    cells = stage(
+        f'{{"names": ["v"], "rows": [[{AMOUNT}]]}}', {"v": "VARCHAR"}, "a.json", items_path="rows", columns_path="names"
+    )
+    assert rows.values == cells.values == [AMOUNT]
+
+
+def test_a_live_reply_keeps_its_digits(tmp_path):
+    strategy = write_strategy(tmp_path / "s", {"v": "VARCHAR"}, items_path="items")
+    assert rows_of(run_with(saying(f'{{"items": [{{"v": {AMOUNT}}}]}}'), strategy)) == [{"v": AMOUNT}]
 
 
 def test_an_undeclared_field_gets_a_type_that_holds_its_digits():

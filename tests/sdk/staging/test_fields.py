@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fracta_strategies import run
 from fracta_strategies.errors import InputError
-from fracta_strategies.staging.paths import MISSING, find, json_paths
+from fracta_strategies.staging.paths import MISSING, find, json_path, readings
 from tests.sdk.staging.staging import stage, stage_location
 from tests.support.small_strategies import write_step
 
@@ -99,7 +99,8 @@ def test_a_path_means_the_same_to_python_and_to_duckdb(document, data):
         step = data.draw(st.sampled_from(list(at) if isinstance(at, dict) else range(-1, len(at))))
         steps, at = [*steps, str(step)], at[step]
     path = ".".join(steps) or "a"
-    [(found,)] = duckdb.execute("SELECT json_extract(?::JSON, ?)", [json.dumps(document), json_paths(path)]).fetchall()
+    paths = [json_path(steps) for steps in readings(path) if "" not in steps]
+    [(found,)] = duckdb.execute("SELECT json_extract(?::JSON, ?)", [json.dumps(document), paths]).fetchall()
     assert next((json.loads(each) for each in found if each is not None), MISSING) == find(document, path)
 
 
