@@ -2,6 +2,7 @@
 
 import json
 import tracemalloc
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -215,3 +216,19 @@ def test_a_deeply_nested_reply_is_a_clear_error(fetch):
     assert "nested too deeply" in fetch(reply).error
     with pytest.raises(InputError, match="nested too deeply"):
         stage(reply, N, name="log.json")
+
+
+@pytest.mark.parametrize(
+    ("reply", "binding"),
+    [
+        ('{"items": [{"n": %s}]}', {}),
+        ('{"row": {"n": %s}}', {"items_path": "row", "single_item": True}),
+        ('{"columns": ["n"], "rows": [[%s]]}', {"items_path": "rows", "columns_path": "columns"}),
+        ('Rows:\n[{"n": %s}]', {"response_adapter": "embedded_json"}),
+        ("Column Names: n\nRow 1: [%s]", {"response_adapter": "tabular_text"}),
+    ],
+)
+def test_numbers_keep_every_digit(fetch, reply, binding):
+    digits = "1234567890123456.78"
+    assert numbers_of(fetch(reply % digits, columns={"n": "VARCHAR"}, **binding)) == [digits]
+    assert stage(reply % digits, {"n": "DECIMAL(38,2)"}, **binding).values == [Decimal(digits)]
