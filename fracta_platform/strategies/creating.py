@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from anyio import to_thread
 from pydantic import Field
@@ -12,13 +12,15 @@ from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
 from fracta_platform.roles import Caller, Role
 from fracta_platform.runner.faults import StrategyFault
-from fracta_platform.runner.messages import Draft, Vet, Vetted, Write
+from fracta_platform.runner.messages import Bundle, Draft, Vet, Vetted, Write
 from fracta_platform.store.database import Store
+from fracta_platform.strategies.callees import names_it_may_call
 from fracta_platform.strategies.shelf import Listed, Shelf
 from fracta_platform.tools import Arguments, Tool
 from fracta_strategies.definition.contract import check_name
 from fracta_strategies.definition.files import BINDING, CODE, CONTRACT, parse_contract
 from fracta_strategies.definition.yaml_file import parse_yaml
+from fracta_strategies.errors import FractaError
 from fracta_strategies.testing.yaml_text import yaml_text
 from fracta_strategies.text import clip
 
@@ -77,15 +79,36 @@ class Creating:
         """The runner, which has the library, checks shipped names."""
         if caller.role.covers(Role.OPERATOR):
             return
-        for earlier in await self.shelf.listing():
-            if earlier.name == name and await to_thread.run_sync(self._is_promoted, earlier):
-                raise ForbiddenError(
-                    f"Replacing {name}, which is promoted, needs the operator role. Choose another name."
-                )
+        listing = await self.shelf.listing()
+        promoted = await to_thread.run_sync(self._promoted, listing)
+        if name in promoted:
+            raise ForbiddenError(f"Replacing {name}, which is promoted, needs the operator role. Choose another name.")
+        if dependent := await self._relying_on(name, promoted, {each.name for each in listing}):
+            raise ForbiddenError(
+                f"Writing {name}, which the promoted {dependent} calls, needs the operator role. Choose another name."
+            )
 
-    def _is_promoted(self, strategy: Listed) -> bool:
+    def _promoted(self, listing: list[Listed]) -> list[str]:
         with self.store.read() as db:
-            return self.ledger.earned_status(db, strategy) is Status.PROMOTED
+            return [each.name for each in listing if self.ledger.earned_status(db, each) is Status.PROMOTED]
+
+    async def _relying_on(self, name: str, promoted: list[str], existing: set[str]) -> str | None:
+        """A promoted strategy that calls `name`, directly or through others."""
+        pending, unseen = [(each, each) for each in promoted], existing.difference(promoted)
+        while pending:
+            dependent, current = pending.pop()
+            try:
+                bundle = (await self.shelf.find(current)).entry
+            except FractaError as error:
+                if error.category == "transient":
+                    raise
+                continue  # It cannot run, so it calls nothing.
+            called = names_it_may_call(cast(Bundle, bundle))
+            if name in called:
+                return dependent
+            pending += [(dependent, each) for each in sorted(called & unseen)]
+            unseen -= called
+        return None
 
     def _record(self, strategy: Listed, caller: Caller) -> str:
         with self.store.write() as db:

@@ -47,8 +47,9 @@ def reap(swarm: Swarm) -> None:
 
 
 def _stop(swarm: Swarm, seen: Agent, reason: str) -> None:
-    """A turn that ended by itself while no control plane ran keeps its own outcome."""
-    if swarm.backend.state(seen.turn_id).phase != Phase.RUNNING:
+    """A turn that ended by itself keeps its own outcome, even if no control plane ran or the disk was full."""
+    state = swarm.backend.state(seen.turn_id)
+    if state.phase != Phase.RUNNING or state.finished:
         return
     with swarm.store.write(agents.LOCK) as db:
         agent = agents.find(db, seen.name)

@@ -29,6 +29,8 @@ class TurnState:
     exit_code: int | None = None
     fault: str | None = None
     """Why a turn that has ended has no exit code."""
+    finished: bool = False
+    """The program of a running turn has exited, and its output or exit code waits for disk space."""
 
 
 class Backend(Protocol):

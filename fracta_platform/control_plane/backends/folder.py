@@ -24,6 +24,7 @@ from fracta_platform.disks import NO_SPACE, full_disk
 OUTPUT = "output"
 
 _EXIT_CODE = "exit-code"
+_STARTED, _FINISHED = "started", "finished"  # one empty file, since renaming it works on a full disk
 _OVERDUE = b"\nIts time (reaper.max_age) was over, and no control plane was there to stop it.\n"
 _PIPE_BYTES = 2**20  # the most that a pipe holds, so one read empties it
 _RETRY_SECONDS = 0.25
@@ -66,6 +67,7 @@ class _Output:
 
 def perform_into(folder: Path, turn: Turn) -> int:
     """Carry the turn out as the leader of a process group. From here on, this process prints into the folder."""
+    (folder / _STARTED).touch()
     output = _Output(folder / OUTPUT)
     deadline = threading.Timer(turn.seconds, _end_overdue, [folder])
     deadline.start()
@@ -73,6 +75,8 @@ def perform_into(folder: Path, turn: Turn) -> int:
         code = perform(turn)
     finally:
         deadline.cancel()
+    with suppress(OSError):
+        (folder / _STARTED).replace(folder / _FINISHED)
     full = full_disk(Path(turn.workspace)) if code else None
     # On a network volume, the exit code could otherwise be seen before the last lines.
     output.save(f"\n{full}\n" if full else "")
@@ -84,6 +88,10 @@ def perform_into(folder: Path, turn: Turn) -> int:
 
 def read_output(folder: Path, offset: int, limit: int) -> bytes:
     return _read(folder / OUTPUT, offset, limit)
+
+
+def has_finished(folder: Path) -> bool:
+    return (folder / _FINISHED).exists()
 
 
 def read_exit_code(folder: Path) -> int | None:

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from fracta_platform.control_plane.backends import keeper
 from fracta_platform.control_plane.backends.base import WORKSPACES, Phase, TurnState
-from fracta_platform.control_plane.backends.folder import OUTPUT, read_exit_code, read_output
+from fracta_platform.control_plane.backends.folder import OUTPUT, has_finished, read_exit_code, read_output
 from fracta_platform.control_plane.backends.turn import Turn
-from fracta_platform.control_plane.backends.worktree_links import check_own_checkout, relink
 from fracta_platform.control_plane.workspaces.base import Workspace
 from fracta_platform.control_plane.workspaces.directory import Directory
-from fracta_platform.control_plane.workspaces.git import LOCATION_VARIABLES
+from fracta_platform.control_plane.workspaces.git import LOCATION_VARIABLES, Git
+from fracta_platform.control_plane.workspaces.links import check_own_checkout, relink
 from fracta_platform.control_plane.workspaces.worktree import Worktree
 from fracta_platform.disks import require_space
 from fracta_platform.errors import PlatformError
@@ -63,8 +63,8 @@ class LocalBackend:
 
     def workspace(self, name: str, branch: str | None) -> Workspace:
         workspace = self._workspace(name, branch is not None)
-        if branch is not None:
-            relink(self._root, workspace.path)
+        if isinstance(workspace, Worktree):
+            relink(Git(self._root, workspace.environment), workspace.path)
         return workspace
 
     def has_program(self, program: str, variables: Mapping[str, str]) -> bool:
@@ -105,7 +105,7 @@ class LocalBackend:
         if (code := read_exit_code(folder)) is not None:
             return TurnState(Phase.ENDED, code)
         if alive:
-            return TurnState(Phase.RUNNING)
+            return TurnState(Phase.RUNNING, finished=has_finished(folder))
         if (folder / OUTPUT).exists():
             causes = "it was killed, the machine restarted, or this project is a copy"
             return TurnState(Phase.ENDED, fault=f"Its process vanished: {causes}.")
@@ -122,10 +122,12 @@ class LocalBackend:
         shutil.rmtree(self._folder(turn_id), ignore_errors=True)
 
     def _workspace(self, name: str, in_git: bool) -> Workspace:
-        if in_git:
-            check_own_checkout(self._root)
         path, archives = self._root / WORKSPACES / name, self.state_dir / "saved" / name
-        return Worktree(self._root, path, archives) if in_git else Directory(path, archives)
+        if not in_git:
+            return Directory(path, archives)
+        environment = self.environment
+        check_own_checkout(Git(self._root, environment))
+        return Worktree(self._root, path, archives, environment)
 
     def _folder(self, turn_id: str) -> Path:
         return self.state_dir / "turns" / turn_id

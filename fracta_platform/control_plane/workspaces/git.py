@@ -28,6 +28,8 @@ class Git:
     """Runs git in one directory."""
 
     directory: Path
+    environment: Mapping[str, str] = field(repr=False)
+    """Git runs hooks and filters that an agent can write, so this must hold nothing that agents may not see."""
     variables: Mapping[str, str] = field(default_factory=dict)
     settings: tuple[str, ...] = ()
 
@@ -88,7 +90,7 @@ class Git:
     def _run(self, arguments: tuple[str, ...], stdin: str) -> subprocess.CompletedProcess[bytes]:
         if shutil.which("git") is None:
             raise ConflictError("The project is a git repository, but git is not on the control plane's PATH.")
-        inherited = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
+        inherited = {name: value for name, value in self.environment.items() if name not in LOCATION_VARIABLES}
         options = [word for setting in self.settings for word in ("-c", setting)]
         try:
             return subprocess.run(

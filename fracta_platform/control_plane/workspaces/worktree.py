@@ -5,8 +5,9 @@ with that ref, and what it does not hold goes into an archive. If either fails, 
 """
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fracta_platform.control_plane.workspaces.base import (
@@ -33,6 +34,7 @@ class Worktree:
     root: Path
     path: Path
     archives: Path
+    environment: Mapping[str, str] = field(repr=False)
 
     @property
     def branch(self) -> str:
@@ -90,7 +92,7 @@ class Worktree:
         return Diff(self._main.paths("diff-tree", "-r", "--name-only", fork, files), patch)
 
     def merge(self) -> Merge:
-        checkout = Git(Path(self._main("rev-parse", "--show-toplevel")))
+        checkout = Git(Path(self._main("rev-parse", "--show-toplevel")), self.environment)
         with self._main.exclusive():
             with naming_a_full_disk(checkout):
                 self._check_on_branch()
@@ -100,12 +102,12 @@ class Worktree:
 
     @property
     def _main(self) -> Git:
-        return Git(self.root)
+        return Git(self.root, self.environment)
 
     @property
     def _own(self) -> Git:
         # Were the worktree's .git file deleted, git would otherwise go on upwards and find the user's checkout.
-        return Git(self.path, {"GIT_CEILING_DIRECTORIES": str(self.path.parent)})
+        return Git(self.path, self.environment, {"GIT_CEILING_DIRECTORIES": str(self.path.parent)})
 
     def _tip(self) -> str | None:
         return self._main.commit_of(f"refs/heads/{self.branch}")
@@ -130,7 +132,7 @@ class Worktree:
     def _records(self) -> Git | None:
         """Reads the worktree's HEAD and index, even if its folder or its .git file is gone."""
         git_dir = self._git_dir()
-        return Git(git_dir, {"GIT_DIR": str(git_dir)}) if git_dir else None
+        return Git(git_dir, self.environment, {"GIT_DIR": str(git_dir)}) if git_dir else None
 
     def _heads(self) -> list[str]:
         """The worktree's HEAD and the branch's tip. They differ if the agent has left its branch."""

@@ -114,6 +114,22 @@ def test_only_an_operator_replaces_a_promoted_strategy(gateway, write, run, tmp_
     assert run(name)["result"] == 2
 
 
+def test_only_an_operator_replaces_what_a_promoted_strategy_calls(gateway, write, run):
+    write("top", "return ctx.run_strategy(NEXT)", top="NEXT = 'middle'")
+    params = {"next": {"type": "str", "default": "leaf"}}
+    write("middle", "return ctx.run_strategy(ctx.params['next'])", params=params)
+    write("leaf")
+    gateway.json("strategy_create", draft("return 2", name="leaf", force=True), "author")
+    gateway.json("strategy_promote", {"name": "top"})
+    for name in ("middle", "leaf"):
+        given = draft("return 3", name=name, force=True)
+        assert "which the promoted top calls" in gateway.error("strategy_create", given, "author")
+    assert run("top")["result"] == 2
+    gateway.json("strategy_create", draft(), "author")
+    gateway.json("strategy_create", given, "operator")
+    assert run("top")["result"] == 3
+
+
 def test_only_an_operator_takes_a_shipped_strategys_name(tmp_path):
     project = write_project(tmp_path, strategy={"pool_size": 1}, connections={"falkordb": {"enabled": False}})
     given = draft(name="beacon-hunt", force=True)

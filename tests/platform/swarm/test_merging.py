@@ -19,7 +19,7 @@ def tree(tmp_path):
     root = make_repository(tmp_path / "project")
     (root / "src").mkdir()
     commit(root, {"src/code": "1\n", "settings": "shared\n", ".gitignore": "logs\nnotes\n*.csv\n"})
-    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved")
+    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved", os.environ)
     tree.create(None)
     return tree
 

@@ -1,5 +1,6 @@
 """Work that git does not show is saved too."""
 
+import os
 import subprocess
 import tarfile
 from pathlib import Path
@@ -19,7 +20,7 @@ def tree(tmp_path):
     git(root, "update-index", "--add", "--cacheinfo", f"160000,{git(root, 'rev-parse', 'HEAD')},vendor")
     git(root, "commit", "-qm", "Add a submodule")
     git(root, "config", "core.logAllRefUpdates", "false")
-    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved")
+    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved", os.environ)
     tree.create(None)
     return tree
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import tarfile
@@ -12,7 +13,7 @@ from tests.support.swarm import commit, git, make_repository
 @pytest.fixture
 def tree(tmp_path):
     root = make_repository(tmp_path / "project")
-    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved")
+    tree = Worktree(root, root / ".worktrees/a", tmp_path / "saved", os.environ)
     tree.create(None)
     return tree
 

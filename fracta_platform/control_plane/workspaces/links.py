@@ -14,13 +14,13 @@ from fracta_platform.files import write_private
 _PREFIX = "gitdir: "
 
 
-def relink(root: Path, worktree: Path) -> None:
-    """Point the worktree and the repository of `root` at each other. Raises if that would take from another project."""
+def relink(project: Git, worktree: Path) -> None:
+    """Point the worktree and the project's repository at each other. Raises if that would take from another project."""
     link = worktree / ".git"
     entry = _target(link)
     if entry is None or _target(entry / "gitdir") == link.resolve():
         return
-    own_entry = Git(root).location("--git-common-dir").resolve() / "worktrees" / entry.name
+    own_entry = project.location("--git-common-dir").resolve() / "worktrees" / entry.name
     previous = _target(own_entry / "gitdir")
     if previous is None or previous.parts[-3:] != link.parts[-3:]:
         if _target(entry / "gitdir") is not None:
@@ -32,13 +32,14 @@ def relink(root: Path, worktree: Path) -> None:
     write_private(link, f"{_PREFIX}{own_entry}\n")
 
 
-def check_own_checkout(root: Path) -> None:
+def check_own_checkout(project: Git) -> None:
     """A checkout that is itself a worktree or a submodule shares its branch and index with any copy of it."""
+    root = project.directory
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     if (entry := _target(top / ".git")) is None:
         return
     link = _target(entry / "gitdir")
-    owner = link.parent if link else Path(Git(root)("rev-parse", "--show-toplevel"))
+    owner = link.parent if link else Path(project("rev-parse", "--show-toplevel"))
     if owner.exists() and not owner.samefile(top):
         raise _shared(top, owner)
 
