@@ -4,11 +4,16 @@ import itertools
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
+
+import pytest
 
 from fracta_platform.access import local_token
+from fracta_platform.backup import back_up, restore
 from fracta_platform.roles import Role
 from fracta_platform.store.database import open_store
 from tests.integration.cluster.services import running_services, tools_at
+from tests.release.write_stored import STORED
 from tests.support.projects import fracta, running_platform, write_project
 from tests.support.runner import write_strategy
 from tests.support.scripted_server import scripted
@@ -76,3 +81,18 @@ def test_a_backup_taken_under_load_restores_into_postgresql(postgres, tmp_path):
         assert (standing["name"], standing["run_count"] >= before) == ("trusted", True)
         dana.run("after-the-move")
         assert platform.call("strategy_run", {"name": "trusted"}, token=dana.token)["result"] == 1
+
+
+@pytest.mark.parametrize("release", sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+def test_a_releases_backup_gives_postgresql_what_it_gives_sqlite(release, postgres, tmp_path):
+    state = {"driver": "postgres", "postgres": {"dsn": postgres.new_database()}}
+    held = []
+    for project in (write_project(tmp_path / "laptop"), write_project(tmp_path / "server", runtime={"state": state})):
+        assert restore(project, release / "backup.zip").rows["tokens"]
+        back_up(project, project.root / "again.zip")
+        with ZipFile(project.root / "again.zip") as again:
+            parts = [name for name in again.namelist() if name.endswith(".jsonl")]
+            held.append({name: sorted(again.read(name).splitlines()) for name in parts})
+
+    assert held[0]["graph/edges.jsonl"]
+    assert held[1] == held[0]
