@@ -58,7 +58,7 @@ def export(_: AsOperator, platform: Platform) -> Response:
 def load(
     caller: AsOperator, platform: Platform, document: Annotated[Any, Body()], replace: bool = False
 ) -> dict[str, int]:
-    with _graph(platform) as graph:
+    with _graph(platform, writing=True) as graph:
         return import_graph(graph, document, replace_as=caller.name if replace else None)
 
 
@@ -72,13 +72,17 @@ def history(_: AsOperator, platform: Platform) -> list[RestorePoint]:
 @router.post("/undo")
 def undo(caller: AsOperator, platform: Platform, given: Undo) -> Undone:
     """Go back to a restore point. The graph as it is now is exported first."""
-    with _graph(platform) as graph:
+    with _graph(platform, writing=True) as graph:
         return undo_write(graph, caller.name, given.id, platform.project.state_dir / "graph-exports")
 
 
 @contextmanager
-def _graph(platform: Services, seconds: float = COPY_SECONDS, max_reply_bytes: int | None = None) -> Iterator[Graph]:
+def _graph(
+    platform: Services, seconds: float = COPY_SECONDS, max_reply_bytes: int | None = None, *, writing: bool = False
+) -> Iterator[Graph]:
     with Knowledge(platform.project, seconds, max_reply_bytes) as knowledge:
+        if writing:
+            knowledge.require_space()
         try:
             yield knowledge.graph()
         except GraphConnectionError as error:

@@ -119,6 +119,11 @@ class History:
             step.execute()
         return point
 
+    def put_back(self, point: RestorePoint) -> None:
+        """The point's copy takes the graph's place, and the graph as it is now is not kept."""
+        with self._graph.server() as server:
+            server.rename(self.graph_name(point.id), self._graph.name)
+
     def save(self, point: RestorePoint) -> None:
         with self._graph.server() as server:
             server.hset(self._key, point.id, point.model_dump_json())

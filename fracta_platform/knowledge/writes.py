@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from fracta_platform.disks import full_disk
 from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError
 from fracta_platform.knowledge.exporting import document_lines
 from fracta_platform.knowledge.history import LOSSES, History, RestorePoint
@@ -42,15 +43,20 @@ class Undone(BaseModel):
 def guarded_write(graph: Graph, history: History, caller: str, cypher: str, params: Mapping[str, Any]) -> Written:
     """Run a query that may write. If no restore point can be made for one that needs it, it is not run."""
     refuse_loading(graph, cypher, params)
-    risky = _may_lose_data(graph, cypher, params)
+    steps = _steps_if_risky(graph, cypher, params)
     with history.locked():
-        point = _restore_point(history, caller, cypher, params) if risky else None
+        point = _restore_point(history, caller, cypher, params) if steps else None
         changes: dict[str, int] | None = None
         try:
             result = graph.query(cypher, params)
             changes = {name: int(count) for name in (*_ADDITIONS, *LOSSES) if (count := getattr(result, name))}
         except GraphQueryError as error:
-            changes = None if isinstance(error, GraphResultError) else {}  # a refused query was rolled back
+            if not isinstance(error, GraphResultError):
+                # FalkorDB rolls a refused query back. But after both a delete and a create, nodes can come back
+                # under each other's ids, and so with each other's edges.
+                if point and "Delete" in steps and not steps.isdisjoint({"Create", "Merge"}):
+                    _roll_back(history, point, error)
+                changes = {}
             raise
         finally:
             needed = changes is None or any(name in changes for name in LOSSES)
@@ -59,11 +65,25 @@ def guarded_write(graph: Graph, history: History, caller: str, cypher: str, para
     return Written(result, changes, point.id if point and needed else None)
 
 
-def _may_lose_data(graph: Graph, cypher: str, params: Mapping[str, Any]) -> bool:
-    """Such a query has both one of the words and one of the steps. Either alone has many false alarms."""
+def _steps_if_risky(graph: Graph, cypher: str, params: Mapping[str, Any]) -> set[str]:
+    """The steps of a query that may lose data, and none for any other.
+
+    Such a query has both one of the words and one of the steps. Either alone has many false alarms.
+    """
     if "``" in cypher and "index" in cypher.lower() and "Create Index" in graph.operations(cypher, params):
         raise BadRequestError("An index needs a label and a key that are not empty.")  # FalkorDB would crash
-    return bool(_RISKY_WORDS.search(cypher) and _RISKY_STEPS.intersection(graph.operations(cypher, params)))
+    steps = set(graph.operations(cypher, params)) if _RISKY_WORDS.search(cypher) else set()
+    return steps if steps & _RISKY_STEPS else set()
+
+
+def _roll_back(history: History, point: RestorePoint, refusal: GraphQueryError) -> None:
+    try:
+        history.put_back(point)
+    except FractaError as error:
+        raise UnavailableError(
+            f"{refusal}\nIt may have changed the graph, which could not be put back: {error}\n"
+            f"`fracta graph undo {point.id} --yes` does that."
+        ) from None
 
 
 def _restore_point(history: History, caller: str, cypher: str, params: Mapping[str, Any]) -> RestorePoint:
@@ -117,5 +137,6 @@ def _export(graph: Graph, path: Path) -> Path:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     except OSError as error:
-        raise UnavailableError(f"nothing was undone, because {path} cannot be written: {error.strerror}.") from None
+        why = full_disk(path) or f"{error.strerror}."
+        raise UnavailableError(f"nothing was undone, because {path} cannot be written: {why}") from None
     return path

@@ -74,7 +74,9 @@ def test_runs_and_graph_writes_name_the_disk_and_work_again(disk):
 
         fill(disk)
         assert full in str(run())
-        assert write().is_error
+        assert full in str(write())
+        assert full in api.refused(503, "POST", "/graph/undo", {})
+        assert full in api.refused(503, "POST", "/graph/import", {"format": 1, "nodes": []})
         assert full in platform.fracta("status", check=False).stderr
 
         (disk / "filler").unlink()

@@ -81,6 +81,16 @@ def test_a_write_that_loses_nothing_leaves_no_point(graph):
     assert [name for name in graph.client.list_graphs() if graph.name in name] == [graph.name]
 
 
+@pytest.mark.parametrize("adding", ["CREATE (:New)", "MERGE (:New)", "FOREACH (x IN [1] | CREATE (:New))"])
+def test_a_refused_write_that_deleted_and_created_leaves_every_edge_as_it_was(graph, adding):
+    before = fill(graph)
+    with pytest.raises(FractaError, match="Division by zero"):
+        write(graph, f"{WIPE} {adding} WITH count(*) AS rows RETURN 1 / (rows - rows)")
+
+    assert export_graph(graph) == before
+    assert [name for name in graph.client.list_graphs() if graph.name in name] == [graph.name]
+
+
 def test_a_write_whose_result_cannot_be_read_keeps_its_point(graph):
     fill(graph)
     with pytest.raises(FractaError, match="The query ran"):
