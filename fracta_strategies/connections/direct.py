@@ -5,7 +5,8 @@ not tried again in this run. Each connection lives in one task on a background e
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import anyio
@@ -15,7 +16,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from fracta_strategies.connections.connection import HANDSHAKE_SECONDS, Connection, connect
 from fracta_strategies.connections.servers import LocalServer, Server
 from fracta_strategies.connections.tools import ToolReply
-from fracta_strategies.errors import MCPGatewayConnectionError
+from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError
 
 # A short time-out is meant for the call, not for the start of an interpreter on a busy machine.
 LEAST_START_SECONDS = 10.0
@@ -29,6 +30,7 @@ class DirectServers:
         self._connections: dict[str, Connection] = {}
         self._starting: dict[str, anyio.Lock] = {}
         self._unstartable: dict[str, str] = {}
+        self._schemas: dict[Connection, dict[str, Any]] = {}
 
     def call(self, server: Server, tool: str, arguments: Mapping[str, Any], timeout: float) -> ToolReply:
         reply: ToolReply = self._portal.call(self._call, server, tool, dict(arguments), timeout)
@@ -41,7 +43,17 @@ class DirectServers:
         connection = await self._connection(server, max(timeout, LEAST_START_SECONDS))
         result = await connection.call_tool(tool, arguments, timeout)
         content = [block.model_dump(by_alias=True, exclude_none=True) for block in result.content]
-        return ToolReply(content, result.structured_content, result.is_error)
+        schema = partial(self._portal.call, self._output_schema, connection, tool, timeout)
+        return ToolReply(content, result.structured_content, result.is_error, schema)
+
+    async def _output_schema(self, connection: Connection, tool: str, timeout: float) -> Any:
+        """A listing that fails must not cost the reply of a call that has had its effect."""
+        if connection not in self._schemas:
+            tools = []
+            with suppress(MCPToolError, MCPGatewayConnectionError):
+                tools = await connection.list_tools(timeout)
+            self._schemas[connection] = {each.name: each.output_schema for each in tools}
+        return self._schemas[connection].get(tool)
 
     async def _list_tools(self, server: Server) -> list[dict[str, Any]]:
         connection = await self._connection(server, HANDSHAKE_SECONDS)

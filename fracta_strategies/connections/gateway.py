@@ -12,6 +12,7 @@ import socket
 import time
 from collections.abc import Mapping
 from contextlib import closing
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -63,7 +64,16 @@ class GatewayCaller:
             result = self._request("tools/call", {"name": name, "arguments": dict(arguments)}, timeout)
         except TimeoutError:
             raise timed_out(name, timeout) from None
-        return ToolReply(result.get("content", []), result.get("structuredContent"), bool(result.get("isError")))
+        content, structured = result.get("content", []), result.get("structuredContent")
+        return ToolReply(content, structured, bool(result.get("isError")), lambda: self._output_schemas.get(name))
+
+    @cached_property
+    def _output_schemas(self) -> dict[str, Any]:
+        """A listing that fails must not cost the reply of a call that has had its effect."""
+        try:
+            return {tool["name"]: tool.get("outputSchema") for tool in self.list_tools()}
+        except (MCPToolError, MCPGatewayConnectionError):
+            return {}
 
     def list_tools(self) -> list[dict[str, Any]]:
         tools: list[dict[str, Any]] = []

@@ -29,13 +29,38 @@ def value_of(reply: ToolReply) -> Any:
     """JSON from the text or else from `structuredContent`; failing both, the text; failing that, the blocks.
 
     Python's servers send a list as one block for each item and, if the tool is typed, also as `{"result": [...]}`.
+    Where the reply leaves it open whether it is a list, the tool's schema decides.
     """
+    value = _sent_value(reply)
+    if isinstance(value, list) or not reply.output_schema:
+        return value
+    match value:
+        case {"result": list(items), **others} if not others:
+            return items if _is_list_schema(reply.output_schema(), is_marked_only=True) else value
+    if reply.structured is None and value is not None and _is_list_schema(reply.output_schema()):
+        return [value]
+    return value
+
+
+def _is_list_schema(schema: Any, is_marked_only: bool = False) -> bool:
+    """An array, bare or wrapped in `result`. Only FastMCP's mark tells its wrapper from a tool's own member."""
+    match schema:
+        case {"type": "array"}:
+            return True
+        case {"properties": {"result": {"type": "array"}, **others}} if not others:
+            return not is_marked_only or bool(schema.get("x-fastmcp-wrap-result"))
+    return False
+
+
+def _sent_value(reply: ToolReply) -> Any:
     texts = texts_of(reply)
     text = "\n".join(texts)
     value = _parsed(text)
     match reply.structured:
         case {"result": list(items), **others} if not others and value != reply.structured:
             return items
+        case {"result": None, **others} if not others and not reply.content:
+            return None
         case list(items):
             return items
     if value is not _NOT_JSON:

@@ -1,6 +1,6 @@
 """What the pipeline needs of MCP tools, however they are reached: directly, through a gateway or from a test case."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 
@@ -9,6 +9,8 @@ class ToolReply(NamedTuple):
     """The content blocks, as they are on the wire."""
     structured: Any = None
     is_error: bool = False
+    output_schema: Callable[[], Any] | None = None
+    """Looks up the tool's `outputSchema`, which may cost a request. It gives None where there is none to be had."""
 
 
 class ToolCaller(Protocol):

@@ -9,7 +9,7 @@ from fracta_strategies.staging import documents
 from fracta_strategies.staging.columns import wanted_names
 from fracta_strategies.staging.delimited import DelimitedReader, count_rows
 from fracta_strategies.staging.dialects import SAMPLED_CHARACTERS, Dialect, find_header, open_text
-from fracta_strategies.staging.items import usual_location
+from fracta_strategies.staging.items import USUAL_ROWS, usual_location
 from fracta_strategies.staging.job import StagingJob
 from fracta_strategies.staging.json_lines import JsonReader
 from fracta_strategies.staging.parquet import ParquetReader, Schema, parquet_file
@@ -96,6 +96,8 @@ class Formats:
             _is_object(lines[0]) and usual_location(json.loads(lines[0]), wanted, is_alone=len(lines) == 1)
         ):
             enveloped = True
+        if len(lines[0]) > SAMPLED_CHARACTERS // 2 and USUAL_ROWS.match(lines[0]) and not _is_object(lines[0]):
+            enveloped = True  # Only its start was sampled, so it takes the splitter to tell a reply from a record.
         if not enveloped and (any(map(_is_object, lines)) or (suffix in _LINES and lines[0] != "{")):
             return SourceFile(label, path, "newline_delimited")
         self.replies.spool_saved(label, path, copy.with_suffix(".jsonl"), wanted)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -18,6 +19,8 @@ MAX_HINT_DEPTH = 4
 SPOOL_MEMORY_BYTES = 4 * 2**20
 
 _USUAL_KEYS = ("records", "value", "items", "results", "data", "rows", "events", "entries", "hits")
+USUAL_ROWS = re.compile(rf'\{{.*?"(?:{"|".join(_USUAL_KEYS)})"\s*:\s*\[', re.IGNORECASE)
+"""The start of an object that may hold rows under one of the usual keys."""
 
 
 class ShapeError(ValueError):

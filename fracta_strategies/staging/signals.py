@@ -30,7 +30,8 @@ METADATA = _names(
 )
 TOTALS = _names(
     "total total_count total_results total_rows total_hits total_items total_records total_elements total_entries "
-    "total_events total_matches total_size total_row_count num_found nb_hits @odata.count rows_before_limit_at_least"
+    "total_events total_matches total_size total_row_count num_found nb_hits @odata.count rows_before_limit_at_least "
+    "total_affected_items total_objects"
 )
 # These are as often the size of the page, so they count only where there is no other total.
 COUNTS = _names("count result_count row_count")
@@ -38,26 +39,27 @@ PAGE_COUNTS = _names("total_pages page_count nb_pages last_page")
 TOKENS = _names(
     "next next_token next_page_token next_cursor next_page next_offset next_marker next_link next_url next_uri "
     "next_page_url next_records_url @odata.nextLink continuation_token next_continuation_token pagination_token "
-    "page_token skip_token cursor marker after_key last_evaluated_key"
+    "page_token skip_token cursor marker after_key last_evaluated_key next_forward_token next_page_uri continue"
 )
 HAS_MORE = _names("has_more has_more_results has_next has_next_page more more_results more_data_available")
-IS_LAST = _names("is_last is_last_page last done")
+IS_LAST = _names("is_last is_last_page last done end_of_stream")
 # A middle page says this of itself too, as S3's IsTruncated does, so it matters only on the last.
 TRUNCATED = _names(
     "truncated is_truncated was_truncated results_truncated result_truncated limit_reached exceeded_transfer_limit"
 )
 INCOMPLETE = _names(
     "timed_out terminated_early partial is_partial partial_results incomplete incomplete_results is_running "
-    "failed_shards shard_failures sum_other_doc_count"
+    "failed_shards shard_failures sum_other_doc_count total_failed_items"
 )
 COMPLETE = _names("complete is_complete job_complete is_done")
-STATUSES = _names("status state query_status status_code")
+STATUSES = _names("status stat state query_status status_code")
 SUCCEEDED = _names("ok success")
 ERRORS = _names("error errors error_message")
 FAILED_WORDS = _names("error errored fail failed failure fatal timeout timed_out polling_timeout cancelled canceled")
 UNFINISHED_WORDS = _names("partial incomplete truncated running pending queued scheduled in_progress")
 
-_SHARDS = _names("_shards _clusters")
+# A skipped shard cannot match the query, but a skipped cluster could not be searched.
+_LOST_PARTS = {"shards": _names("failed partial"), "clusters": _names("failed partial skipped running")}
 _DESCRIPTIVE = _names("took message warnings limit offset page_size per_page previous @odata.context request_id")
 _ENVELOPE = METADATA.union(
     *(TOTALS, COUNTS, PAGE_COUNTS, TOKENS, HAS_MORE, IS_LAST, TRUNCATED, INCOMPLETE, COMPLETE),
@@ -119,8 +121,8 @@ def find_signals(
         name, value = normalized(key), signal.value
         if is_ignored(signal.path, ignored) or (name, value) in echoes:
             continue
-        if parent in _SHARDS:
-            signals.incomplete += [signal] if name in ("failed", "partial") and is_set(value) else []
+        if parent in _LOST_PARTS:
+            signals.incomplete += [signal] if name in _LOST_PARTS[parent] and is_set(value) else []
         elif name in TOTALS:
             _note_total(signals, signal, ignored)
         elif name in COUNTS and (count := as_count(value)) is not None:
@@ -186,6 +188,8 @@ def _is_scalar(value: Any) -> bool:
 def _is_token(name: str, value: Any) -> bool:
     if isinstance(value, dict):
         return name not in METADATA and any(map(is_set, value.values()))
+    if name == "continue" and not isinstance(value, str):
+        return False
     if name == "next" and isinstance(value, str) and " " in value and "://" not in value:
         return False  # advice to an agent on what to do next
     return is_set(value) and value not in (-1, "-1")
@@ -219,4 +223,5 @@ def _arguments(sent: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def is_loss(signal: Signal) -> bool:
     """Whether it speaks of rows that no later page would bring."""
-    return normalized(signal.path.rpartition(".")[2]) in INCOMPLETE | COMPLETE | STATUSES | ERRORS | {"failed"}
+    name = normalized(signal.path.rpartition(".")[2])
+    return name in INCOMPLETE.union(COMPLETE, STATUSES, ERRORS, *_LOST_PARTS.values())

@@ -153,6 +153,7 @@ def test_a_configuration_saved_on_windows_is_read(follow_up, siem, encoding):
 
 LIST_SERVER = """
 from mcp.server.mcpserver import MCPServer
+from pydantic import BaseModel
 
 server = MCPServer("lists")
 
@@ -164,6 +165,24 @@ def typed(n: int) -> list[dict]:
 def untyped(n: int):
     return [{"n": each} for each in range(n)]
 
+@server.tool()
+def optional() -> list[dict] | None:
+    return None
+
+class Found(BaseModel):
+    result: list[int]
+
+@server.tool()
+def own_member() -> Found:
+    return Found(result=[1])
+
+class Wrapper(BaseModel, json_schema_extra={"x-fastmcp-wrap-result": True}):
+    result: list[dict]
+
+@server.tool()
+def spelled(n: int) -> Wrapper:
+    return Wrapper(result=typed(n))
+
 server.run()
 """
 
@@ -174,3 +193,17 @@ def test_a_real_servers_list_is_a_list_at_any_length(tmp_path):
     with open_tools(config, None) as tools:
         for tool, n in [("typed", 0), ("typed", 1), ("typed", 2), ("untyped", 0), ("untyped", 2)]:
             assert client_over(tools).call_tool(f"lists.{tool}", {"n": n}) == [{"n": each} for each in range(n)]
+        mcp = client_over(tools)
+        assert [mcp.call_tool("lists.spelled", {"n": n}) for n in (0, 1)] == [[], [{"n": 0}]]
+        assert mcp.call_tool("lists.own_member") == {"result": [1]}
+        assert mcp.call_tool("lists.optional") is None
+
+
+WRAPPED = {"properties": {"result": {"type": "array"}}, "x-fastmcp-wrap-result": True}
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"), [({"type": "array"}, [{"a": 1}]), (WRAPPED, [{"a": 1}]), (None, {"a": 1})]
+)
+def test_the_schema_tells_a_list_of_one_from_its_item(schema, value):
+    assert value_of(text_reply('{"a": 1}')._replace(output_schema=lambda: schema)) == value

@@ -38,6 +38,15 @@ CUT = {
     "Cloudflare": ("result", {"success": True, "result_info": {"page": 1, "total_pages": 3}}),
     "Relay": ("data.users.nodes", {"data": {"users": {"pageInfo": {"hasNextPage": True}}}}),
     "GraphQL errors": ("data.users", {"errors": [{"message": "one resolver failed"}]}),
+    "Wazuh": ("data.affected_items", {"data": {"total_affected_items": 900}, "error": 0}),
+    "Wazuh, failed agents": ("data.affected_items", {"data": {"total_affected_items": 2, "total_failed_items": 1}}),
+    "Kubernetes": ("items", {"kind": "EventList", "metadata": {"continue": "abc"}}),
+    "CloudWatch log events": ("events", {"nextForwardToken": "f/1", "nextBackwardToken": "b/1"}),
+    "Duo": ("response", {"stat": "OK", "metadata": {"total_objects": 900}}),
+    "Twilio": ("calls", {"next_page_uri": "/Calls.json?Page=1"}),
+    "Zendesk": ("tickets", {"end_of_stream": False}),
+    "Azure Resource Graph": ("data", {"count": 2, "resultTruncated": "true"}),
+    "Elastic, a skipped cluster": ("hits.hits", {"_clusters": {"total": 2, "successful": 1, "skipped": 1}}),
     "Solr": ("response.docs", {"response": {"numFound": 40}}),
     "BigQuery": ("rows", {"jobComplete": False}),
     "Logs Insights, still running": ("results", {"status": "Running"}),
@@ -50,6 +59,10 @@ CUT = {
 COMPLETE = {
     "the total": ("items", {"total": 2, "count": 2, "status": "success", "next": None, "error": None}),
     "an uncounted total": ("items", {"total": -1, "next_offset": -1, "next_page": 0}),
+    "Wazuh": ("data.affected_items", {"data": {"total_affected_items": 2, "total_failed_items": 0}, "error": 0}),
+    "Kubernetes": ("items", {"metadata": {"continue": "", "resourceVersion": "7"}}),
+    "Zendesk": ("tickets", {"end_of_stream": True, "next_page": "https://example.test/2"}),
+    "Azure Resource Graph": ("data", {"totalRecords": 2, "count": 2, "resultTruncated": "false"}),
     "a sum of money": ("items", {"total": 99.5}),
     "advice": ("items", {"next": "Call get_item for more detail"}),
     "Slack": ("messages", {"ok": True, "has_more": False, "response_metadata": {"next_cursor": ""}}),
@@ -69,6 +82,7 @@ FAILED = [
     {"meta": {"status": "timeout"}},
     {"status": 403},
     {"ok": False},
+    {"stat": "FAIL"},
     {"error": "no such index"},
 ]
 
@@ -153,6 +167,18 @@ def test_a_total_in_the_prose_before_the_rows_counts(fetch):
     assert receipt_of(fetch(reply, response_adapter="embedded_json"))["total"] == 250
     assert stage(reply, N, response_adapter="embedded_json").receipt.total == 250
     assert not fetch("Total results: 0, showing 0.", response_adapter="embedded_json").partial
+
+
+@pytest.mark.parametrize("name", ["reply.jsonl", "reply.json"])
+def test_a_saved_reply_on_one_long_line_is_a_reply(name):
+    rows = [{"n": n, "text": "x" * 20_000} for n in range(60)]
+    staged = stage(json.dumps({"total": 900, "items": rows}) + "\n", name=name)
+    assert (staged.receipt.rows, staged.receipt.stop_reason) == (60, "source_truncated")
+
+
+def test_a_long_first_record_is_still_a_record():
+    lines = [json.dumps({"n": 1, "text": "x" * 1_200_000}), json.dumps({"n": 2})]
+    assert stage("\n".join(lines), N, name="log.jsonl").values == [1, 2]
 
 
 def test_saved_prose_that_admits_a_cut_is_an_error():
