@@ -105,7 +105,7 @@ def _pagination(alarms: Sequence[Signal]) -> str | None:
     keys = {}
     for path, value in alarms:
         name = normalized(path.removesuffix(".value").rpartition(".")[2])
-        if name in TOKENS | {"after"}:
+        if name in TOKENS | {"after", "offset"}:
             keys["next_cursor_path"] = path
         elif name in HAS_MORE:
             keys["has_more_path"] = path

@@ -131,6 +131,8 @@ def find_signals(
             signals.page_count = Signal(signal.path, count)
         elif name in TOKENS or (name == "after" and parent in METADATA):
             signals.token = signals.token or (signal if _is_token(name, value) else None)
+        elif name == "offset" and not parent and isinstance(value, str) and is_set(value) and as_count(value) is None:
+            signals.token = signals.token or signal  # Airtable's is a token
         else:
             _note_flag(signals, name, signal)
             _note_outcome(signals, name, signal, rows)
@@ -174,11 +176,18 @@ def _note_outcome(signals: Signals, name: str, signal: Signal, rows: int) -> Non
     value = signal.value
     word = normalized(value) if isinstance(value, str) else None
     has_error = name in ERRORS and type(value) is not int and is_set(value)
+    has_error = has_error or (name == "messages" and _reports_error(value))
     failed_status = name in STATUSES and (word in FAILED_WORDS or 400 <= (as_count(value) or 0) < 600)
     if failed_status or (name in SUCCEEDED and value is False) or (has_error and not rows):
         signals.failure = signals.failure or signal
     elif has_error or (name in STATUSES and word in UNFINISHED_WORDS):
         signals.incomplete.append(signal)
+
+
+def _reports_error(messages: Any) -> bool:
+    """Splunk tells of a failed search only here, as in [{"type": "FATAL", "text": "..."}]."""
+    listed = messages if isinstance(messages, list) else []
+    return any(isinstance(each, dict) and each.get("type") in ("FATAL", "ERROR") for each in listed)
 
 
 def _is_scalar(value: Any) -> bool:
@@ -224,4 +233,4 @@ def _arguments(sent: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 def is_loss(signal: Signal) -> bool:
     """Whether it speaks of rows that no later page would bring."""
     name = normalized(signal.path.rpartition(".")[2])
-    return name in INCOMPLETE.union(COMPLETE, STATUSES, ERRORS, *_LOST_PARTS.values())
+    return name in INCOMPLETE.union(COMPLETE, STATUSES, ERRORS, {"messages"}, *_LOST_PARTS.values())

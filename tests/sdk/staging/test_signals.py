@@ -47,6 +47,8 @@ CUT = {
     "Zendesk": ("tickets", {"end_of_stream": False}),
     "Azure Resource Graph": ("data", {"count": 2, "resultTruncated": "true"}),
     "Elastic, a skipped cluster": ("hits.hits", {"_clusters": {"total": 2, "successful": 1, "skipped": 1}}),
+    "Airtable": ("records", {"offset": "itrA/recB"}),
+    "Splunk": ("results", {"messages": [{"type": "ERROR", "text": "A peer did not answer"}]}),
     "Solr": ("response.docs", {"response": {"numFound": 40}}),
     "BigQuery": ("rows", {"jobComplete": False}),
     "Logs Insights, still running": ("results", {"status": "Running"}),
@@ -63,6 +65,7 @@ COMPLETE = {
     "Kubernetes": ("items", {"metadata": {"continue": "", "resourceVersion": "7"}}),
     "Zendesk": ("tickets", {"end_of_stream": True, "next_page": "https://example.test/2"}),
     "Azure Resource Graph": ("data", {"totalRecords": 2, "count": 2, "resultTruncated": "false"}),
+    "Splunk": ("results", {"offset": "20", "messages": [{"type": "INFO", "text": "Time range was substituted"}]}),
     "a sum of money": ("items", {"total": 99.5}),
     "advice": ("items", {"next": "Call get_item for more detail"}),
     "Slack": ("messages", {"ok": True, "has_more": False, "response_metadata": {"next_cursor": ""}}),
@@ -179,6 +182,11 @@ def test_a_saved_reply_on_one_long_line_is_a_reply(name):
 def test_a_long_first_record_is_still_a_record():
     lines = [json.dumps({"n": 1, "text": "x" * 1_200_000}), json.dumps({"n": 2})]
     assert stage("\n".join(lines), N, name="log.jsonl").values == [1, 2]
+
+
+def test_a_splunk_search_that_failed_is_no_empty_table(fetch):
+    reply = {"results": [], "messages": [{"type": "FATAL", "text": "Unknown search command"}]}
+    assert "Unknown search command" in fetch(reply, items_path="results").error
 
 
 def test_saved_prose_that_admits_a_cut_is_an_error():
