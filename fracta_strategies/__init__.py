@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fracta_strategies.connections.client import MCPGatewayClient
+    from fracta_strategies.connections.mcp.client import MCPGatewayClient
     from fracta_strategies.context import StrategyContext
     from fracta_strategies.definition.binding import Binding
     from fracta_strategies.definition.contract import Contract
@@ -36,7 +36,7 @@ _MODULES = {
     "Binding": "definition.binding",
     "Contract": "definition.contract",
     "FractaError": "errors",
-    "MCPGatewayClient": "connections.client",
+    "MCPGatewayClient": "connections.mcp.client",
     "MCPGatewayConnectionError": "errors",
     "MCPToolError": "errors",
     "RunResult": "execution.result",

@@ -9,11 +9,11 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.errors import FractaError
 from fracta_strategies.execution.database import drop_result
-from fracta_strategies.execution.jsonable import records
-from fracta_strategies.sql import identifier
+from fracta_strategies.util.json_values import records
+from fracta_strategies.util.sql import identifier
 
 if TYPE_CHECKING:
-    from fracta_strategies.connections.client import MCPGatewayClient
+    from fracta_strategies.connections.mcp.client import MCPGatewayClient
 
 _INCOMING = "fracta_incoming_rows"
 

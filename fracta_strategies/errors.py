@@ -1,4 +1,4 @@
-"""Every error that is a user's to mend. Each carries what the result's `structured_error` reports."""
+"""Every error that a user can fix. Each carries what the result's `structured_error` reports."""
 
 import importlib.util
 from collections.abc import Iterable
@@ -7,24 +7,61 @@ from typing import Literal, NamedTuple
 
 Category = Literal["validation", "permanent", "transient"]
 Phase = Literal["resolution", "staging", "execution"]
+Audience = Literal["cli", "python", "tool"]
+"""Who reads a message: a person at the command line, a Python program, or a model that called a tool."""
+
+
+class Hint(NamedTuple):
+    """Advice that names a setting, worded for each audience. An audience with no wording gets no advice."""
+
+    cli: str = ""
+    python: str = ""
+    tool: str = ""
+
+
+def worded(hint: Hint | str, audience: Audience) -> str:
+    return hint if isinstance(hint, str) else str(getattr(hint, audience))
 
 
 class FractaError(Exception):
-    """The base of all our errors. Only a `transient` one is worth trying again unchanged."""
+    """The base of all our errors. Only a `transient` one is worth trying again unchanged.
 
+    `message` states the cause, and `hint` what to do about it. Programs test `code`, never the wording.
+    """
+
+    code: str = "failed"
     category: Category = "permanent"
     phase: Phase | None = None
     """Where none is given, the pipeline reports the phase that it was in."""
 
-    def __init__(self, message: str, *, category: Category | None = None, phase: Phase | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        category: Category | None = None,
+        phase: Phase | None = None,
+        code: str | None = None,
+        hint: Hint | str = "",
+    ) -> None:
         super().__init__(message)
+        self.message = message
         self.category = category or self.category
         self.phase = phase or self.phase
+        self.code = code or self.code
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return self.text("python")
+
+    def text(self, audience: Audience) -> str:
+        """The message, then the hint."""
+        return " ".join(filter(None, [self.message, worded(self.hint, audience)]))
 
 
 class UsageError(FractaError):
     """An option, a param or a name is wrong."""
 
+    code = "invalid_usage"
     category: Category = "validation"
 
 
@@ -47,6 +84,8 @@ class Problem(NamedTuple):
 class DefinitionError(UsageError):
     """A contract, binding, case or strategy.py is wrong. Holds every fault that was found."""
 
+    code = "invalid_definition"
+
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
         super().__init__("\n".join(map(str, self.problems)))
@@ -55,18 +94,32 @@ class DefinitionError(UsageError):
 class InputError(UsageError):
     """A table's data cannot be read as the contract describes it."""
 
-    def __init__(self, message: str, *, table: str | None = None, column: str | None = None) -> None:
-        super().__init__(message)
+    code = "invalid_input"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        table: str | None = None,
+        column: str | None = None,
+        code: str | None = None,
+        hint: Hint | str = "",
+    ) -> None:
+        super().__init__(message, code=code, hint=hint)
         self.table = table
         self.column = column
 
 
 class FetchError(FractaError):
-    """A table could not be fetched whole."""
+    """A table could not be fetched."""
+
+    code = "fetch_failed"
 
 
 class MCPToolError(FractaError):
     """A tool call failed. `code` is the JSON-RPC error code, where the server gave one."""
+
+    code: int | None  # type: ignore[assignment]  # the public interface makes it a number
 
     def __init__(self, message: str, code: int | None = None) -> None:
         super().__init__(message)
@@ -76,6 +129,7 @@ class MCPToolError(FractaError):
 class MCPGatewayConnectionError(FractaError):
     """The gateway, or an MCP server, cannot be reached."""
 
+    code = "unreachable"
     category: Category = "transient"
 
 

@@ -9,10 +9,9 @@ import typer
 
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.watching import agent_table, watch
+from fracta_platform.cli.watch import agent_table, watch
 from fracta_platform.errors import BadRequestError
-from fracta_strategies import terminal
-from fracta_strategies.text import counted, listing
+from fracta_strategies.host import counted, listing, terminal
 
 Name = Annotated[str, typer.Argument(help="The agent's name.", show_default=False)]
 Text = Annotated[str, typer.Argument(help="The message.", show_default=False)]

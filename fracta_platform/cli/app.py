@@ -9,7 +9,7 @@ import typer
 
 from fracta_platform.cli.options import given
 from fracta_strategies.errors import FractaError
-from fracta_strategies.terminal import complain
+from fracta_strategies.host import complain
 
 AREAS = [
     "lifecycle",

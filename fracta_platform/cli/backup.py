@@ -9,10 +9,10 @@ import typer
 from fracta_platform.cli.client import refuse_agents
 from fracta_platform.cli.options import JsonFlag, configured_project
 from fracta_platform.cli.output import print_json, print_text, print_warning
-from fracta_strategies.text import counted
+from fracta_strategies.host import counted
 
 if TYPE_CHECKING:
-    from fracta_platform.backup import Copied
+    from fracta_platform.supervisor.backup import Copied
 
 NoGraph = Annotated[bool, typer.Option("--no-graph", help="Copy the SQL store alone.")]
 
@@ -27,7 +27,7 @@ def backup(file: Path, no_graph: NoGraph = False, as_json: JsonFlag = False) -> 
 
     Example: fracta backup monday.zip
     """
-    from fracta_platform.backup import back_up
+    from fracta_platform.supervisor.backup import back_up
 
     refuse_agents("backup")
     _report(back_up(configured_project(), file, with_graph=not no_graph), f"Saved {{}} in {file}.", as_json)
@@ -38,7 +38,7 @@ def restore(file: Path, no_graph: NoGraph = False, as_json: JsonFlag = False) ->
 
     Example: fracta restore monday.zip
     """
-    from fracta_platform.backup import restore as restore_file
+    from fracta_platform.supervisor.backup import restore as restore_file
 
     refuse_agents("restore")
     _report(restore_file(configured_project(), file, with_graph=not no_graph), f"Restored {{}} from {file}.", as_json)

@@ -2,11 +2,11 @@
 
 import os
 
-from fracta_platform.api_client import Client, segment
+from fracta_platform.auth.roles import Role
 from fracta_platform.cli.options import current_project
 from fracta_platform.errors import ConfigError, ForbiddenError, UnauthorizedError, UnavailableError
-from fracta_platform.files import read_if_there
-from fracta_platform.roles import Role
+from fracta_platform.server.api_client import Client, segment
+from fracta_platform.util.files import read_if_there
 
 __all__ = ["Client", "control_plane", "refuse_agents", "segment"]
 

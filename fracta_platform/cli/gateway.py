@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import typer
 
+from fracta_platform.auth.roles import Role
 from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag, current_project
 from fracta_platform.cli.output import print_rows
 from fracta_platform.errors import BadRequestError, UnauthorizedError
-from fracta_platform.files import read_if_there
-from fracta_platform.roles import Role
+from fracta_platform.util.files import read_if_there
 
 Address = Callable[[], tuple[str, str]]
 """Gives the gateway's MCP URL and a token for it, as they are now."""
@@ -40,7 +40,7 @@ def serve(
 
     import anyio
 
-    from fracta_platform.gateway.relay import relay
+    from fracta_platform.proxy.relay import relay
 
     # Cancelling the relay would wait for the thread that reads standard input, and it has nothing to save.
     signal.signal(signal.SIGINT, lambda number, _: os._exit(128 + number))
@@ -83,7 +83,7 @@ def _given_gateway(role: str | None) -> Address | None:
 
 def _local_gateway(role: Role) -> Address:
     """A token that is revoked is made anew by the next `serve`, and not by one that is running."""
-    from fracta_platform.access import local_token
+    from fracta_platform.auth.tokens import local_token
     from fracta_platform.store.database import open_store
     from fracta_platform.supervisor.control import ensure_up
 

@@ -11,9 +11,8 @@ from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag
 from fracta_platform.cli.output import print_json, print_text
 from fracta_platform.errors import BadRequestError
-from fracta_platform.files import write_private
-from fracta_strategies.terminal import print_table
-from fracta_strategies.text import clip, counted
+from fracta_platform.util.files import write_private
+from fracta_strategies.host import clip, counted, print_table
 
 commands = typer.Typer(help="Read, export and import the knowledge graph, and undo writes to it.", no_args_is_help=True)
 

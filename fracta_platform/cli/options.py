@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fracta_platform.cli.output import print_warning
-from fracta_platform.project import Project, find_project
+from fracta_platform.config.project import Project, find_project
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fracta_strategies.terminal import print_json, print_table, visible
-from fracta_strategies.terminal import warn as print_warning
+from fracta_strategies.host import print_json, print_table, visible
+from fracta_strategies.host import warn as print_warning
 
 __all__ = ["print_json", "print_rows", "print_text", "print_warning"]
 

@@ -9,7 +9,7 @@ from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
 from fracta_platform.cli.output import print_json, print_rows, print_text, print_warning
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_strategies.text import clip, nearest
+from fracta_strategies.host import clip, nearest
 
 commands = typer.Typer(help="The MCP servers behind the gateway. Changes hold within 2 s.", no_args_is_help=True)
 tool_commands = typer.Typer(help="Switch one tool on or off, for everyone.", no_args_is_help=True)
@@ -61,7 +61,7 @@ def import_servers(
 
     Example: fracta registry import .mcp.json
     """
-    from fracta_platform.gateway.importing import read_servers
+    from fracta_platform.proxy.importer import read_servers
 
     _add(read_servers(file, print_warning), replace)
 

@@ -7,7 +7,7 @@ import typer
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
 from fracta_platform.cli.output import print_json, print_rows, print_text
-from fracta_strategies.text import counted
+from fracta_strategies.host import counted
 
 commands = typer.Typer(help="How far each strategy is trusted, and changing that.", no_args_is_help=True)
 

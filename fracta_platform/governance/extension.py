@@ -7,19 +7,19 @@ from anyio import to_thread
 from fastapi import APIRouter
 from pydantic import Field
 
-from fracta_platform.control_plane.api import AsAgent, AsOperator
-from fracta_platform.control_plane.strategies import Promotion
+from fracta_platform.auth.roles import Caller, Role
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.gateway.extension import Extension, Gateway
-from fracta_platform.governance.edition import Reason, Standing
 from fracta_platform.governance.ledger import Ledger, wanted_statuses
-from fracta_platform.governance.matching import MAX_MATCHES, Wanted, best_matches
+from fracta_platform.governance.matcher import MAX_MATCHES, Wanted, best_matches
+from fracta_platform.governance.revision import Reason, TrustStats
+from fracta_platform.governance.routes import Promotion
 from fracta_platform.governance.rules import Status
-from fracta_platform.roles import Caller, Role
+from fracta_platform.proxy.extension import Extension, Gateway
+from fracta_platform.server.routing import AsAgent, AsOperator
+from fracta_platform.server.tools import Arguments, Tool
 from fracta_platform.store.database import Store
-from fracta_platform.strategies.shelf import Listed, Shelf
-from fracta_platform.tools import Arguments, Tool
-from fracta_strategies.text import clip
+from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
+from fracta_strategies.host import clip
 
 MAX_CASES_SHOWN = 5
 
@@ -34,7 +34,7 @@ class PromoteArguments(Arguments):
 class Governance:
     store: Store
     ledger: Ledger
-    shelf: Shelf
+    shelf: StrategyRepository
 
     async def listing(self, statuses: list[str]) -> list[dict[str, Any]]:
         wanted, strategies = wanted_statuses(statuses), await self.shelf.listing()
@@ -64,28 +64,28 @@ class Governance:
         before = await to_thread.run_sync(self._promote, strategy, caller.name, given.reason)
         return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
 
-    async def _pass_cases(self, strategy: Listed, caller: Caller) -> None:
+    async def _pass_cases(self, strategy: LoadedStrategy, caller: Caller) -> None:
         if failing := await self.shelf.failing_cases(strategy, caller.owner):
             shown = "\n".join(clip(each, 500) for each in failing[:MAX_CASES_SHOWN])
             raise ConflictError(
                 f"{strategy.name} is not promoted, because {len(failing)} of its cases failed:\n{shown}"
             )
 
-    def _standings(self, strategies: list[Listed]) -> list[Standing]:
+    def _standings(self, strategies: list[LoadedStrategy]) -> list[TrustStats]:
         with self.store.read() as db:
             return self.ledger.standings(db, strategies)
 
-    def _promotable(self, strategy: Listed) -> Status:
+    def _promotable(self, strategy: LoadedStrategy) -> Status:
         with self.store.read() as db:
             return self.ledger.check_promotable(db, strategy)
 
-    def _promote(self, strategy: Listed, actor: str, reason: str) -> Status:
+    def _promote(self, strategy: LoadedStrategy, actor: str, reason: str) -> Status:
         with self.store.write() as db:
             return self.ledger.promote(db, strategy, actor, reason)
 
 
 def extension(gateway: Gateway) -> Extension:
-    governance = Governance(gateway.store, Ledger(lambda: gateway.store.now()), gateway.parts[Shelf])
+    governance = Governance(gateway.store, Ledger(lambda: gateway.store.now()), gateway.parts[StrategyRepository])
     router = APIRouter(prefix="/api/v1/strategies")
 
     @router.get("")

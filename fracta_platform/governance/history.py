@@ -4,9 +4,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fracta_platform.roles import Caller, Role
+from fracta_platform.auth.roles import Caller, Role
 from fracta_platform.store.governance import changes, runs
-from fracta_platform.times import iso_time
+from fracta_platform.util.times import iso_time
 
 
 def latest_runs(db: sa.Connection, caller: Caller, name: str | None, limit: int) -> list[dict[str, Any]]:

@@ -10,11 +10,11 @@ from typing import Any, cast
 import sqlalchemy as sa
 
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.governance.edition import Identified, Standing, key_of
+from fracta_platform.governance.revision import Identified, TrustStats, key_of
 from fracta_platform.governance.rules import RETIRE_DAYS, RETIRE_SECONDS, Outcome, Record, Status, judge, next_status
 from fracta_platform.store.database import hold_lock, upsert
 from fracta_platform.store.governance import changes, created, deprecations, runs, trust
-from fracta_strategies.text import clip
+from fracta_strategies.host import clip
 
 AUTOMATIC = "(automatic)"
 """Who made a change that the rules made. No token can have this name."""
@@ -68,15 +68,17 @@ class Ledger:
             for each in strategies
         ]
 
-    def standing(self, db: sa.Connection, strategy: Identified) -> Standing:
+    def standing(self, db: sa.Connection, strategy: Identified) -> TrustStats:
         scores = db.execute(sa.select(*_SCORES).where(*_IS_EDITION), _where(strategy)).first() or ()
-        return replace(Standing(self.status(db, strategy), *scores), created_by=_creator(db, strategy.name))
+        return replace(TrustStats(self.status(db, strategy), *scores), created_by=_creator(db, strategy.name))
 
-    def standings(self, db: sa.Connection, strategies: Sequence[Identified]) -> list[Standing]:
+    def standings(self, db: sa.Connection, strategies: Sequence[Identified]) -> list[TrustStats]:
         scores = {row[:3]: row[3:] for row in db.execute(sa.select(*_KEY, *_SCORES))}
         creators = {row.name: row.caller for row in db.execute(created.select())}
         return [
-            replace(Standing(status, *scores.get(tuple(key_of(each).values()), ())), created_by=creators.get(each.name))
+            replace(
+                TrustStats(status, *scores.get(tuple(key_of(each).values()), ())), created_by=creators.get(each.name)
+            )
             for each, status in zip(strategies, self.statuses(db, strategies), strict=True)
         ]
 

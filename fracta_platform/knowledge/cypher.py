@@ -5,7 +5,7 @@ from typing import Any
 import falkordb
 
 from fracta_platform.errors import BadRequestError
-from fracta_strategies.text import clip
+from fracta_strategies.host import clip
 
 
 def quoted(name: str, kind: str) -> str:

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import anyio
 
-from fracta_platform.gateway.extension import Extension, Gateway
-from fracta_platform.knowledge.access import Knowledge
+from fracta_platform.knowledge.connection import Knowledge
 from fracta_platform.knowledge.history import COPY_SECONDS
-from fracta_platform.knowledge.keeper import Keeper
+from fracta_platform.knowledge.inventory_sync import InventorySync
 from fracta_platform.knowledge.service import GraphService
 from fracta_platform.knowledge.tools import graph_tools
+from fracta_platform.proxy.extension import Extension, Gateway
 
 TOOL_SECONDS = 10.0  # an agent waits for the answer, and the graph's few threads serve everyone
 MAX_RESULT_BYTES = 2_000_000  # far more than a reply holds, so that a cut reply can still give the true count of rows
@@ -22,7 +22,7 @@ def extension(gateway: Gateway) -> Extension:
         return Extension()
     writer = Knowledge(gateway.project)
     copier = Knowledge(gateway.project, COPY_SECONDS)
-    keeper = Keeper(gateway, knowledge, writer)
+    keeper = InventorySync(gateway, knowledge, writer)
     service = gateway.parts[GraphService] = GraphService(knowledge, copier, keeper)
 
     @asynccontextmanager

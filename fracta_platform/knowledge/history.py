@@ -15,9 +15,8 @@ import redis
 from pydantic import BaseModel, Field
 
 from fracta_platform.errors import UnavailableError
-from fracta_platform.times import iso_time
-from fracta_strategies.connections.graph_client import Graph
-from fracta_strategies.text import clip
+from fracta_platform.util.times import iso_time
+from fracta_strategies.host import Graph, clip
 
 MAX_POINTS = 20
 MAX_SIZE = 1_000_000  # nodes and edges in all restore points together, which is about 200 MB of the server's memory

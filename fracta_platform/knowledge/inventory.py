@@ -10,9 +10,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fracta_platform.config import Source
-from fracta_strategies.connections.graph_client import Graph
-from fracta_strategies.text import clip
+from fracta_platform.config.settings import Source
+from fracta_strategies.host import Graph, clip
 
 MAX_DESCRIPTION_CHARACTERS = 400
 

@@ -8,9 +8,7 @@ from typing import Any
 
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.knowledge.cypher import plain, quoted
-from fracta_strategies.connections.graph_client import Graph, GraphQueryError
-from fracta_strategies.execution.jsonable import jsonable, records
-from fracta_strategies.text import clip, listing, nearest
+from fracta_strategies.host import Graph, GraphQueryError, clip, jsonable, listing, nearest, records
 
 MAX_EDGES = 100
 """Around a node. With their ends and a few properties each, that many fill a tool's reply."""

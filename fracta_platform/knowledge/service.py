@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 
+from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import UnavailableError
-from fracta_platform.fair_queue import AsyncFairSemaphore
-from fracta_platform.knowledge.access import Knowledge
+from fracta_platform.knowledge.connection import Knowledge
 from fracta_platform.knowledge.history import History
-from fracta_platform.knowledge.keeper import Keeper
+from fracta_platform.knowledge.inventory_sync import InventorySync
 from fracta_platform.knowledge.writes import Written, guarded_write
-from fracta_platform.roles import Caller
-from fracta_strategies.connections.graph_client import Graph
+from fracta_platform.util.fair_semaphore import AsyncFairSemaphore
+from fracta_strategies.host import Graph
 
 READ_SLOTS = 2  # more would only share the same cores, and slow down everything else
 MAX_WAITING = 256
@@ -29,7 +29,7 @@ def graph_queue(slots: int) -> AsyncFairSemaphore:
 
 
 class GraphService:
-    def __init__(self, knowledge: Knowledge, copier: Knowledge, keeper: Keeper) -> None:
+    def __init__(self, knowledge: Knowledge, copier: Knowledge, keeper: InventorySync) -> None:
         """`copier` waits long enough for a copy of the whole graph."""
         self._knowledge, self._copier, self._keeper = knowledge, copier, keeper
         self._readers, self._writers = graph_queue(READ_SLOTS), graph_queue(1)

@@ -1,7 +1,7 @@
 """The sources that agents have described in the graph, for auto-resolve. What is not text there is passed over."""
 
-from fracta_platform.strategies.resolving import GraphSource
-from fracta_strategies.connections.graph_client import Graph
+from fracta_platform.strategies.resolver import GraphSource
+from fracta_strategies.host import Graph
 
 _WRITTEN = """
     MATCH (s:DomainSource)-[has:HAS_FIELD]->(f:FieldType)

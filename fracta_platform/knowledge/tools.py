@@ -9,15 +9,14 @@ from typing import Annotated, Any
 from anyio import to_thread
 from pydantic import Field
 
+from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError
 from fracta_platform.knowledge import queries
 from fracta_platform.knowledge.queries import Scalar
 from fracta_platform.knowledge.service import GraphService
-from fracta_platform.roles import Caller
-from fracta_platform.times import iso_time
-from fracta_platform.tools import CUT_NOTE_BYTES, MAX_REPLY_BYTES, Arguments, Tool
-from fracta_strategies.connections.graph_client import Graph
-from fracta_strategies.execution.jsonable import shorten, size_of
+from fracta_platform.server.tools import CUT_NOTE_BYTES, MAX_REPLY_BYTES, Arguments, Tool
+from fracta_platform.util.times import iso_time
+from fracta_strategies.host import Graph, shorten, size_of
 
 Answer = dict[str, Any]
 Cypher = Annotated[str, Field(min_length=1, description="openCypher, as FalkorDB speaks it")]

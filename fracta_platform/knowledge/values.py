@@ -12,8 +12,7 @@ from typing import Any
 
 from fracta_platform.errors import BadRequestError
 from fracta_platform.knowledge.cypher import quoted
-from fracta_strategies.connections.graph_client import INT64, Graph
-from fracta_strategies.text import clip
+from fracta_strategies.host import INT64, Graph, clip
 
 # The type codes of FalkorDB's compact replies.
 STRING, INTEGER, BOOLEAN, FLOAT, LIST, POINT, VECTOR, DATETIME, DATE, TIME, DURATION = 2, 3, 4, 5, 6, *range(11, 17)

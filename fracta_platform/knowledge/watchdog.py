@@ -10,7 +10,7 @@ from typing import Any
 
 import redis
 
-from fracta_strategies.connections.graph import QUERY_SECONDS
+from fracta_strategies.host import QUERY_SECONDS
 
 POLL_SECONDS = 0.25
 MAX_SECONDS = QUERY_SECONDS + 5  # no client of ours allows a query longer

@@ -13,13 +13,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from fracta_platform.disks import full_disk
 from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError
-from fracta_platform.knowledge.exporting import document_lines
+from fracta_platform.knowledge.exporter import document_lines
 from fracta_platform.knowledge.history import LOSSES, History, RestorePoint
 from fracta_platform.knowledge.queries import refuse_loading
-from fracta_strategies.connections.graph_client import Graph, GraphQueryError, GraphResultError
+from fracta_platform.util.disks import full_disk
 from fracta_strategies.errors import FractaError
+from fracta_strategies.host import Graph, GraphQueryError, GraphResultError
 
 _ADDITIONS = ("nodes_created", "relationships_created", "properties_set", "labels_added", "indices_created")
 _RISKY_WORDS = re.compile("set|delete|remove|drop|call", re.IGNORECASE)

@@ -20,13 +20,13 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 from redis.asyncio import Redis
 
+from fracta_platform.config.project import Project
+from fracta_platform.config.secrets import expand
 from fracta_platform.errors import ConfigError
-from fracta_platform.project import Project
-from fracta_platform.runner.faults import busy, interrupted
+from fracta_platform.runner.errors import busy, interrupted
 from fracta_platform.runner.messages import Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
 from fracta_platform.runner.replies import Pulse, follow
-from fracta_platform.secrets import expand
 
 QUEUE = "fracta-runs"
 FIRST, BACKLOG = 0, 9

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from fracta_platform.errors import UnavailableError
 from fracta_platform.runner import frames
-from fracta_platform.runner.faults import interrupted
+from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Request, Task
 from fracta_platform.runner.replies import Pulse, follow
 
@@ -17,7 +17,7 @@ RETRY_SECONDS = 0.1
 SILENCE_SECONDS = 40.0  # Far beyond a pulse, and time to read thousands of contracts for the first time.
 
 
-class Carrier(Protocol):
+class RunTransport(Protocol):
     """Takes a task to a fresh process. Cancelling the call ends that process."""
 
     async def ask(self, request: Task, on_progress: Pulse | None = None) -> bytes: ...

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fracta_strategies.errors import InputError, UsageError
-from fracta_strategies.staging.locations import expand_location
-from fracta_strategies.text import clip, listing
+from fracta_strategies.host import clip, expand_location, listing
 
 
 def confined(location: str, data_dirs: Sequence[str]) -> str:

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from fracta_strategies.definition.contract import Contract
-from fracta_strategies.execution.plan import Plan
+from fracta_strategies import Contract
+from fracta_strategies.host import Plan
 
 CALLS_PATH = "/api/v1/run/calls"
 ROWS_PATH = "/api/v1/run/rows"
@@ -86,7 +86,7 @@ class Progress(Message):
     tables: dict[str, TableProgress] = {}
 
 
-class Ending(Message):
+class RunOutcome(Message):
     """How a run ended."""
 
     answer: dict[str, Any]

@@ -12,15 +12,15 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from fracta_platform.config import Strategies
-from fracta_platform.fair_queue import FairSemaphore
-from fracta_platform.project import Project
+from fracta_platform.config.project import Project
+from fracta_platform.config.settings import Strategies
 from fracta_platform.runner.environment import run_environment
-from fracta_platform.runner.faults import busy
+from fracta_platform.runner.errors import busy
 from fracta_platform.runner.messages import Limits
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import PULSE_SECONDS, Pulse
-from fracta_strategies.execution.database import memory_bytes
+from fracta_platform.util.fair_semaphore import FairSemaphore
+from fracta_strategies.host import memory_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class Pool:
     def _start_nursery(self) -> socket.socket:
         self._stop_nursery()
         self._orders, theirs = socket.socketpair()
-        module = "fracta_platform.runner.nursery"
+        module = "fracta_platform.runner.forkserver"
         with theirs:
             self._nursery = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", module, str(theirs.fileno()), self._scratch_parent],

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import psutil
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.faults import StrategyFault, interrupted
+from fracta_platform.runner.errors import StrategyFault, interrupted
 from fracta_platform.runner.messages import Limits, Progress
 from fracta_platform.runner.replies import PROGRESS, PULSE_SECONDS, Pulse, value_of
 from fracta_strategies.errors import FractaError

@@ -8,9 +8,9 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 
-from fracta_platform.runner.faults import StrategyFault
+from fracta_platform.runner.errors import StrategyFault
 from fracta_strategies.errors import FractaError
-from fracta_strategies.text import clip
+from fracta_strategies.host import clip
 
 logger = logging.getLogger(__name__)
 

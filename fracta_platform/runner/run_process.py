@@ -12,16 +12,16 @@ from fracta_platform.runner import frames
 from fracta_platform.runner.messages import Task, Trial, read_request
 from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.task import carry_out
-from fracta_strategies.execution import database
+from fracta_strategies.host import database
 
 LINGER_SECONDS = 5.0  # Ending a process takes a core for a moment, so it waits until its answer has been passed on.
 
 _PRELOADED = (
     "concurrent.futures.thread",
-    "fracta_strategies.connections.client",
-    "fracta_strategies.connections.graph_client",
-    "fracta_strategies.connections.payload",
-    "fracta_strategies.staging.fetch",
+    "fracta_strategies.connections.mcp.client",
+    "fracta_strategies.connections.graph.client",
+    "fracta_strategies.connections.mcp.payload",
+    "fracta_strategies.staging.fetch.fetcher",
     "fracta_strategies.staging.files",
     "fracta_strategies.staging.rows",
 )

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
-from fracta_platform.project import Project
 from fracta_platform.runner import frames
 from fracta_platform.runner.messages import (
     Describe,
@@ -27,8 +27,8 @@ from fracta_platform.runner.messages import (
 )
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Pulse, last_frame
-from fracta_platform.runner.shelves import StrategyFiles
-from fracta_platform.runner.writing import vet, write
+from fracta_platform.runner.strategy_files import StrategyFiles
+from fracta_platform.runner.strategy_writer import vet, write
 
 logger = logging.getLogger(__name__)
 

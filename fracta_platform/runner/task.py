@@ -15,31 +15,28 @@ from urllib.parse import urlencode, urlsplit
 
 from duckdb import DuckDBPyConnection
 
-from fracta_platform.runner.answers import ending_of
 from fracta_platform.runner.data_dirs import confined
 from fracta_platform.runner.messages import (
     CALLS_PATH,
     ROWS_PATH,
     Call,
-    Ending,
     GraphAddress,
     Prepared,
     Progress,
+    RunOutcome,
     TableProgress,
     Task,
 )
 from fracta_platform.runner.replies import PROGRESS
-from fracta_strategies.connections.gateway import GatewayCaller
-from fracta_strategies.definition.files import BINDING, Definition
+from fracta_platform.runner.results import ending_of
+from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
-from fracta_strategies.execution.job import Environment, Job, Watcher
-from fracta_strategies.execution.pipeline import execute
-from fracta_strategies.execution.result import RunResult, failed
+from fracta_strategies.host import BINDING, Definition, Environment, GatewayCaller, Job, RunObserver, execute, failed
 
 GATEWAY_SECONDS = 60.0  # It may have to wait for its runner to start again.
 
 
-def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> Ending:
+def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> RunOutcome:
     began = time.perf_counter()
     run = _Run(task, scratch, ExitStack())  # Never unwound: the process ends with the run.
     (scratch / "data").mkdir()
@@ -93,7 +90,7 @@ class _Run:
 
     def graph(self) -> Any:
         if self._graph is None and (address := self._graph_address):
-            from fracta_strategies.connections.graph import open_graph
+            from fracta_strategies.host import open_graph
 
             try:
                 self._graph = self._stack.enter_context(open_graph(address.url, address.name))
@@ -144,7 +141,7 @@ class _Run:
         raise FractaError(refusal, category="transient" if response.status >= 500 else "permanent")
 
 
-class _Reporter(Watcher):
+class _Reporter(RunObserver):
     def __init__(self, send: Callable[[bytes], None]) -> None:
         self._send = send
         self._progress = Progress()

@@ -3,14 +3,8 @@
 from pathlib import Path
 
 from fracta_platform.runner.messages import Trial, Verdict
-from fracta_strategies.definition.discovery import Roots
-from fracta_strategies.definition.files import code_files
-from fracta_strategies.definition.loading import loaded
-from fracta_strategies.definition.validation import validate_directory
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.execution.steps import steps_of
-from fracta_strategies.testing.running import run_cases
-from fracta_strategies.text import clip
+from fracta_strategies.host import Roots, clip, code_files, loaded, run_cases, steps_of, validate_directory
 
 MAX_FAILURE_CHARACTERS = 600
 

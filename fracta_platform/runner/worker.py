@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fracta_platform.project import Project
+from fracta_platform.config.project import Project
 from fracta_platform.runner.messages import Task, read_request
 from fracta_platform.runner.pool import Pool
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, last_frame

@@ -17,15 +17,15 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from fracta_platform.disks import full_disk
+from fracta_platform.config.secrets import expand
 from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, UnavailableError
-from fracta_platform.files import file_lock
-from fracta_platform.secrets import expand
 from fracta_platform.store.migrations import is_current, upgrade
+from fracta_platform.util.disks import full_disk
+from fracta_platform.util.files import file_lock
 from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:
-    from fracta_platform.project import Project
+    from fracta_platform.config.project import Project
 
 metadata = sa.MetaData(
     naming_convention={

@@ -4,18 +4,18 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
-from fracta_platform.gateway.extension import Extension, Gateway
+from fracta_platform.config.project import Project
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.knowledge.access import Knowledge
-from fracta_platform.project import Project
-from fracta_platform.strategies.creating import Creating
-from fracta_platform.strategies.finding_tools import Finding
-from fracta_platform.strategies.following import Follower
-from fracta_platform.strategies.planning import Planner
+from fracta_platform.knowledge.connection import Knowledge
+from fracta_platform.proxy.extension import Extension, Gateway
+from fracta_platform.strategies.creation import Creating
+from fracta_platform.strategies.lookup_tools import Finding
+from fracta_platform.strategies.planner import Planner
+from fracta_platform.strategies.repository import StrategyRepository
 from fracta_platform.strategies.routes import run_routes
-from fracta_platform.strategies.running import Runs
+from fracta_platform.strategies.runs import Runs
 from fracta_platform.strategies.session_tools import Sessions
-from fracta_platform.strategies.shelf import Shelf
+from fracta_platform.strategies.tracker import RunTracker
 from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 def extension(gateway: Gateway) -> Extension:
     project, store, settings = gateway.project, gateway.store, gateway.project.config.strategy
     ledger = Ledger(lambda: store.now(), settings.auto_promote)
-    shelf = gateway.parts[Shelf] = Shelf(project)
+    shelf = gateway.parts[StrategyRepository] = StrategyRepository(project)
     planner = Planner(project, shelf)
     broker = _broker(project) if settings.executor == "celery" else None
-    follower = Follower(store, ledger, broker or shelf.runner, settings.max_result_bytes)
+    follower = RunTracker(store, ledger, broker or shelf.runner, settings.max_result_bytes)
     runs = Runs(project, store, ledger, shelf, planner, follower)
     finding = Finding(store, ledger, shelf, planner, gateway.backends)
     if knowledge := gateway.parts.get(Knowledge):

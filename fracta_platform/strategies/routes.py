@@ -6,17 +6,17 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from fracta_platform.errors import ForbiddenError, UnavailableError
-from fracta_platform.governance.edition import Edition
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.guard import caller_of
+from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, Call
+from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
-from fracta_platform.strategies.planning import Planner
-from fracta_platform.strategies.resolving import UnresolvedError
-from fracta_platform.strategies.shelf import Shelf
+from fracta_platform.strategies.planner import Planner
+from fracta_platform.strategies.repository import StrategyRepository
+from fracta_platform.strategies.resolver import UnresolvedError
 from fracta_strategies.errors import FractaError
-from fracta_strategies.text import listing
+from fracta_strategies.host import listing
 
 JSON = "application/json"
 
@@ -30,7 +30,7 @@ async def _session_of_run(request: Request) -> str:
 RunSession = Annotated[str, Depends(_session_of_run)]
 
 
-def run_routes(store: Store, ledger: Ledger, shelf: Shelf, planner: Planner) -> APIRouter:
+def run_routes(store: Store, ledger: Ledger, shelf: StrategyRepository, planner: Planner) -> APIRouter:
     router = APIRouter()
 
     @router.post(CALLS_PATH)
@@ -48,7 +48,7 @@ def run_routes(store: Store, ledger: Ledger, shelf: Shelf, planner: Planner) -> 
 
         def admit() -> list[str]:
             with store.write() as db:
-                return ledger.admit(db, strategy, Edition(*call.caller))
+                return ledger.admit(db, strategy, StrategyRevision(*call.caller))
 
         return Response(planner.prepared(planned, await to_thread.run_sync(admit)).encoded(), media_type=JSON)
 

@@ -7,18 +7,18 @@ from typing import Any
 from anyio import to_thread
 from pydantic import Field
 
+from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.roles import Caller
 from fracta_platform.runner.messages import Progress
+from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
-from fracta_platform.strategies.planning import Planned, Planner
-from fracta_platform.strategies.running import Runs
+from fracta_platform.strategies.planner import Planned, Planner
+from fracta_platform.strategies.repository import StrategyRepository
+from fracta_platform.strategies.runs import Runs
 from fracta_platform.strategies.sessions import Session
-from fracta_platform.strategies.shelf import Shelf
 from fracta_platform.strategies.slices import slice_of
-from fracta_platform.tools import MAX_REPLY_BYTES, Arguments, Tool
-from fracta_strategies.text import clip, listing
+from fracta_strategies.host import clip, listing
 
 
 class RunArguments(Arguments):
@@ -49,7 +49,7 @@ class ResultArguments(SessionArguments):
 @dataclass(frozen=True)
 class Sessions:
     store: Store
-    shelf: Shelf
+    shelf: StrategyRepository
     planner: Planner
     runs: Runs
     max_result_bytes: int

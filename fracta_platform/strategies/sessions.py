@@ -15,12 +15,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
-from fracta_platform.roles import Caller
-from fracta_platform.runner.answers import compact
 from fracta_platform.runner.messages import Progress
+from fracta_platform.runner.results import compact
 from fracta_platform.store.sessions import session_results, sessions
-from fracta_strategies.text import clip
+from fracta_strategies.host import clip
 
 LEASE_SECONDS = 15.0
 KEEP_SECONDS = 24 * 3600

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fracta_platform.errors import NotFoundError
-from fracta_strategies.execution.jsonable import shorten, size_of
-from fracta_strategies.text import clip, listing
+from fracta_strategies.host import clip, listing, shorten, size_of
 
 _FRAME_BYTES = 300  # For the members around the slice.
 
@@ -41,7 +40,7 @@ def _fitting(items: Sequence[Any], room: int) -> Sequence[Any]:
 
 
 def _at(root: Any, path: str) -> Any:
-    from fracta_strategies.staging.paths import MISSING, find
+    from fracta_strategies.host import MISSING, find
 
     if not path:
         return root

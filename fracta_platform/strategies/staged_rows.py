@@ -11,13 +11,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_platform.runner.answers import compact
+from fracta_platform.runner.results import compact
 from fracta_platform.store.sessions import session_rows
-from fracta_strategies.definition.binding import SourceBinding
-from fracta_strategies.definition.contract import Column, Table
-from fracta_strategies.execution import database
-from fracta_strategies.staging.job import StagingJob
-from fracta_strategies.text import listing
+from fracta_strategies.host import Column, SourceBinding, StagingJob, Table, database, listing
 
 MAX_SESSION_BYTES = 64 * 10**6
 MAX_PAGES = 1000
@@ -51,7 +47,7 @@ def as_the_source_has_them(records: list[dict[str, Any]], table: Table, binding:
 
     If it names all of them so, one column's name is never taken for another's field.
     """
-    from fracta_strategies.staging.paths import MISSING, find
+    from fracta_strategies.host import MISSING, find
 
     paths = {column: mapping.path for column, mapping in binding.field_map.items() if mapping.path}
     named = all(row.keys() <= table.columns.keys() for row in records)
@@ -69,7 +65,7 @@ def typed(table: Table, types: Mapping[str, str]) -> Table:
 
 def check(name: str, table: Table, binding: SourceBinding, records: list[dict[str, Any]]) -> list[str]:
     """Raises what staging them would. Gives its warnings."""
-    from fracta_strategies.staging.rows import stage_rows
+    from fracta_strategies.host import stage_rows
 
     with closing(database.connect()) as db, tempfile.TemporaryDirectory(prefix="fracta-rows-") as folder:
         job = StagingJob(name, database.with_checked_types(db, name, table), binding, db, Path(folder))

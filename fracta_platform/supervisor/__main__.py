@@ -11,7 +11,7 @@ import threading
 import time
 from pathlib import Path
 
-from fracta_platform.project import load_project
+from fracta_platform.config.project import load_project
 from fracta_platform.supervisor.parts import run_part
 from fracta_strategies.errors import FractaError
 

@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from fracta_platform.disks import full_disk, require_space
+from fracta_platform.config.graph_location import embedded_url_file
+from fracta_platform.config.project import Project
 from fracta_platform.errors import UnavailableError
-from fracta_platform.files import file_lock, read_if_there
-from fracta_platform.graph_location import embedded_url_file
-from fracta_platform.processes import end_alone
-from fracta_platform.project import Project
 from fracta_platform.supervisor.parts import GATEWAY, GRAPH, command_for, end_parts, is_ready
 from fracta_platform.supervisor.record import PartRecord, Record, config_digest, log_file, record_file
+from fracta_platform.util.disks import full_disk, require_space
+from fracta_platform.util.files import file_lock, read_if_there
+from fracta_platform.util.processes import end_alone
 
 _UP_SECONDS = 200.0  # longer than the supervisor waits for its parts, so that it is the one to say what failed
 _DOWN_SECONDS = 60.0  # the supervisor stops its parts one after another

@@ -14,22 +14,19 @@ from typing import Literal
 
 import anyio
 
-from fracta_platform.control_plane.adapters import ADAPTERS
-from fracta_platform.disks import naming_full_disk, require_space
+from fracta_platform.agents.adapters import ADAPTERS
+from fracta_platform.config.graph_location import embeds_graph, locate_graph
+from fracta_platform.config.project import Project
+from fracta_platform.config.secrets import expand, reveal_all
 from fracta_platform.errors import ConfigError
-from fracta_platform.gateway.registry import Registered, Registry
-from fracta_platform.graph_location import embeds_graph, locate_graph
-from fracta_platform.project import Project
-from fracta_platform.secrets import expand, reveal_all
-from fracta_platform.serving import listen
+from fracta_platform.proxy.registry import Registered, Registry
+from fracta_platform.server.http_server import listen
 from fracta_platform.store.database import Store, connect_store
 from fracta_platform.store.migrations import is_current
 from fracta_platform.supervisor.control import status_of
-from fracta_strategies.connections.connection import connect
-from fracta_strategies.connections.graph import open_graph
-from fracta_strategies.definition.discovery import Roots, scan
+from fracta_platform.util.disks import naming_full_disk, require_space
 from fracta_strategies.errors import FractaError, require_extra
-from fracta_strategies.text import counted, listing, nearest
+from fracta_strategies.host import Roots, connect, counted, listing, nearest, open_graph, scan
 
 _GIT_SECONDS = 10
 _BROKER_SECONDS = 5

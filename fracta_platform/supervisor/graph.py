@@ -3,12 +3,12 @@
 import signal
 import sys
 
+from fracta_platform.config.graph_location import embedded_url_file
+from fracta_platform.config.project import Project
 from fracta_platform.errors import UnavailableError
-from fracta_platform.files import published
-from fracta_platform.graph_location import embedded_url_file
 from fracta_platform.knowledge.watchdog import watch
-from fracta_platform.project import Project
-from fracta_strategies.connections.embedded_graph import embedded_server
+from fracta_platform.util.files import published
+from fracta_strategies.host import embedded_server
 
 
 def serve(project: Project) -> None:

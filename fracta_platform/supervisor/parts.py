@@ -10,17 +10,17 @@ from contextlib import closing, suppress
 from importlib import import_module
 from urllib.parse import unquote, urlsplit
 
-from fracta_platform.files import read_if_there
-from fracta_platform.graph_location import embedded_url_file, embeds_graph
-from fracta_platform.processes import ProcessId, end_service
-from fracta_platform.project import Project
+from fracta_platform.config.graph_location import embedded_url_file, embeds_graph
+from fracta_platform.config.project import Project
 from fracta_platform.supervisor.record import PartRecord
+from fracta_platform.util.files import read_if_there
+from fracta_platform.util.processes import ProcessId, end_service
 
 CONTROL_PLANE, GATEWAY, RUNNER, GRAPH = "control-plane", "gateway", "runner", "graph"
 
 _MODULES = {
-    CONTROL_PLANE: "fracta_platform.control_plane.app",
-    GATEWAY: "fracta_platform.gateway.app",
+    CONTROL_PLANE: "fracta_platform.apps.control_plane",
+    GATEWAY: "fracta_platform.apps.gateway",
     RUNNER: "fracta_platform.runner.service",
     GRAPH: "fracta_platform.supervisor.graph",
     "worker": "fracta_platform.runner.worker",

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from fracta_platform.files import read_if_there, write_private
-from fracta_platform.processes import ProcessId
-from fracta_platform.project import Project
+from fracta_platform.config.project import Project
+from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.processes import ProcessId
 
 
 @dataclass

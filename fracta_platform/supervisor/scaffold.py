@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from fracta_platform.config.project import CONFIG_NAME, Project
 from fracta_platform.errors import ConfigError
-from fracta_platform.project import CONFIG_NAME, Project
 
 _STARTER = """\
 # Every key is optional. After a change: fracta down && fracta up

@@ -15,16 +15,16 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
-from fracta_platform.disks import full_disk, naming_full_disk, require_space
+from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError, UnavailableError
-from fracta_platform.files import file_lock
-from fracta_platform.processes import ProcessId
-from fracta_platform.project import Project
-from fracta_platform.serving import listen
+from fracta_platform.server.http_server import listen
 from fracta_platform.supervisor.parts import GRAPH, command_for, end_part, end_parts, is_ready, planned_parts
 from fracta_platform.supervisor.record import PartRecord, Record, config_digest, log_file, record_file
+from fracta_platform.util.disks import full_disk, naming_full_disk, require_space
+from fracta_platform.util.files import file_lock
+from fracta_platform.util.processes import ProcessId
 from fracta_strategies.errors import FractaError
-from fracta_strategies.text import clip
+from fracta_strategies.host import clip
 
 logger = logging.getLogger(__name__)
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from fracta_strategies.analysis.dag import read_dag
 from fracta_strategies.catalogue.navigation import with_catalogue
 from fracta_strategies.catalogue.pages import Entry, Format, index_page, is_ours, strategy_page
-from fracta_strategies.definition.dag import read_dag
 from fracta_strategies.definition.discovery import Found
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.definition.links import inside
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
-from fracta_strategies.text import listing
+from fracta_strategies.util.text import listing
 
 INDEX = "index"
 _SUFFIXES = (".md", ".mdx")

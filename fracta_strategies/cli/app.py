@@ -13,7 +13,7 @@ import typer
 
 from fracta_strategies.cli.signals import ended_as_by_ctrl_c
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.terminal import complain, print_json
+from fracta_strategies.util.terminal import complain, print_json
 
 PROGRAM = "fracta-strategies"
 COMMANDS = {

@@ -11,8 +11,8 @@ from fracta_strategies.cli.options import JsonOption, StrategiesOption
 from fracta_strategies.cli.problems import print_problems
 from fracta_strategies.cli.targets import own_roots
 from fracta_strategies.definition.discovery import Roots, scan
-from fracta_strategies.terminal import print_json, say
-from fracta_strategies.text import counted
+from fracta_strategies.util.terminal import print_json, say
+from fracta_strategies.util.text import counted
 
 
 def catalogue(

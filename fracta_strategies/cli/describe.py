@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from fracta_strategies.analysis.dag import Dag, read_dag
+from fracta_strategies.analysis.summaries import allowed_values, default_value, details, needs
 from fracta_strategies.cli.options import JsonOption, StrategiesOption, StrategyArgument
 from fracta_strategies.definition.contract import Contract, Table
-from fracta_strategies.definition.dag import Dag, read_dag
 from fracta_strategies.definition.discovery import Roots, locate
 from fracta_strategies.definition.files import BindingFile, Definition, own_binding
-from fracta_strategies.definition.summaries import allowed_values, default_value, details, needs
 from fracta_strategies.errors import DefinitionError
-from fracta_strategies.terminal import console, print_json, say, styled, table, warn
+from fracta_strategies.util.terminal import console, print_json, say, styled, table, warn
 
 
 def describe(strategy: StrategyArgument, strategies: StrategiesOption = None, as_json: JsonOption = False) -> None:

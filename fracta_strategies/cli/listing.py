@@ -1,12 +1,12 @@
 """The `list` command."""
 
+from fracta_strategies.analysis.dag import Dag, read_dag
+from fracta_strategies.analysis.summaries import dag_details, summary
 from fracta_strategies.cli.options import JsonOption, StrategiesOption
 from fracta_strategies.cli.problems import print_problems
-from fracta_strategies.definition.dag import Dag, read_dag
 from fracta_strategies.definition.discovery import discover
 from fracta_strategies.definition.files import Definition
-from fracta_strategies.definition.summaries import dag_details, summary
-from fracta_strategies.terminal import console, print_json, say, table
+from fracta_strategies.util.terminal import console, print_json, say, table
 
 
 def list_strategies(strategies: StrategiesOption = None, as_json: JsonOption = False) -> None:

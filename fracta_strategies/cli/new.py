@@ -9,8 +9,8 @@ from typer import Argument, Option
 from fracta_strategies.cli.options import JsonOption, pairs
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
-from fracta_strategies.scaffold.writing import create_strategy
-from fracta_strategies.terminal import print_json, say, warn
+from fracta_strategies.scaffold.writer import create_strategy
+from fracta_strategies.util.terminal import print_json, say, warn
 
 
 def new(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fracta_strategies.errors import UsageError
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 StrategyArgument = Annotated[str, typer.Argument(metavar="STRATEGY", help="A strategy's name, or its directory.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document, for a failure too.")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from fracta_strategies.errors import Problem
-from fracta_strategies.terminal import console, styled
+from fracta_strategies.util.terminal import console, styled
 
 
 def print_problems(problems: Iterable[Problem], *, stderr: bool = True) -> None:

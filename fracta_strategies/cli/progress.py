@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from duckdb import DuckDBPyConnection
 from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 
-from fracta_strategies.execution.job import Job, Watcher
-from fracta_strategies.terminal import console, visible
-from fracta_strategies.text import counted
+from fracta_strategies.execution.job import Job, RunObserver
+from fracta_strategies.util.terminal import console, visible
+from fracta_strategies.util.text import counted
 
 
-class _Bars(Watcher):
+class _Bars(RunObserver):
     def __init__(self, bars: Progress) -> None:
         self._bars = bars
         self._tasks: dict[str, TaskID] = {}
@@ -31,7 +31,7 @@ class _Bars(Watcher):
 
 
 @contextmanager
-def progress_bars() -> Iterator[Watcher]:
+def progress_bars() -> Iterator[RunObserver]:
     name, rows = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[rows]}"))
     columns = SpinnerColumn(), name, BarColumn(), rows, TimeElapsedColumn()
     with Progress(*columns, console=console(stderr=True), transient=True) as bars:

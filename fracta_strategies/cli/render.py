@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from fracta_strategies.execution.result import RunResult
-from fracta_strategies.terminal import cell, complain, console, styled, table, warn
-from fracta_strategies.text import clip, counted
+from fracta_strategies.util.terminal import cell, complain, console, styled, table, warn
+from fracta_strategies.util.text import clip, counted
 
 MAX_ROWS = 200
 MAX_CELL_CHARACTERS = 500

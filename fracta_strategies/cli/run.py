@@ -18,8 +18,8 @@ from fracta_strategies.execution.api import Request, run_request
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, Job
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.result import RunResult
-from fracta_strategies.terminal import print_json, say
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.terminal import print_json, say
+from fracta_strategies.util.text import clip, listing
 
 CarryOut = Callable[[Job, Environment], RunResult]
 
@@ -90,7 +90,7 @@ def run(
     )
     recording = None
     if record:
-        from fracta_strategies.testing.recording import Recording
+        from fracta_strategies.testing.recorder import Recording
 
         recording = Recording(record.expanduser(), Roots.chosen(strategies))
     carry_out: CarryOut = recording or execute

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
-from fracta_strategies.definition.schemas import json_schema
+from fracta_strategies.definition.json_schemas import json_schema
 from fracta_strategies.definition.yaml_file import Model
 from fracta_strategies.testing.cases import Case
 

@@ -11,9 +11,9 @@ import typer
 from fracta_strategies.definition.discovery import LIBRARY, Roots, find_strategy, strategy_directories
 from fracta_strategies.definition.files import CODE, CONTRACT
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
-from fracta_strategies.terminal import warn
 from fracta_strategies.testing.cases import FOLDER, case_files, is_case_file
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.terminal import warn
+from fracta_strategies.util.text import clip, listing
 
 PathsArgument = Annotated[
     list[str] | None,

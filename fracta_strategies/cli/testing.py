@@ -12,9 +12,9 @@ from fracta_strategies.cli.run import printing_to_stderr
 from fracta_strategies.cli.targets import PathsArgument, targets
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
-from fracta_strategies.terminal import console, print_json, say, styled
-from fracta_strategies.testing.running import Verdict, run_case
-from fracta_strategies.text import listing
+from fracta_strategies.testing.runner import Verdict, run_case
+from fracta_strategies.util.terminal import console, print_json, say, styled
+from fracta_strategies.util.text import listing
 
 _COLOURS = {"passed": "green", "updated": "yellow", "failed": "bold red", "error": "bold red"}
 

@@ -7,16 +7,16 @@ from typing import Annotated
 
 from typer import Option
 
+from fracta_strategies.analysis.validation import in_order, name_clashes, validate_directory
 from fracta_strategies.cli.options import JsonOption, StrategiesOption
 from fracta_strategies.cli.problems import print_problems
 from fracta_strategies.cli.targets import PathsArgument, targets
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.definition.files import read_definition
-from fracta_strategies.definition.validation import in_order, name_clashes, validate_directory
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.terminal import print_json, say
 from fracta_strategies.testing.cases import read_case
-from fracta_strategies.text import counted
+from fracta_strategies.util.terminal import print_json, say
+from fracta_strategies.util.text import counted
 
 
 def validate(

@@ -11,8 +11,8 @@ from pydantic import (
     model_validator,
 )
 
-from fracta_strategies.definition.duration import Duration
 from fracta_strategies.definition.yaml_file import Model
+from fracta_strategies.util.duration import Duration
 
 OnInvalid = Literal["fail", "nullify"]
 FetchMode = Literal["fracta_mcp_gateway", "mcp_client", "mcp", "native", "strategy_native"]

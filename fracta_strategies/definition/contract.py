@@ -10,7 +10,7 @@ from pydantic_core import PydanticKnownError
 
 from fracta_strategies.definition.values import ParamType, convert
 from fracta_strategies.definition.yaml_file import Model
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.text import clip, listing
 
 _NAME = re.compile(r"\w[\w.-]{0,127}")
 _TYPE_ALIASES = {"INT64": "BIGINT", "FLOAT64": "DOUBLE"}

@@ -10,7 +10,7 @@ from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_
 from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import read_bounded, read_yaml
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
-from fracta_strategies.text import clip, listing, nearest
+from fracta_strategies.util.text import clip, listing, nearest
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

@@ -12,7 +12,7 @@ from fracta_strategies.definition.contract import Contract
 from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.text import nearest
+from fracta_strategies.util.text import nearest
 
 CONTRACT, CODE, BINDING = "contract.yaml", "strategy.py", "binding.yaml"
 NOT_CODE = frozenset({"README.md", BINDING, "tests", "fixtures"})

@@ -7,7 +7,7 @@ from typing import Any
 
 from fracta_strategies.definition.contract import Contract
 from fracta_strategies.errors import UsageError
-from fracta_strategies.text import clip, listing, nearest
+from fracta_strategies.util.text import clip, listing, nearest
 
 MAX_PARAMS_BYTES = 1024 * 1024
 MAX_NAMED_UNKNOWN = 10

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
-from fracta_strategies.definition.duration import seconds_in
+from fracta_strategies.util.duration import seconds_in
 
 ParamType = Literal["str", "int", "float", "bool", "list", "datetime"]
 

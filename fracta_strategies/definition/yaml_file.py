@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, mod
 
 from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, Tree
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.text import clip, nearest
+from fracta_strategies.util.text import clip, nearest
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails

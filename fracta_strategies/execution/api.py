@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fracta_strategies.connections.tools import ToolCaller
+from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Folders, Roots, find_strategy, locate
 from fracta_strategies.definition.files import BindingFile, Definition, own_binding, read_binding
@@ -20,7 +20,7 @@ from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, J
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources, plan_tables
 from fracta_strategies.execution.result import RunResult, failed
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 PathLike = str | os.PathLike[str]
 
@@ -149,7 +149,7 @@ def _now(given: datetime | str | None) -> datetime:
 def _tools(request: Request, stack: ExitStack) -> ToolCaller | None:
     if not (request.mcp_config or request.gateway):
         return None
-    from fracta_strategies.connections.open_tools import open_tools
+    from fracta_strategies.connections.mcp.configured_tools import open_tools
 
     return stack.enter_context(open_tools(_path(request.mcp_config), request.gateway))
 
@@ -157,6 +157,6 @@ def _tools(request: Request, stack: ExitStack) -> ToolCaller | None:
 def _graph(location: PathLike | None, stack: ExitStack) -> Any:
     if not location:
         return None
-    from fracta_strategies.connections.graph import open_graph
+    from fracta_strategies.connections.graph.opener import open_graph
 
     return stack.enter_context(open_graph(location))

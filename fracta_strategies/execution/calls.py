@@ -13,9 +13,9 @@ from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.plan import check_table_names
 from fracta_strategies.execution.result import RunResult
 from fracta_strategies.execution.tables import Stager
-from fracta_strategies.sql import identifier, literal
 from fracta_strategies.staging.job import StagedTable, StagingJob
-from fracta_strategies.text import clip, listing, nearest
+from fracta_strategies.util.sql import identifier, literal
+from fracta_strategies.util.text import clip, listing, nearest
 
 MAX_DEPTH = 8
 MAX_REPORTED = 20
@@ -96,7 +96,7 @@ class Calls:
 
 def write_parquet(db: DuckDBPyConnection, table: str, path: Path) -> None:
     """A sum is a HUGEINT. It goes as a decimal, so that it is still a number to a table that declares no columns."""
-    from fracta_strategies.staging.casts import stored
+    from fracta_strategies.staging.casting.casts import stored
 
     columns = [
         f"CAST({identifier(name)} AS {stored(kind, huge='DECIMAL(38, 0)')}) AS {identifier(name)}"

@@ -12,8 +12,8 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.definition.contract import Table
 from fracta_strategies.errors import UsageError
-from fracta_strategies.sql import literal
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.sql import literal
+from fracta_strategies.util.text import clip, listing
 
 BYTES_PER_THREAD = 50 * 10**6  # under 400MB, a large GROUP BY passes on 16 threads and fails on 64
 LEAST_MEMORY_BYTES = 10**7

@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 
 from fracta_strategies.errors import FractaError
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 MAX_MESSAGE_CHARACTERS = 2000
 MAX_FRAMES = 12

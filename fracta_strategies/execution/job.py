@@ -8,7 +8,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.connections.tools import ToolCaller
+from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.execution.plan import Plan
 
@@ -26,7 +26,7 @@ class Job:
     until: str | None = None
 
 
-class Watcher:
+class RunObserver:
     """Hears how a run is going, the runs that it calls included. By default it does nothing."""
 
     def progress(self, table: str, rows: int, total: int | None) -> None:
@@ -48,7 +48,7 @@ class Environment:
     """Asked by each strategy that requires the graph. None means that there is none; an error fails the run."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT
-    watcher: Watcher = field(default_factory=Watcher)
+    watcher: RunObserver = field(default_factory=RunObserver)
     database: DuckDBPyConnection | None = None
     """From `database.connect`, made ready beforehand for the top run. Its owner closes it."""
     scratch: Path | None = None

@@ -15,14 +15,13 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.context import StrategyContext
 from fracta_strategies.definition.files import code_files, code_sha256
-from fracta_strategies.definition.loading import loaded
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Phase, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.calls import Calls
 from fracta_strategies.execution.failures import unexpected, was_interrupted
 from fracta_strategies.execution.job import Environment, Job
-from fracta_strategies.execution.jsonable import jsonable, shorten
+from fracta_strategies.execution.loader import loaded
 from fracta_strategies.execution.result import (
     RunResult,
     bounded_warnings,
@@ -31,10 +30,11 @@ from fracta_strategies.execution.result import (
     partial_warning,
     table_entry,
 )
-from fracta_strategies.execution.scratch import scratch_folder
 from fracta_strategies.execution.steps import Step, run_steps, steps_of
 from fracta_strategies.execution.tables import Stager, Tables
 from fracta_strategies.strategy import Strategy
+from fracta_strategies.util.json_values import jsonable, shorten
+from fracta_strategies.util.scratch import scratch_folder
 
 MAX_RECEIPT_PARAMS_BYTES = 2048
 
@@ -106,7 +106,7 @@ class _Run:
         requires, environment = self.job.definition.contract.requires, self.environment
         ctx = StrategyContext(duckdb=db, params=params, now=environment.now)
         if environment.step_tools:
-            from fracta_strategies.connections.client import client_over
+            from fracta_strategies.connections.mcp.client import client_over
 
             ctx.mcp = client_over(environment.step_tools)
         elif requires.mcp:

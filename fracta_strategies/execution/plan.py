@@ -10,7 +10,7 @@ from fracta_strategies.definition.binding import FieldMapping, OnInvalid, Source
 from fracta_strategies.definition.contract import Contract, Table
 from fracta_strategies.definition.files import BindingFile
 from fracta_strategies.errors import UsageError
-from fracta_strategies.text import clip, listing, nearest
+from fracta_strategies.util.text import clip, listing, nearest
 
 Kind = Literal["file", "rows", "passed", "fetch", "agent", "native", "absent", "missing"]
 """`passed` by a calling strategy. With no source, an optional table is `absent` and any other `missing`."""

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from duckdb import DuckDBPyRelation
 
 from fracta_strategies.errors import FractaError, Phase
-from fracta_strategies.execution.jsonable import jsonable, shorten, size_of
 from fracta_strategies.staging.job import TableReceipt
-from fracta_strategies.text import clip, counted
+from fracta_strategies.util.json_values import jsonable, shorten, size_of
+from fracta_strategies.util.text import clip, counted
 
 MAX_ERROR_CHARACTERS = 4000
 MAX_WARNINGS = 20

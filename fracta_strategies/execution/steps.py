@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from fracta_strategies.definition.order import OrderError, dependencies, needed_for, step_order
+from fracta_strategies.definition.step_order import OrderError, dependencies, needed_for, step_order
 from fracta_strategies.errors import DefinitionError, FractaError, Problem, UsageError
 from fracta_strategies.execution.failures import author_traceback, step_failure, was_interrupted
-from fracta_strategies.text import listing, nearest
+from fracta_strategies.util.text import listing, nearest
 
 MARK = "__fracta_step__"
 

@@ -13,12 +13,12 @@ from duckdb import DuckDBPyConnection
 from fracta_strategies.errors import FetchError, FractaError, InputError, UsageError
 from fracta_strategies.execution.database import cursor, over_memory, with_checked_types
 from fracta_strategies.execution.job import Environment, Job
-from fracta_strategies.sql import identifier
 from fracta_strategies.staging.job import StagedTable, StagingJob, TableReceipt
-from fracta_strategies.text import clip
+from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.text import clip
 
 if TYPE_CHECKING:
-    from fracta_strategies.staging.templates import TemplateValues
+    from fracta_strategies.staging.fetch.templates import TemplateValues
 
 MAX_FETCHES_AT_ONCE = 8
 
@@ -81,7 +81,7 @@ class Tables:
             rows = self.job.rows[name]
             return lambda job: stage_rows(job, rows() if callable(rows) else rows, plan.kind)
         if plan.kind == "fetch" and (tools := self.environment.tools):
-            from fracta_strategies.staging.fetch import check_fetch, fetch_table
+            from fracta_strategies.staging.fetch.fetcher import check_fetch, fetch_table
 
             values = self._template_values()
             check_fetch(name, plan.binding, values)
@@ -89,7 +89,7 @@ class Tables:
         return None
 
     def _template_values(self) -> "TemplateValues":
-        from fracta_strategies.staging.templates import TemplateValues
+        from fracta_strategies.staging.fetch.templates import TemplateValues
 
         return TemplateValues(self.params, self.job.definition.contract.params)
 

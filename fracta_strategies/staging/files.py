@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fracta_strategies.errors import InputError
-from fracta_strategies.staging.completeness import check_ids, judge_saved, report
-from fracta_strategies.staging.formats import Formats
+from fracta_strategies.staging.casting.table import shape
+from fracta_strategies.staging.fetch.completeness import check_ids, judge_saved, report
+from fracta_strategies.staging.formats.registry import Formats
+from fracta_strategies.staging.formats.zeek import ZeekHeader
 from fracta_strategies.staging.job import StagedTable, StagingJob
 from fracta_strategies.staging.locations import expand_location
 from fracta_strategies.staging.reader import ReadError, SourceFile
-from fracta_strategies.staging.shaping import shape
-from fracta_strategies.staging.zeek import ZeekHeader
-from fracta_strategies.text import listing
+from fracta_strategies.util.text import listing
 
 MAX_FILE_WARNINGS = 5
 

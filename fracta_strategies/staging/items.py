@@ -10,10 +10,10 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
 from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.staging.fetch.signals import is_envelope_name
+from fracta_strategies.staging.formats.json_scanner import item_texts
 from fracta_strategies.staging.paths import MISSING, Step, find, folded, locate
-from fracta_strategies.staging.scanner import item_texts
-from fracta_strategies.staging.signals import is_envelope_name
-from fracta_strategies.text import clip, counted, listing
+from fracta_strategies.util.text import clip, counted, listing
 
 MAX_HINT_DEPTH = 4
 SPOOL_MEMORY_BYTES = 4 * 2**20

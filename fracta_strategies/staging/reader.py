@@ -11,9 +11,9 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import VARCHAR, DuckDBPyType
 
-from fracta_strategies.sql import literal
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.paths import Step, folded, json_path, readings
+from fracta_strategies.util.sql import literal
 
 
 class ReadError(ValueError):

@@ -7,11 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from fracta_strategies.errors import InputError
+from fracta_strategies.staging.casting.table import shape
 from fracta_strategies.staging.files import opening, stage_pages
+from fracta_strategies.staging.formats.parquet import parquet_file
 from fracta_strategies.staging.job import StagedTable, StagingJob
-from fracta_strategies.staging.parquet import parquet_file
-from fracta_strategies.staging.shaping import shape
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 _LABEL = "the given rows"
 

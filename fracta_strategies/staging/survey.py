@@ -1,10 +1,10 @@
 """What fields a file has, for drafting a contract from it."""
 
+from fracta_strategies.staging.casting.inference import distinct_names, infer_types
+from fracta_strategies.staging.casting.table import reading
 from fracta_strategies.staging.files import located, opening
-from fracta_strategies.staging.inference import distinct_names, infer_types
 from fracta_strategies.staging.job import StagingJob
 from fracta_strategies.staging.reader import Reader
-from fracta_strategies.staging.shaping import reading
 
 # An object with more fields than this differs from record to record, as CloudTrail's requestParameters do.
 MAX_NESTED_FIELDS = 20

@@ -12,7 +12,7 @@ from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import Model, read_yaml
 from fracta_strategies.errors import DefinitionError
-from fracta_strategies.text import nearest
+from fracta_strategies.util.text import nearest
 
 FOLDER = "tests"
 SUFFIXES = (".yaml", ".yml")

@@ -22,8 +22,8 @@ class CaseFile(pytest.File):
 
 class CaseItem(pytest.Item):
     def runtest(self) -> None:
-        from fracta_strategies.terminal import visible
-        from fracta_strategies.testing.running import run_case
+        from fracta_strategies.testing.runner import run_case
+        from fracta_strategies.util.terminal import visible
 
         if failures := run_case(self.path).failures:
             pytest.fail(visible("\n".join(failures), lines=True), pytrace=False)

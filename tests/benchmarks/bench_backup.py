@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from fracta_platform.store.database import open_store
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph.opener import open_graph
 from tests.benchmarks.harness import Figure, finished
 from tests.support.projects import write_project
 

@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from fracta_strategies.connections.gateway import GatewayCaller
+from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.benchmarks.harness import Figure
 from tests.support.projects import running_platform
 from tests.support.waiting import PATIENCE

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
 
-from fracta_strategies.connections.gateway import ENVELOPE, PROTOCOL_VERSION
+from fracta_strategies.connections.mcp.gateway import ENVELOPE, PROTOCOL_VERSION
 from tests.benchmarks.harness import Figure, medians
 from tests.support.projects import running_platform
 from tests.support.waiting import PATIENCE, eventually, free_port

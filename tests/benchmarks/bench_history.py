@@ -2,8 +2,8 @@
 
 import statistics
 
-from fracta_platform.governance.edition import Edition
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.store.database import open_store
 from tests.benchmarks.bench_runner import paced
 from tests.benchmarks.harness import Figure
@@ -20,7 +20,9 @@ def measure(work):
             write_strategy(platform.root, "one")
             tokens[platform.root] = platform.token("agent")
         names = [each["name"] for each in old.call("strategy_list")]
-        editions = [Edition(name, "1", old.call("strategy_describe", {"name": name})["code_sha256"]) for name in names]
+        editions = [
+            StrategyRevision(name, "1", old.call("strategy_describe", {"name": name})["code_sha256"]) for name in names
+        ]
         with open_store(old.project) as store:
             for start in range(0, count, 1000):
                 with store.write() as db:

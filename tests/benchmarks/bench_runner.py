@@ -12,7 +12,7 @@ from contextlib import closing
 import duckdb
 import yaml
 
-from fracta_strategies.connections.gateway import GatewayCaller
+from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from fracta_strategies.definition.discovery import LIBRARY
 from tests.benchmarks.harness import Figure, medians, timed
 from tests.support.projects import running_platform

@@ -9,10 +9,10 @@ from pathlib import Path
 import typer
 
 import fracta_strategies
+from fracta_platform.apps.control_plane import build_app as control_plane
 from fracta_platform.cli.app import app
-from fracta_platform.config import Config
-from fracta_platform.control_plane.api import Services
-from fracta_platform.control_plane.app import build_app as control_plane
+from fracta_platform.config.settings import Config
+from fracta_platform.server.routing import Services
 from fracta_strategies.cli.app import build_app
 from fracta_strategies.definition.discovery import LIBRARY, discover
 from fracta_strategies.testing.cases import Case

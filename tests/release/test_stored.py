@@ -7,11 +7,11 @@ from zipfile import ZipFile
 
 import pytest
 
-from fracta_platform.backup import restore
-from fracta_platform.control_plane.api import Services
-from fracta_platform.control_plane.app import build_app
+from fracta_platform.apps.control_plane import build_app
+from fracta_platform.server.routing import Services
 from fracta_platform.store.database import Store
-from fracta_strategies.connections.graph import open_graph
+from fracta_platform.supervisor.backup import restore
+from fracta_strategies.connections.graph.opener import open_graph
 from tests.release.write_stored import STORED
 from tests.support.graphs import skip_without_falkordb
 from tests.support.projects import served

@@ -23,7 +23,7 @@ MODELS = {
     "contract": "fracta_strategies.definition.contract:Contract",
     "binding": "fracta_strategies.definition.binding:Binding",
     "case": "fracta_strategies.testing.cases:Case",
-    "config": "fracta_platform.config:Config",
+    "config": "fracta_platform.config.settings:Config",
 }
 SECONDS_AN_EXAMPLE = 120
 

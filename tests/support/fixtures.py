@@ -77,8 +77,8 @@ def clock(store):
 @pytest.fixture
 def control_plane(project, store):
     """The control plane, in this process. Gives its URL."""
-    from fracta_platform.control_plane.api import Services
-    from fracta_platform.control_plane.app import build_app
+    from fracta_platform.apps.control_plane import build_app
+    from fracta_platform.server.routing import Services
 
     with served(build_app(Services(project, store)), project.config.control_plane_api) as url:
         yield url

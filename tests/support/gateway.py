@@ -8,11 +8,11 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from fracta_platform import access
-from fracta_platform.gateway.app import EXTENSIONS, GatewayApp
-from fracta_platform.roles import Role
+from fracta_platform.apps.gateway import EXTENSIONS, GatewayApp
+from fracta_platform.auth import tokens
+from fracta_platform.auth.roles import Role
 from fracta_platform.store.database import open_store
-from fracta_strategies.connections.gateway import GatewayCaller
+from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.projects import served
 from tests.support.waiting import PATIENCE, eventually
 
@@ -28,7 +28,7 @@ class RunningGateway:
 
     def token(self, who="operator"):
         if who in list(Role) and who not in self._tokens:
-            self._tokens[who] = access.local_token(self.project, self.store, Role(who))
+            self._tokens[who] = tokens.local_token(self.project, self.store, Role(who))
         return self._tokens.get(who, who)
 
     def headers(self, who="operator"):

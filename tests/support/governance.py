@@ -2,10 +2,10 @@
 
 import secrets
 
-from fracta_platform.governance.edition import Edition
 from fracta_platform.governance.ledger import FinishedRun
+from fracta_platform.governance.revision import StrategyRevision
 
-EDITION = Edition("count-logins", "1", "code-a")
+EDITION = StrategyRevision("count-logins", "1", "code-a")
 
 
 def finished(failed_in=None, *, seconds=1.0, partial=False, excuse=None, session_id=None):

@@ -17,6 +17,6 @@ def skip_without_falkordb():
 
 
 def export_graph(graph):
-    from fracta_platform.knowledge.exporting import document_lines
+    from fracta_platform.knowledge.exporter import document_lines
 
     return json.loads("".join(document_lines(graph)))

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
-from fracta_platform.config import Config
+from fracta_platform.config.settings import Config
 from tests.support.projects import served
 from tests.support.waiting import free_port
 

@@ -16,7 +16,7 @@ from tests.support.waiting import PATIENCE, eventually, free_port
 
 def write_project(root, **sections):
     """Write root/fracta.yaml with these sections and free ports, and give the Project."""
-    from fracta_platform.project import load_project
+    from fracta_platform.config.project import load_project
 
     for endpoint in ("gateway", "control_plane_api"):
         sections[endpoint] = {"listen": f"127.0.0.1:{free_port()}", **sections.get(endpoint, {})}
@@ -57,8 +57,8 @@ class Platform:
         return f"{self.project.gateway_url}/mcp"
 
     def token(self, role="operator"):
-        from fracta_platform.access import local_token
-        from fracta_platform.roles import Role
+        from fracta_platform.auth.roles import Role
+        from fracta_platform.auth.tokens import local_token
         from fracta_platform.store.database import open_store
 
         with open_store(self.project) as store:
@@ -66,14 +66,14 @@ class Platform:
 
     def api(self, role="operator"):
         """A client of the control plane's routes."""
-        from fracta_platform.api_client import Client
+        from fracta_platform.server.api_client import Client
 
         return Client(self.project.control_plane_url, self.token(role))
 
     def call(self, tool, arguments=None, *, token=None):
         """A gateway tool's JSON value. One that reports an error raises MCPToolError."""
-        from fracta_strategies.connections.client import client_over
-        from fracta_strategies.connections.gateway import GatewayCaller
+        from fracta_strategies.connections.mcp.client import client_over
+        from fracta_strategies.connections.mcp.gateway import GatewayCaller
 
         return client_over(GatewayCaller(self.mcp_url, token or self.token())).call_tool(tool, arguments or {})
 
@@ -90,7 +90,7 @@ class Platform:
 @contextmanager
 def running_platform(root, env=None, **sections):
     """`fracta up` in a new project, or in the one at `root` if no section is given. It takes seconds: share it."""
-    from fracta_platform.project import load_project
+    from fracta_platform.config.project import load_project
     from fracta_platform.supervisor.control import bring_down
 
     is_new = sections or not (root / "fracta.yaml").exists()
@@ -105,7 +105,7 @@ def running_platform(root, env=None, **sections):
 @contextmanager
 def served(app, endpoint):
     """An ASGI app of ours, with its lifespan, in a thread of this process. Gives its URL."""
-    from fracta_platform.serving import http_server, listen
+    from fracta_platform.server.http_server import http_server, listen
 
     server = http_server(app)
     with listen(endpoint, "test service") as listener:
@@ -123,7 +123,7 @@ def served(app, endpoint):
 @contextmanager
 def platform_sandbox(folder):
     """Variables under which any `fracta up` takes free ports. Any platform started below `folder` is then stopped."""
-    from fracta_platform.project import Project
+    from fracta_platform.config.project import Project
     from fracta_platform.supervisor.control import bring_down
 
     try:

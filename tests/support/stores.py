@@ -22,7 +22,7 @@ _START_ON_A_WORD = """
 import sys
 import alembic.command
 from pathlib import Path
-from fracta_platform.project import load_project
+from fracta_platform.config.project import load_project
 from fracta_platform.store.database import open_store
 project = load_project(Path(sys.argv[1]))
 print("ready", flush=True)

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from fracta_platform.control_plane.agents.extension import extension
-from fracta_platform.control_plane.api import Services
-from fracta_platform.control_plane.app import build_app
-from fracta_strategies.connections.gateway import GatewayCaller
+from fracta_platform.agents.extension import extension
+from fracta_platform.apps.control_plane import build_app
+from fracta_platform.server.routing import Services
+from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.gateway import running_gateway
 from tests.support.projects import served, write_project
 from tests.support.waiting import PATIENCE, eventually

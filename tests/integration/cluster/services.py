@@ -5,8 +5,8 @@ import sys
 from contextlib import contextmanager, suppress
 
 from fracta_platform.supervisor.parts import answers_ready
-from fracta_strategies.connections.client import client_over
-from fracta_strategies.connections.gateway import GatewayCaller
+from fracta_strategies.connections.mcp.client import client_over
+from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.projects import clean_environment
 from tests.support.waiting import PATIENCE, eventually, free_port
 

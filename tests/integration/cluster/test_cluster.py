@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import pytest
 from redis import Redis
 
-from fracta_platform import access
-from fracta_platform.roles import Role
+from fracta_platform.auth import tokens
+from fracta_platform.auth.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_strategies import FractaError
-from fracta_strategies.connections.embedded_graph import embedded_server
+from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.integration.cluster.services import running_redis, running_services, tools_at
 from tests.support.projects import write_project
 from tests.support.runner import GATED, write_strategy
@@ -60,7 +60,7 @@ def cluster(tools, postgres, tmp_path_factory):
         wanted += [("worker", write_project(folder / name, strategy=shared["strategy"])) for name in "cd"]
         services = stack.enter_context(running_services(*wanted))
         with open_store(sites[0]) as store:
-            token = access.create_token(store, "dana", Role.OPERATOR)
+            token = tokens.create_token(store, "dana", Role.OPERATOR)
         apis, calls = [Api(site, token) for site in sites], [tools_at(site, token) for site in sites]
         cluster = Cluster(services[:2], services[-2:], apis, calls)
         source = {"mcp_tool": "logs.search", "items_path": "rows", "pagination": {"mode": "offset"}}

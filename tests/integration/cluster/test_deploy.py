@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from fracta_platform.project import load_project
+from fracta_platform.config.project import load_project
 from tests.support.kube import running_kube
 
 DEPLOY = Path(__file__).parents[3] / "examples/deploy"

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from fracta_platform.access import local_token
-from fracta_platform.backup import back_up, restore
-from fracta_platform.roles import Role
+from fracta_platform.auth.roles import Role
+from fracta_platform.auth.tokens import local_token
 from fracta_platform.store.database import open_store
+from fracta_platform.supervisor.backup import back_up, restore
 from tests.integration.cluster.services import running_services, tools_at
 from tests.release.write_stored import STORED
 from tests.support.projects import fracta, running_platform, write_project

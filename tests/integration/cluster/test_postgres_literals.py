@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from fracta_strategies.definition.contract import Param
-from fracta_strategies.staging.templates import TemplateValues, render
+from fracta_strategies.staging.fetch.templates import TemplateValues, render
 
 
 @pytest.mark.parametrize("conforming", ["on", "off"])

@@ -11,7 +11,7 @@ import pytest
 
 from fracta_strategies import run
 from fracta_strategies.definition.discovery import LIBRARY
-from fracta_strategies.testing.running import run_case
+from fracta_strategies.testing.runner import run_case
 from tests.support.postgres import running_postgres
 from tests.support.projects import write_project
 from tests.support.runner import running_strategies

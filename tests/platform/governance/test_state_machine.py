@@ -10,13 +10,18 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from fracta_platform.errors import ConflictError
-from fracta_platform.governance.edition import Edition
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.revision import StrategyRevision
 from tests.support.fixtures import Clock
 from tests.support.governance import finished
 
 DAY = 86400
-EDITIONS = [Edition("a", "1", "x"), Edition("a", "2", "y"), Edition("a", "1", "x", "bound"), Edition("b", "1", "x")]
+EDITIONS = [
+    StrategyRevision("a", "1", "x"),
+    StrategyRevision("a", "2", "y"),
+    StrategyRevision("a", "1", "x", "bound"),
+    StrategyRevision("b", "1", "x"),
+]
 editions, names = st.sampled_from(EDITIONS), st.sampled_from("ab")
 
 

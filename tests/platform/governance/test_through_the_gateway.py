@@ -6,8 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from fracta_platform.control_plane.api import Services
-from fracta_platform.control_plane.app import build_app
+from fracta_platform.apps.control_plane import build_app
+from fracta_platform.server.routing import Services
 from tests.support.fixtures import Clock
 from tests.support.projects import served, write_project
 from tests.support.runner import code_of, running_strategies, write_strategy

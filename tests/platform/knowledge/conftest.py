@@ -3,8 +3,8 @@ import uuid
 import pytest
 
 from fracta_platform.knowledge.extension import extension
-from fracta_strategies.connections.embedded_graph import embedded_server
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph.embedded import embedded_server
+from fracta_strategies.connections.graph.opener import open_graph
 from tests.support.gateway import running_gateway
 from tests.support.graphs import skip_without_falkordb
 from tests.support.projects import write_project

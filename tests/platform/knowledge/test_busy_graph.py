@@ -6,19 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import pytest
 
-from fracta_platform.knowledge import access, extension, service
-from fracta_platform.knowledge.access import Knowledge
+from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.knowledge import connection, extension, service
+from fracta_platform.knowledge.connection import Knowledge
 from fracta_platform.knowledge.service import GraphService
-from fracta_platform.roles import Caller, Kind, Role
-from fracta_strategies.connections import graph_client
-from fracta_strategies.connections.graph import open_graph
-from fracta_strategies.connections.graph_client import GraphConnectionError, UnknownOutcomeError
+from fracta_strategies.connections.graph import client
+from fracta_strategies.connections.graph.client import GraphConnectionError, UnknownOutcomeError
+from fracta_strategies.connections.graph.opener import open_graph
 from tests.support.gateway import running_gateway
 from tests.support.waiting import PATIENCE, eventually
 
 
 def test_a_write_that_gets_no_answer_is_not_called_failed(graph_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(graph_client, "REPLY_MARGIN_SECONDS", 0.3)
+    monkeypatch.setattr(client, "REPLY_MARGIN_SECONDS", 0.3)
     with open_graph(tmp_path / "graph", timeout=0.5) as graph:
         graph.client.execute_command("CLIENT", "PAUSE", 5000, "WRITE")
         with pytest.raises(UnknownOutcomeError, match="outcome is unknown") as raised:
@@ -85,8 +85,8 @@ def test_resolving_strategies_does_not_wait_for_a_busy_graph(project, monkeypatc
         answer.wait(PATIENCE)
         return ["described"]
 
-    monkeypatch.setattr(access, "written_sources", slow_sources)
-    monkeypatch.setattr(access, "SOURCES_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(connection, "written_sources", slow_sources)
+    monkeypatch.setattr(connection, "SOURCES_WAIT_SECONDS", 0.05)
     with Knowledge(project) as knowledge:
         assert [knowledge.written_sources() for _ in range(3)] == [[], [], []]
         assert len(asked) <= 1

@@ -1,12 +1,12 @@
 import pytest
 
-from fracta_platform.config import Source
+from fracta_platform.config.settings import Source
 from fracta_platform.errors import UnavailableError
-from fracta_platform.knowledge import keeper
-from fracta_platform.knowledge.access import Knowledge
+from fracta_platform.knowledge import inventory_sync
+from fracta_platform.knowledge.connection import Knowledge
 from fracta_platform.knowledge.inventory import Inventory, StrategyEntry, mirror
 from fracta_platform.knowledge.sources import written_sources
-from fracta_platform.strategies.resolving import GraphSource
+from fracta_platform.strategies.resolver import GraphSource
 from tests.support.graphs import export_graph
 from tests.support.scripted_server import scripted
 from tests.support.waiting import eventually
@@ -47,7 +47,7 @@ def test_the_gateway_keeps_its_inventory_and_rebuilds_it(gateway, graph, monkeyp
     def chain():
         return gateway.json("graph_query", {"cypher": CHAIN})["rows"]
 
-    monkeypatch.setattr(keeper, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(inventory_sync, "PATIENCE_SECONDS", 60)
     gateway.parts[Knowledge].strategies = strategies
     assert eventually(chain) == WHOLE
 

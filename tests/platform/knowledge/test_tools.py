@@ -4,11 +4,11 @@ import random
 import networkx
 import pytest
 
-from fracta_platform.graph_location import embedded_url_file
+from fracta_platform.config.graph_location import embedded_url_file
 from fracta_platform.knowledge import extension, queries
-from fracta_platform.knowledge.access import Knowledge
-from fracta_platform.tools import MAX_REPLY_BYTES
-from fracta_strategies.connections.embedded_graph import embedded_server
+from fracta_platform.knowledge.connection import Knowledge
+from fracta_platform.server.tools import MAX_REPLY_BYTES
+from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.support.gateway import running_gateway
 from tests.support.graphs import export_graph
 from tests.support.projects import write_project
@@ -231,6 +231,6 @@ def test_with_the_graph_off_its_tools_are_not_listed(gateway):
 def test_a_write_is_refused_while_the_embedded_graphs_disk_is_full(tmp_path, monkeypatch):
     with running_gateway(write_project(tmp_path / "project"), [extension.extension]) as gateway:
         token = gateway.token()
-        monkeypatch.setattr("fracta_platform.disks.full_disk", lambda path: f"the disk of {path.name} is full")
+        monkeypatch.setattr("fracta_platform.util.disks.full_disk", lambda path: f"the disk of {path.name} is full")
 
         assert "the disk of graph is full" in gateway.error("graph_update", {"cypher": "CREATE ()"}, token)

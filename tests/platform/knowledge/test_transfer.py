@@ -10,10 +10,10 @@ import pytest
 from hypothesis import strategies as st
 
 from fracta_platform.errors import ConflictError
-from fracta_platform.knowledge import exporting, importing
-from fracta_platform.knowledge.importing import import_graph
+from fracta_platform.knowledge import exporter, importer
+from fracta_platform.knowledge.importer import import_graph
 from fracta_platform.knowledge.values import raw_query
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph.opener import open_graph
 from fracta_strategies.errors import FractaError
 from tests.support.graphs import export_graph
 
@@ -167,14 +167,14 @@ def test_a_full_text_index_keeps_its_options(graph):
 
 
 def test_pages_lose_nothing_around_hubs_gaps_and_later_writes(graph, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_NODES", 4)
-    monkeypatch.setattr(exporting, "PAGE_EDGES", 3)
+    monkeypatch.setattr(exporter, "PAGE_NODES", 4)
+    monkeypatch.setattr(exporter, "PAGE_EDGES", 3)
     graph.query("UNWIND range(0, 29) AS n CREATE ({n: n})")
     graph.query("MATCH (hub {n: 1}), (b) UNWIND [1, 2] AS twice CREATE (hub)-[:E {n: b.n}]->(b)")
     graph.query("MATCH (a) WHERE 6 < a.n < 20 DETACH DELETE a")
     left = [*range(7), *range(20, 30)]
 
-    lines = exporting.document_lines(graph)
+    lines = exporter.document_lines(graph)
     start = next(lines)
     graph.query("MATCH (n) DETACH DELETE n")
     document = json.loads(start + "".join(lines))
@@ -190,7 +190,7 @@ def test_an_edge_is_imported_without_a_scan_of_the_nodes(graph, monkeypatch):
         plans.extend(draft.operations(cypher, {}))
         return raw_query(draft, cypher, **options)
 
-    monkeypatch.setattr(importing, "raw_query", explained)
+    monkeypatch.setattr(importer, "raw_query", explained)
     import_graph(graph, ONE_NODE | {"edges": [{"from": 7, "type": "E", "to": 7}]})
 
     assert [step for step in plans if "Scan" in step or "Seek" in step] == ["NodeByIdSeek"] * 2

@@ -7,10 +7,10 @@ import pytest
 from fracta_platform.errors import UnavailableError
 from fracta_platform.knowledge import history as history_module
 from fracta_platform.knowledge.history import History, RestorePoint, points_to_keep
-from fracta_platform.knowledge.importing import import_graph
+from fracta_platform.knowledge.importer import import_graph
 from fracta_platform.knowledge.writes import guarded_write, undo_write
-from fracta_platform.times import iso_time
-from fracta_strategies.connections.graph import open_graph
+from fracta_platform.util.times import iso_time
+from fracta_strategies.connections.graph.opener import open_graph
 from fracta_strategies.errors import FractaError
 from tests.support.graphs import export_graph
 

@@ -2,8 +2,8 @@ import threading
 from contextlib import contextmanager, suppress
 
 from fracta_platform.knowledge.watchdog import watch
-from fracta_strategies.connections.embedded_graph import embedded_server
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph.embedded import embedded_server
+from fracta_strategies.connections.graph.opener import open_graph
 from fracta_strategies.errors import FractaError
 from tests.support.waiting import eventually
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fracta_strategies.connections.embedded_graph import embedded_server
+from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.support.projects import write_project
 from tests.support.runner import running_strategies, write_strategy
 from tests.support.waiting import eventually

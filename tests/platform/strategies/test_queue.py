@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from fracta_platform.fair_queue import FairQueue
+from fracta_platform.util.fair_semaphore import FairQueue
 from tests.support.runner import GATED
 from tests.support.waiting import PATIENCE, eventually
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from fracta_platform.config import Source
-from fracta_platform.strategies.resolving import GraphSource, UnresolvedError, match_source
+from fracta_platform.config.settings import Source
+from fracta_platform.strategies.resolver import GraphSource, UnresolvedError, match_source
 from fracta_strategies import Contract
 
 FIELDS = {"ip": "source_ip", "code": {"semantic": "outcome", "values": {"failure": ["4625"]}}}

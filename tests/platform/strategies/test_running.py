@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fracta_platform.strategies import running
+from fracta_platform.strategies import runs
 from tests.platform.strategies.conftest import SECRET
 from tests.support.projects import write_project
 from tests.support.runner import code_of, running_strategies, write_strategy
@@ -150,7 +150,7 @@ def test_fifty_callers_at_once_each_get_their_own_answer_from_a_process_of_their
 
 
 def test_a_long_run_answers_in_time_goes_on_by_its_session_and_runs_once(gateway, write, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(runs, "ANSWER_SECONDS", 0.3)
     write("long", f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\n{until(tmp_path / 'go')}\nreturn 'done'")
     session = run("long")["session_id"]
     eventually(lambda: run(session_id=session)["status"] == "executing")

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from fracta_platform.gateway.registry import Registry
-from fracta_platform.server_config import McpServer
+from fracta_platform.config.mcp_servers import McpServer
+from fracta_platform.proxy.registry import Registry
 from tests.support.projects import write_project
 from tests.support.scripted_server import scripted, survivors
 from tests.support.waiting import free_port

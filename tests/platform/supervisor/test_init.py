@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from fracta_platform.project import load_project
+from fracta_platform.config.project import load_project
 from tests.support.swarm import git
 
 

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from fracta_platform.processes import ProcessId
 from fracta_platform.supervisor import parts
 from fracta_platform.supervisor.control import bring_down, ensure_up, status_of
 from fracta_platform.supervisor.record import PartRecord, Record
+from fracta_platform.util.processes import ProcessId
 from tests.support.projects import Platform, clean_environment, running_platform, write_project
 from tests.support.scripted_server import scripted, survivors
 from tests.support.waiting import PATIENCE, eventually

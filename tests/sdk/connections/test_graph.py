@@ -15,9 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fracta_strategies.connections import embedded_graph
-from fracta_strategies.connections.embedded_graph import embedded_server
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph import embedded
+from fracta_strategies.connections.graph.embedded import embedded_server
+from fracta_strategies.connections.graph.opener import open_graph
 from fracta_strategies.errors import FractaError, UsageError
 from tests.support.graphs import skip_without_falkordb
 
@@ -26,7 +26,7 @@ skip_without_falkordb()
 ENDLESS = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a, b WHERE a + b < 0"
 HOLDER = """
 import sys, time
-from fracta_strategies.connections.graph import open_graph
+from fracta_strategies.connections.graph.opener import open_graph
 with open_graph(sys.argv[1]) as graph:
     print(graph.client.connection.info()["process_id"], graph.client.connection.config_get("unixsocket")["unixsocket"])
     sys.stdout.flush()
@@ -189,7 +189,7 @@ def test_only_its_user_can_connect(url):
 
 
 def test_a_directory_serves_one_process_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(embedded_graph, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(embedded, "LOCK_SECONDS", 0.05)
     with embedded_server(tmp_path), pytest.raises(FractaError, match="in use by another"), embedded_server(tmp_path):
         pass
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from fracta_strategies.connections.client import client_over
-from fracta_strategies.connections.open_tools import open_tools
+from fracta_strategies.connections.mcp.client import client_over
+from fracta_strategies.connections.mcp.configured_tools import open_tools
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, UsageError
 from tests.support.scripted_server import events, scripted, survivors, write_mcp_config
 from tests.support.waiting import eventually
@@ -78,7 +78,7 @@ def test_a_server_that_exits_at_once_is_quoted_without_its_secrets_and_not_start
 
 
 def test_a_server_that_never_answers_its_handshake_times_out(serve, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.connections.direct.LEAST_START_SECONDS", 0.3)
+    monkeypatch.setattr("fracta_strategies.connections.mcp.direct.LEAST_START_SECONDS", 0.3)
     with serve(ECHO, start="hang") as mcp, pytest.raises(MCPGatewayConnectionError, match="the handshake within"):
         mcp.call_tool("logs.echo", timeout=0.1)
 
@@ -99,8 +99,8 @@ def test_a_server_that_dies_in_a_call_gives_its_exit_code_and_is_started_again(s
 
 
 def test_a_server_and_its_child_that_ignore_sigterm_are_killed(serve, tmp_path, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.connections.stdio.EXIT_GRACE_SECONDS", 0.1)
-    monkeypatch.setattr("fracta_strategies.connections.stdio.SIGNAL_GRACE_SECONDS", 0.3)
+    monkeypatch.setattr("fracta_strategies.connections.mcp.stdio.EXIT_GRACE_SECONDS", 0.1)
+    monkeypatch.setattr("fracta_strategies.connections.mcp.stdio.SIGNAL_GRACE_SECONDS", 0.3)
     with serve(ECHO, stubborn=True) as mcp:
         mcp.call_tool("logs.echo")
         assert len(survivors(tmp_path)) == 2

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from fracta_strategies.connections.client import MCPGatewayClient, client_over
-from fracta_strategies.connections.open_tools import open_tools
+from fracta_strategies.connections.mcp.client import MCPGatewayClient, client_over
+from fracta_strategies.connections.mcp.configured_tools import open_tools
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, UsageError
 from tests.support.scripted_server import scripted, write_mcp_config
 from tests.support.waiting import eventually, free_port
@@ -110,7 +110,7 @@ def test_the_gateway_client_raises_a_tools_failure_and_its_silence(urls):
 
 
 def test_the_gateway_client_refuses_a_reply_over_the_limit(urls, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.connections.gateway.MAX_REPLY_BYTES", 1000)
+    monkeypatch.setattr("fracta_strategies.connections.mcp.gateway.MAX_REPLY_BYTES", 1000)
     with pytest.raises(MCPToolError, match="over the limit"):
         MCPGatewayClient(urls["http"], TOKEN).call_tool("long", {"size": 2_000_000})
 

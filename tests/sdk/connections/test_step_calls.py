@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from fracta_strategies import run
-from fracta_strategies.connections.client import client_over
-from fracta_strategies.connections.open_tools import open_tools
-from fracta_strategies.connections.payload import value_of
-from fracta_strategies.connections.tools import ToolReply
+from fracta_strategies.connections.mcp.client import client_over
+from fracta_strategies.connections.mcp.configured_tools import open_tools
+from fracta_strategies.connections.mcp.payload import value_of
+from fracta_strategies.connections.mcp.tools import ToolReply
 from tests.sdk.staging.fetching import text_reply
 from tests.support.scripted_server import events, scripted, write_mcp_config
 from tests.support.waiting import free_port

@@ -3,8 +3,8 @@
 import pytest
 
 from fracta_strategies import discover, run
+from fracta_strategies.analysis.validation import validate_directory
 from fracta_strategies.catalogue.site import plan_catalogue
-from fracta_strategies.definition.validation import validate_directory
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.testing.cases import read_case
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fracta_strategies import run
-from fracta_strategies.execution.jsonable import jsonable, shorten, size_of
+from fracta_strategies.util.json_values import jsonable, shorten, size_of
 from tests.support.small_strategies import EVENTS, ROWS, write_step
 
 COUNT = "return ctx.rows('SELECT count(*) AS n FROM events')[0]['n']"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fracta_strategies import Strategy, StrategyContext, run, step
-from fracta_strategies.definition.order import OrderError, step_order
+from fracta_strategies.definition.step_order import OrderError, step_order
 from tests.support.small_strategies import EVENTS, write_class, write_step
 
 CHAIN = """

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import yaml
 
-from fracta_strategies.connections.tools import ToolReply
+from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.execution.api import Request, run_request
 from fracta_strategies.execution.pipeline import execute
 

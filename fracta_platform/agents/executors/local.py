@@ -1,0 +1,140 @@
+"""Agents as processes on this machine. Each turn has a folder in `.fracta/turns/`, and a keeper that fills it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from fracta_platform.agents.executors import shim
+from fracta_platform.agents.executors.base import WORKSPACES, Phase, TurnState
+from fracta_platform.agents.executors.turn import Turn
+from fracta_platform.agents.executors.turn_folder import OUTPUT, has_finished, read_exit_code, read_output
+from fracta_platform.agents.workspaces.base import Workspace
+from fracta_platform.agents.workspaces.directory import Directory
+from fracta_platform.agents.workspaces.git import LOCATION_VARIABLES, Git
+from fracta_platform.agents.workspaces.links import check_own_checkout, relink
+from fracta_platform.agents.workspaces.worktree import Worktree
+from fracta_platform.config.project import Project
+from fracta_platform.errors import PlatformError
+from fracta_platform.util.disks import require_space
+from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.processes import ProcessId, end_group
+from fracta_strategies.host import clip
+
+_PROCESS = "process.json"
+# What an agent CLI sets for its own children. A CLI that inherits them takes itself for a part of that other session.
+_SESSION_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_THREAD_ID",
+    "OPENCODE",
+    "OPENCODE_PID",
+)
+
+
+class LocalExecutor:
+    poll_seconds = 0.1
+
+    def __init__(self, project: Project, backend_variables: Callable[[], Collection[str]] = tuple) -> None:
+        self._root, self.state_dir = project.root, project.state_dir
+        self._project, self._backend_variables = project, backend_variables
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Worked out each time, because the registry changes while the platform runs."""
+        hidden = [*_SESSION_VARIABLES, *LOCATION_VARIABLES, *self._backend_variables()]
+        return self._project.environment_without_secrets(hidden)
+
+    def check(self) -> None:
+        require_space(self.state_dir, self._root / WORKSPACES, Path(tempfile.gettempdir()))
+
+    def new_workspace(self, name: str) -> Workspace:
+        root = self._root
+        return self._workspace(name, any((folder / ".git").exists() for folder in (root, *root.parents)))
+
+    def workspace(self, name: str, branch: str | None) -> Workspace:
+        workspace = self._workspace(name, branch is not None)
+        if isinstance(workspace, Worktree):
+            relink(Git(self._root, workspace.environment), workspace.path)
+        return workspace
+
+    def has_program(self, program: str, variables: Mapping[str, str]) -> bool:
+        if "/" in program and not Path(program).is_absolute():
+            return True  # It lies in the workspace, where the base branch or the setup command puts it.
+        return shutil.which(program, path={**self.environment, **variables}.get("PATH", os.defpath)) is not None
+
+    def start(self, turn: Turn) -> None:
+        if self.state(turn.id).phase != Phase.ABSENT:
+            return
+        folder = self._folder(turn.id)
+        self.check()
+        folder.mkdir(parents=True, exist_ok=True)
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", shim.__name__, str(folder)],
+            cwd=folder,
+            env=self.environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+        ) as launcher:
+            assert launcher.stdout is not None
+            complaints = b""
+            for line in launcher.stdout:
+                if line.strip().isdigit():
+                    write_private(folder / _PROCESS, json.dumps(asdict(ProcessId.of(int(line)))))
+                    complaints += launcher.communicate(turn.to_json().encode())[0]
+                    break
+                complaints += line
+        if not (folder / OUTPUT).exists():
+            self.check()
+            raise PlatformError(f"The agent's keeper did not start: {clip(complaints.decode(errors='replace'), 1000)}")
+
+    def state(self, turn_id: str) -> TurnState:
+        folder, process = self._folder(turn_id), self._keeper(turn_id)
+        alive = process is not None and process.alive()  # first, since a keeper writes its files and then goes
+        if (code := read_exit_code(folder)) is not None:
+            return TurnState(Phase.ENDED, code)
+        if alive:
+            return TurnState(Phase.RUNNING, finished=has_finished(folder))
+        if (folder / OUTPUT).exists():
+            causes = "it was killed, the machine restarted, or this project is a copy"
+            return TurnState(Phase.ENDED, fault=f"Its process vanished: {causes}.")
+        return TurnState(Phase.ABSENT)
+
+    def output(self, turn_id: str, offset: int, limit: int) -> bytes:
+        return read_output(self._folder(turn_id), offset, limit)
+
+    def stop(self, turn_id: str) -> None:
+        if process := self._keeper(turn_id):
+            end_group(process)
+
+    def forget(self, turn_id: str) -> None:
+        shutil.rmtree(self._folder(turn_id), ignore_errors=True)
+
+    def _workspace(self, name: str, in_git: bool) -> Workspace:
+        path, archives = self._root / WORKSPACES / name, self.state_dir / "saved" / name
+        if not in_git:
+            return Directory(path, archives)
+        environment = self.environment
+        check_own_checkout(Git(self._root, environment))
+        return Worktree(self._root, path, archives, environment)
+
+    def _folder(self, turn_id: str) -> Path:
+        return self.state_dir / "turns" / turn_id
+
+    def _keeper(self, turn_id: str) -> ProcessId | None:
+        """In a copied project, the process on record is the original's, and works in the original's folder."""
+        folder = self._folder(turn_id)
+        record = read_if_there(folder / _PROCESS)
+        process = ProcessId(**json.loads(record)) if record else None
+        return None if process and process.works_outside(folder) else process

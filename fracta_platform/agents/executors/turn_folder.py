@@ -1,0 +1,131 @@
+"""A turn's folder, in which the side that runs the agent leaves its output and, last, its exit code.
+
+Output reaches the folder through a pipe. On a full disk it waits there, and so does the exit code: the agent pauses
+if it prints much, and neither sees a failed write nor loses a line.
+
+An agent in a pod can write here too, so only plain files are read: never what a link points to.
+"""
+
+import atexit
+import os
+import select
+import stat
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from fracta_platform.agents.executors.turn import Turn, perform
+from fracta_platform.util.disks import NO_SPACE, full_disk
+
+OUTPUT = "output"
+
+_EXIT_CODE = "exit-code"
+_STARTED, _FINISHED = "started", "finished"  # one empty file, since renaming it works on a full disk
+_OVERDUE = b"\nIts time (reaper.max_age) was over, and no control plane was there to stop it.\n"
+_PIPE_BYTES = 2**20  # the most that a pipe holds, so one read empties it
+_RETRY_SECONDS = 0.25
+_SPACE_SECONDS = 7 * 86400  # how long a write waits for space
+
+T = TypeVar("T")
+
+
+class _Output:
+    """Copies all that this process and its children print into a file."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("ab", buffering=0)
+        self._copying = threading.Lock()
+        self._pipe, inlet = os.pipe()
+        os.set_blocking(self._pipe, False)
+        os.dup2(inlet, 1)
+        os.dup2(inlet, 2)
+        os.close(inlet)
+        threading.Thread(target=self._follow, daemon=True).start()
+        atexit.register(self._copy)
+
+    def save(self, last_line: str = "") -> None:
+        """Return once everything printed so far is on disk."""
+        self._copy(last_line.encode())
+        _when_there_is_space(lambda: os.fsync(self._file))
+
+    def _follow(self) -> None:
+        while select.select([self._pipe], [], []):
+            self._copy()
+
+    def _copy(self, suffix: bytes = b"") -> None:
+        with self._copying:
+            pending = suffix
+            with suppress(BlockingIOError):
+                pending = os.read(self._pipe, _PIPE_BYTES) + suffix
+            while pending:
+                pending = pending[_when_there_is_space(partial(self._file.write, pending)) :]
+
+
+def perform_into(folder: Path, turn: Turn) -> int:
+    """Carry the turn out as the leader of a process group. From here on, this process prints into the folder."""
+    (folder / _STARTED).touch()
+    output = _Output(folder / OUTPUT)
+    deadline = threading.Timer(turn.seconds, _end_overdue, [folder])
+    deadline.start()
+    try:
+        code = perform(turn)
+    finally:
+        deadline.cancel()
+    with suppress(OSError):
+        (folder / _STARTED).replace(folder / _FINISHED)
+    full = full_disk(Path(turn.workspace)) if code else None
+    # On a network volume, the exit code could otherwise be seen before the last lines.
+    output.save(f"\n{full}\n" if full else "")
+    unfinished = folder / f"{_EXIT_CODE}.new"
+    _when_there_is_space(lambda: unfinished.write_text(str(code)))
+    _when_there_is_space(lambda: unfinished.replace(folder / _EXIT_CODE))
+    return code
+
+
+def read_output(folder: Path, offset: int, limit: int) -> bytes:
+    return _read(folder / OUTPUT, offset, limit)
+
+
+def has_finished(folder: Path) -> bool:
+    return (folder / _FINISHED).exists()
+
+
+def read_exit_code(folder: Path) -> int | None:
+    digits = _read(folder / _EXIT_CODE, 0, 3)
+    return int(digits) if digits.isdigit() else None
+
+
+def _when_there_is_space(write: Callable[[], T]) -> T:
+    deadline = time.monotonic() + _SPACE_SECONDS
+    while True:
+        try:
+            return write()
+        except OSError as error:
+            if error.errno not in NO_SPACE or time.monotonic() > deadline:
+                raise
+        time.sleep(_RETRY_SECONDS)
+
+
+def _end_overdue(folder: Path) -> None:
+    from fracta_platform.util.processes import ProcessId, end_group
+
+    with suppress(OSError), (folder / OUTPUT).open("ab") as output:  # the pipe may be blocked
+        output.write(_OVERDUE)
+    end_group(ProcessId.of(os.getpid()))
+
+
+def _read(path: Path, offset: int, limit: int) -> bytes:
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return b""
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except (FileNotFoundError, PermissionError):
+        return b""
+    with os.fdopen(descriptor, "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(offset)
+        return file.read(max(0, min(limit, size - offset)))

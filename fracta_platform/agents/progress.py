@@ -1,0 +1,23 @@
+"""`.fracta/progress.md`: the swarm at a glance, for an editor's preview pane."""
+
+import re
+
+from fracta_platform.agents.swarm import Swarm
+from fracta_platform.agents.views import list_agents
+from fracta_platform.util.files import read_if_there, write_private
+from fracta_strategies.host import visible
+
+_MARKUP = re.compile(r"[\\|`*\[\]<>&~]")
+_COLUMNS = {"Agent": "name", "Status": "status", "Intent": "current_intent", "Reason": "reason"}
+
+
+def write_progress(swarm: Swarm) -> None:
+    rows = [[_plain(agent[key] or "") for key in _COLUMNS.values()] for agent in list_agents(swarm.store)]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in [list(_COLUMNS), ["---"] * len(_COLUMNS), *rows])
+    text, path = f"# Agents\n\n{table}", swarm.project.state_dir / "progress.md"
+    if read_if_there(path) != text:
+        write_private(path, text + "\n")
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", visible(" ".join(text.split())))

@@ -1,0 +1,135 @@
+"""Making an agent. It is on record before its workspace exists, so nothing is ever made that no record knows of."""
+
+import re
+import secrets
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import Field
+
+from fracta_platform.agents.identity import CHESSMASTER, box_of_person, check_text, member_of
+from fracta_platform.agents.mail import empty_box
+from fracta_platform.agents.prompt import prompt_for
+from fracta_platform.agents.runtimes import ready_runtime
+from fracta_platform.agents.swarm import Swarm
+from fracta_platform.agents.turns import invocation_of
+from fracta_platform.agents.views import summary
+from fracta_platform.agents.workspaces.base import Workspace
+from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError
+from fracta_platform.server.arguments import Arguments
+from fracta_platform.store import agents
+from fracta_platform.store.agents import Agent, Status
+from fracta_strategies.host import clip
+
+MAX_DEPTH = 3
+MAX_QUEUED = 1000
+MAX_PROMPT_BYTES = 256 * 1024
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+
+class Spawn(Arguments):
+    task: str = Field(description="The new agent's name: letters, digits, _ and -.")
+    contract: str = Field("", description="What it is to do, in full: it sees nothing of your conversation.")
+    runtime: str | None = None
+    model: str | None = None
+    tier: str | None = Field(None, description="One of the runtime's model tiers.")
+    base: str | None = Field(None, description="The branch or commit to start from.")
+    mode: str | None = Field(None, description="Ignored.")
+
+
+def spawn(swarm: Swarm, caller: Caller, wanted: Spawn) -> dict[str, Any]:
+    agent, workspace, base = _drafted(swarm, caller, wanted)
+    with swarm.holding(agent.name):
+        with swarm.store.read() as db:
+            _check_room(db, agent.name)
+        workspace.check(base)
+        with swarm.store.write(agents.LOCK) as db:
+            if forerunner := _check_room(db, agent.name):
+                empty_box(db, forerunner.key)
+                agents.delete(db, forerunner)
+            agents.insert(db, agent)
+        try:
+            workspace.create(base)
+        except Exception:
+            with swarm.store.write(agents.LOCK) as db:
+                agents.delete(db, agent)
+            raise
+        with swarm.store.write(agents.LOCK) as db:
+            agent.has_workspace = True
+            agents.set_status(db, agent, Status.QUEUED, swarm.store.now())
+            admit(swarm, db)
+            agent = agents.find(db, agent.name) or agent
+    swarm.changed.set()
+    return summary(agent, {})
+
+
+def preview(swarm: Swarm, caller: Caller, wanted: Spawn) -> dict[str, Any]:
+    """What `spawn` would do, after the same checks."""
+    agent, workspace, base = _drafted(swarm, caller, wanted)
+    with swarm.store.read() as db:
+        _check_room(db, agent.name)
+    workspace.check(base)
+    invocation = invocation_of(swarm, agent, ready_runtime(swarm, agent.runtime), [])
+    shown = {key: getattr(agent, key) for key in ("name", "runtime", "model", "role", "branch", "workspace")}
+    return {"dry_run": True, **shown, "command": invocation.command, "prompt": prompt_for(agent)}
+
+
+def admit(swarm: Swarm, db: sa.Connection) -> None:
+    """Give the free places to those who have waited longest. The scheduler then starts them."""
+    free = swarm.project.config.reaper.max_concurrent - agents.count(db, Status.RUNNING)
+    if free <= 0:
+        return
+    queued = agents.select(db, agents.agents.c.status == Status.QUEUED, agents.agents.c.has_workspace)
+    for agent in sorted(queued, key=lambda agent: agent.changed_at)[:free]:
+        agent.turn, agent.told, agent.output_read, agent.stopping = agent.turn + 1, len(agent.waiting), 0, None
+        agent.launched = agent.begun = agent.succeeded = False
+        agents.set_status(db, agent, Status.RUNNING, swarm.store.now())
+
+
+def _drafted(swarm: Swarm, caller: Caller, wanted: Spawn) -> tuple[Agent, Workspace, str | None]:
+    name, config = wanted.task, swarm.project.config
+    if not _NAME.fullmatch(name):
+        raise BadRequestError(
+            f"The name {clip(name, 80)!r} is not 1 to 64 letters, digits, _ and -, starting with a letter or a digit."
+        )
+    check_text(wanted.contract, "contract", MAX_PROMPT_BYTES)
+    check_text(wanted.base or "", "base")
+    with swarm.store.read() as db:
+        parent = member_of(db, caller)
+        if name.lower() == CHESSMASTER or (caller.role != Role.OPERATOR and box_of_person(db, name)):
+            raise ConflictError(f"The name {name} belongs to a person's mailbox. Choose another.")
+    if len(parent.lineage) > MAX_DEPTH:
+        raise ForbiddenError(f"Agents may be spawned to a depth of {MAX_DEPTH}, and {caller.name} is at that depth.")
+    swarm.backend.check()
+    runtime, workspace = ready_runtime(swarm, wanted.runtime), swarm.backend.new_workspace(name)
+    agent = Agent(
+        id=secrets.token_hex(6),
+        name=name,
+        parent=parent.address,
+        ancestors=parent.lineage,
+        role=Role(config.agents.role).capped_at(caller.role),
+        runtime=runtime.name,
+        adapter=runtime.adapter,
+        model=runtime.model(wanted.model, wanted.tier),
+        contract=wanted.contract,
+        site=swarm.site,
+        workspace=str(workspace.path),
+        branch=workspace.branch,
+        created_at=swarm.store.now(),
+        changed_at=swarm.store.now(),
+    )
+    return agent, workspace, wanted.base or (config.project.default_base_branch if workspace.branch else None)
+
+
+def _check_room(db: sa.Connection, name: str) -> Agent | None:
+    """Returns an earlier agent of this name, of which only the record is left."""
+    forerunner = agents.find(db, name)
+    if forerunner and (forerunner.has_workspace or forerunner.status in agents.ACTIVE):
+        raise ConflictError(
+            f"An agent named {name} already exists, and is {forerunner.status}. Choose another name, or kill it first."
+        )
+    if agents.count(db, Status.QUEUED) >= MAX_QUEUED:
+        raise ConflictError(f"{MAX_QUEUED:,} agents are queued already. Wait for some, or kill them.")
+    return forerunner

@@ -1,0 +1,106 @@
+"""Git, through its CLI. Arguments never pass through a shell, and no command waits for a terminal."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from fracta_platform.errors import ConflictError
+from fracta_strategies.host import clip
+
+# Long enough to check out a very large repository, or for a slow hook.
+TIMEOUT = 600
+
+# These would point git at some other repository than the one it is run in. Hooks have them set.
+LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+
+
+class GitKilledError(ConflictError):
+    """Git was ended by a signal or a timeout, and so could not clear away its lock files."""
+
+
+@dataclass(frozen=True)
+class Git:
+    """Runs git in one directory."""
+
+    directory: Path
+    environment: Mapping[str, str] = field(repr=False)
+    """Git runs hooks and filters that an agent can write, so this must hold nothing that agents may not see."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    settings: tuple[str, ...] = ()
+
+    def __call__(self, *arguments: str, stdin: str = "") -> str:
+        """The command's output, without its last line break. A failure is an error in git's own words."""
+        done = self._run(arguments, stdin)
+        if done.returncode < 0:
+            raise GitKilledError(f"git {arguments[0]} was ended by signal {-done.returncode}.")
+        if done.returncode:
+            words = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise ConflictError(f"git {arguments[0]} failed: {clip(words, 2000)}")
+        return os.fsdecode(done.stdout).removesuffix("\n")
+
+    def ask(self, *arguments: str, success: tuple[int, ...] = (0,)) -> str | None:
+        """The output of a command whose failure is an answer: None."""
+        done = self._run(arguments, "")
+        return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode in success else None
+
+    def paths(self, command: str, *arguments: str) -> list[str]:
+        return self(command, "-z", *arguments).split("\0")[:-1]
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def location(self, option: str) -> Path:
+        """The folder that `--git-dir` or `--git-common-dir` names."""
+        return Path(self("rev-parse", "--path-format=absolute", option))
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Take turns with all others who change this repository: adding worktrees and merging are not safe at once."""
+        descriptor = os.open(self.location("--git-common-dir"), os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def using(self, variables: Mapping[str, str]) -> "Git":
+        return replace(self, variables={**self.variables, **variables})
+
+    def configured(self, *settings: str) -> "Git":
+        """With settings of the form `name=value`, which override the user's."""
+        return replace(self, settings=(*self.settings, *settings))
+
+    def stand_in_identity(self, name: str) -> dict[str, str]:
+        """Variables that let `name` commit where the user has not told git who they are; otherwise none."""
+        if self.ask("var", "GIT_COMMITTER_IDENT") is not None:
+            return {}
+        email = f"{name}@fracta.invalid"
+        return {
+            "GIT_AUTHOR_NAME": name,
+            "GIT_AUTHOR_EMAIL": email,
+            "GIT_COMMITTER_NAME": name,
+            "GIT_COMMITTER_EMAIL": email,
+        }
+
+    def _run(self, arguments: tuple[str, ...], stdin: str) -> subprocess.CompletedProcess[bytes]:
+        if shutil.which("git") is None:
+            raise ConflictError("The project is a git repository, but git is not on the control plane's PATH.")
+        inherited = {name: value for name, value in self.environment.items() if name not in LOCATION_VARIABLES}
+        options = [word for setting in self.settings for word in ("-c", setting)]
+        try:
+            return subprocess.run(
+                ["git", "-C", str(self.directory), *options, *arguments],
+                input=os.fsencode(stdin),
+                # Without optional locks, looking at a worktree never makes its agent's own `git add` fail.
+                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **self.variables},
+                capture_output=True,
+                timeout=TIMEOUT,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise GitKilledError(f"git {arguments[0]} did not finish within {TIMEOUT} s.") from None

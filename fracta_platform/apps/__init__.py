@@ -1,0 +1,1 @@
+"""The gateway and the control plane: the only places that wire features together."""

@@ -1,0 +1,108 @@
+"""The gateway's process: one MCP endpoint for the backends' tools and our own, behind the guard.
+
+All that it must remember is in the store, so any number of gateways may share one and any may be killed.
+"""
+
+import logging
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from anyio import from_thread
+from fastapi import FastAPI
+from starlette.types import Receive, Scope, Send
+
+from fracta_platform.agents.extension import extension as agent_tools
+from fracta_platform.config.project import Project
+from fracta_platform.governance.extension import extension as governance
+from fracta_platform.knowledge.extension import extension as knowledge
+from fracta_platform.proxy.audit import Audit
+from fracta_platform.proxy.dispatcher import Dispatcher
+from fracta_platform.proxy.extension import Extension, Gateway
+from fracta_platform.proxy.monitoring import monitoring
+from fracta_platform.proxy.pool import Backends
+from fracta_platform.proxy.registry import Registry
+from fracta_platform.proxy.search import ToolSearch
+from fracta_platform.server.auth_middleware import AuthMiddleware
+from fracta_platform.server.http_server import serve_http
+from fracta_platform.server.mcp_endpoint import McpEndpoint
+from fracta_platform.server.routing import Services, answer_errors_as_json
+from fracta_platform.server.tools import INSTRUCTIONS, Toolbox
+from fracta_platform.store.database import Store, open_store
+from fracta_platform.strategies.extension import extension as strategies
+
+logger = logging.getLogger(__name__)
+
+Extend = Callable[[Gateway], Extension]
+
+EXTENSIONS: list[Extend] = [
+    monitoring,
+    agent_tools,
+    knowledge,
+    strategies,
+    governance,
+]
+"""Made and started in this order, and stopped in reverse."""
+
+_MCP_PATH = re.compile(r"(/agents/[^/]+)?/mcp/?")
+"""The name in the path is only a label. The token says who calls."""
+
+
+class GatewayApp:
+    """An ASGI application. MCP requests go straight to the endpoint, and only the rest through FastAPI."""
+
+    def __init__(self, project: Project, store: Store, extensions: Sequence[Extend] = EXTENSIONS) -> None:
+        self._registry = Registry(project, store)
+        backends = Backends(self._registry, portable=project.config.gateway.tool_names == "portable")
+        self.gateway = Gateway(project, store, backends)
+        self.audit = Audit(store, self.gateway.metrics)
+        self._extensions = [extend(self.gateway) for extend in extensions]
+        self._own = self._own_tools()
+        self._endpoint = McpEndpoint("fracta", Dispatcher(self._own, backends, self.audit), INSTRUCTIONS)
+        self.routes = FastAPI(lifespan=self._running, openapi_url=None)
+        self.routes.state.services = Services(project, store)
+        answer_errors_as_json(self.routes)
+        for extension in self._extensions:
+            for router in extension.routers:
+                self.routes.include_router(router)
+        self._guarded = AuthMiddleware(
+            self._route, store, project.config.gateway, lambda: from_thread.run(self._is_ready)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._guarded(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._endpoint if _MCP_PATH.fullmatch(scope.get("path", "")) else self.routes
+        await app(scope, receive, send)
+
+    def _own_tools(self) -> Toolbox:
+        tools = [tool for extension in self._extensions for tool in extension.tools]
+        search = ToolSearch(
+            Toolbox(tools), self.gateway.backends, self.gateway.project.config.sources, self._extensions
+        )
+        return Toolbox([*tools, search.tool()])
+
+    @asynccontextmanager
+    async def _running(self, _: FastAPI) -> AsyncIterator[None]:
+        self._registry.seed()
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self.audit.running())
+            await stack.enter_async_context(self.gateway.backends.running(reserved=self._own.names))
+            for extension in self._extensions:
+                if extension.lifespan:
+                    await stack.enter_async_context(extension.lifespan())
+            await stack.enter_async_context(self._endpoint.running())
+            yield
+
+    async def _is_ready(self) -> bool:
+        for extension in self._extensions:
+            if extension.ready and (awaited := await extension.ready()):
+                logger.debug("Not ready: %s", awaited)
+                return False
+        return True
+
+
+def serve(project: Project) -> None:
+    with open_store(project) as store:
+        serve_http(GatewayApp(project, store), project.config.gateway, "gateway")

@@ -1,0 +1,1 @@
+"""fracta.yaml, secrets, and where a project keeps its state."""

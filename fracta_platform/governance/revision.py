@@ -1,0 +1,53 @@
+"""What trust is given to: a strategy's name together with the exact bytes of its code and its binding."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol
+
+from pydantic import Field
+
+from fracta_platform.governance.rules import Status
+from fracta_platform.util.times import iso_time
+
+Reason = Annotated[str, Field(max_length=1000)]
+
+
+class Identified(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def version(self) -> str: ...
+    @property
+    def code_sha256(self) -> str: ...
+    @property
+    def binding_sha256(self) -> str | None: ...
+
+
+@dataclass(frozen=True)
+class StrategyRevision:
+    name: str
+    version: str
+    code_sha256: str
+    binding_sha256: str | None = None
+
+
+def key_of(strategy: Identified) -> dict[str, str]:
+    """The version is left out: it is written in the contract, which the code's hash covers."""
+    return {"name": strategy.name, "code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256 or ""}
+
+
+@dataclass(frozen=True)
+class TrustStats:
+    """An edition's status and scores. It has no scores until a run has counted."""
+
+    status: Status = Status.EXPLORATORY
+    run_count: int = 0
+    reliability: float | None = None
+    median_seconds: float | None = None
+    composite_score: float | None = None
+    last_run_at: float | None = None
+    created_by: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = {name: round(value, 3) if isinstance(value, float) else value for name, value in vars(self).items()}
+        shown["last_run_at"] = None if self.last_run_at is None else iso_time(self.last_run_at)
+        return {name: value for name, value in shown.items() if value is not None}

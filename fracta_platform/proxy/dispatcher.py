@@ -1,0 +1,56 @@
+"""All that the gateway's endpoint serves: our tools and the backends', with every call audited.
+
+A backend's result, or its protocol error, is passed on as it came. A backend that fails to answer is a tool error in
+words that the model can read.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import mcp_types
+from mcp import MCPError
+from mcp_types import INTERNAL_ERROR, REQUEST_TIMEOUT, CallToolResult
+
+from fracta_platform.auth.roles import Caller
+from fracta_platform.proxy.audit import Audit
+from fracta_platform.proxy.pool import Backends
+from fracta_platform.server.tools import Progress, Toolbox, failure, unknown_tool
+from fracta_platform.store.audit import Outcome
+from fracta_strategies.errors import FractaError, MCPToolError
+
+
+class Dispatcher:
+    def __init__(self, own: Toolbox, backends: Backends, audit: Audit) -> None:
+        self._own = own
+        self._backends = backends
+        self._audit = audit
+
+    def list_tools(self, caller: Caller) -> list[mcp_types.Tool]:
+        return [*self._own.list_tools(caller), *(tool.definition for tool in self._backends.offered())]
+
+    def input_schema(self, name: str) -> Mapping[str, Any] | None:
+        tool = self._backends.find(name)
+        return tool.definition.input_schema if tool else self._own.input_schema(name)
+
+    async def call_tool(
+        self, caller: Caller, name: str, arguments: dict[str, Any], progress: Progress | None = None
+    ) -> CallToolResult:
+        with self._audit.call(caller, name) as entry:
+            if name in self._own:
+                entry.exists = True
+                refusal = None if caller.role.covers(self._own[name].role) else Outcome.DENIED
+                return entry.answered(await self._own[name].call(caller, arguments), refusal)
+            if why := self._backends.withheld(name):
+                message = f"{name} is {why} on this gateway. Only an operator can change that."
+                return entry.answered(failure(message), Outcome.DENIED)
+            try:
+                if not (tool := await self._backends.resolve(name)):
+                    return entry.answered(unknown_tool(name, self.list_tools(caller)), Outcome.UNKNOWN)
+                entry.tool, entry.exists = tool.full_name, True
+                return entry.answered(await self._backends.call_tool(tool, arguments, progress))
+            except MCPToolError as error:
+                if error.code != REQUEST_TIMEOUT:
+                    raise MCPError(error.code or INTERNAL_ERROR, str(error)) from None
+                return entry.answered(failure(str(error)), Outcome.TIMEOUT)
+            except FractaError as error:
+                return entry.answered(failure(str(error)), Outcome.UNAVAILABLE)

@@ -1,0 +1,195 @@
+"""Which backends there are. The store is the truth, so every gateway on it agrees.
+
+fracta.yaml seeds it when a gateway starts, and the later change wins: what an operator did to a server stands until
+that server's entry in the file is edited. A definition that spells out a credential is never stored. It stays in
+fracta.yaml, or goes to a private file in the state folder.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from fracta_platform.config.mcp_servers import McpServer, matches
+from fracta_platform.config.project import CONFIG_NAME, Project
+from fracta_platform.config.secrets import variables_in
+from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, NotFoundError
+from fracta_platform.proxy.credentials import spelled_out_credential
+from fracta_platform.proxy.names import ToolKey
+from fracta_platform.store import registry as rows
+from fracta_platform.store.database import Store
+from fracta_platform.store.registry import ServerRow
+from fracta_platform.util.files import read_if_there, write_private
+from fracta_strategies.host import Server, clip, nearest
+
+_LOCK = "registry"
+
+
+@dataclass(frozen=True)
+class Registered:
+    """A backend's definition or, where this machine cannot read it, the reason."""
+
+    name: str
+    root: Path
+    server: McpServer | None
+    fault: str = ""
+
+    def locate(self) -> Server:
+        if self.server is None:
+            raise ConfigError(f"MCP server {self.name!r} {self.fault}")
+        return self.server.locate(self.name, self.root)
+
+    def allows(self, tool: str) -> bool:
+        return self.server is None or self.server.tool_policy.allows(tool)
+
+    def idle_patterns(self, tools: Collection[str]) -> list[str]:
+        """Those of its policy that match none of its tools, as a mistyped one would."""
+        policy = self.server and self.server.tool_policy
+        patterns = [*policy.deny, *(policy.allow_only or [])] if policy and tools else []
+        return [pattern for pattern in patterns if not any(matches(pattern, tool) for tool in tools)]
+
+    @property
+    def timeout(self) -> float:
+        return self.server.timeout if self.server else 0
+
+
+@dataclass(frozen=True)
+class Registry:
+    project: Project
+    store: Store
+
+    def seed(self) -> None:
+        declared = self.project.config.mcp_servers.servers
+        with self.store.write(_LOCK) as db:
+            known = rows.all_servers(db)
+            for name, server in declared.items():
+                row = _row(name, server, declared=True)
+                seed = _digest([row.address, row.definition, server.tool_policy.model_dump(mode="json")])
+                if name not in known or known[name].seed != seed:
+                    rows.put_server(db, replace(row, seed=seed))
+            for row in known.values():
+                if row.seed and row.name not in declared:
+                    rows.delete_server(db, row.name) if row.declared else rows.put_server(db, replace(row, seed=None))
+
+    def current(self) -> tuple[dict[str, Registered], set[ToolKey]]:
+        """The backends by name, and the tools that are switched off."""
+        with self.store.read() as db:
+            present, disabled = _present(rows.all_servers(db)), rows.all_disabled(db)
+        return {name: self._registered(row) for name, row in present.items()}, disabled
+
+    def listing(self) -> list[dict[str, Any]]:
+        with self.store.read() as db:
+            present, disabled = _present(rows.all_servers(db)), rows.all_disabled(db)
+        return [
+            {
+                "name": name,
+                "address": row.address,
+                "origin": CONFIG_NAME if row.declared else "registry",
+                "disabled_tools": sorted(tool for server, tool in disabled if server == name),
+            }
+            for name, row in present.items()
+        ]
+
+    def add(self, servers: Mapping[str, McpServer], *, overwrite: bool) -> None:
+        """All of them, or none."""
+        for name, server in servers.items():
+            self._check(name, server)
+        with self.store.write(_LOCK) as db:
+            known = rows.all_servers(db)
+            if not overwrite and (taken := sorted(servers.keys() & _present(known).keys())):
+                raise ConflictError(f"the registry already has {', '.join(taken)}. Use --replace, or another name.")
+            for name, server in servers.items():
+                row = _row(name, server, declared=False)
+                rows.put_server(db, replace(row, seed=known[name].seed if name in known else None))
+                if row.definition is None:
+                    self._private_file(name).parent.mkdir(mode=0o700, exist_ok=True)
+                    write_private(self._private_file(name), json.dumps(_definition(server)))
+                else:
+                    self._private_file(name).unlink(missing_ok=True)
+
+    def remove(self, name: str) -> None:
+        """One that fracta.yaml declares keeps a row, so that a restart does not bring it back."""
+        with self.store.write(_LOCK) as db:
+            row = _find(name, rows.all_servers(db))
+            if row.seed:
+                rows.put_server(db, replace(row, definition=None, declared=True, removed=True))
+            else:
+                rows.delete_server(db, name)
+        self._private_file(name).unlink(missing_ok=True)
+
+    def switch(self, server: str, tool: str, *, enabled: bool) -> None:
+        with self.store.write(_LOCK) as db:
+            registered = self._registered(_find(server, rows.all_servers(db)))
+            if enabled and not registered.allows(tool):
+                raise ConflictError(f"the tool_policy of {server} denies {clip(tool, 80)}. Change the policy instead.")
+            rows.set_disabled(db, server, tool, not enabled)
+
+    def secret_variables(self) -> set[str]:
+        """The environment variables that backends refer to, for keeping them from agents."""
+        return variables_in([registered.server for registered in self.current()[0].values()])
+
+    def _check(self, name: str, server: McpServer) -> None:
+        if not self.store.embedded and (where := spelled_out_credential(server)):
+            raise BadRequestError(
+                f"{name}: {where} spells out a credential, which a shared store never holds. "
+                "Write ${VARIABLE} in its place, and set that variable for the gateways."
+            )
+
+    def _registered(self, row: ServerRow) -> Registered:
+        try:
+            return Registered(row.name, self.project.root, self._server(row))
+        except ConfigError as error:
+            return Registered(row.name, self.project.root, None, str(error))
+
+    def _server(self, row: ServerRow) -> McpServer:
+        if row.definition is None and row.declared:
+            if server := self.project.config.mcp_servers.servers.get(row.name):
+                return server
+            raise ConfigError(f"is declared in another gateway's {CONFIG_NAME}, and not in this one's.")
+        path = self._private_file(row.name)
+        if not (text := json.dumps(row.definition) if row.definition else read_if_there(path)):
+            raise ConfigError(f"was kept in {path}, which is gone. Add it again with `fracta registry add --replace`.")
+        try:
+            return McpServer.model_validate_json(text)
+        except ValidationError:
+            raise ConfigError("has a definition that cannot be read. Add it again with --replace.") from None
+
+    def _private_file(self, name: str) -> Path:
+        return self.project.state_dir / "servers" / f"{name}.json"
+
+
+def _row(name: str, server: McpServer, *, declared: bool) -> ServerRow:
+    return ServerRow(name, _address(server), None if spelled_out_credential(server) else _definition(server), declared)
+
+
+def _definition(server: McpServer) -> dict[str, Any]:
+    return server.model_dump(mode="json", exclude_unset=True)
+
+
+def _address(server: McpServer) -> str:
+    if server.local:
+        return server.local.command
+    assert server.remote
+    url = urlsplit(server.remote.url)
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}" if url.netloc else url.path.partition("/")[0]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _present(known: Mapping[str, ServerRow]) -> dict[str, ServerRow]:
+    return {name: row for name, row in known.items() if not row.removed}
+
+
+def _find(name: str, known: Mapping[str, ServerRow]) -> ServerRow:
+    present = _present(known)
+    if name not in present:
+        hint = nearest(name, present) or " See `fracta registry list`."
+        raise NotFoundError(f"the registry has no server named {clip(name, 80)!r}.{hint}")
+    return present[name]

@@ -1,0 +1,109 @@
+"""`search_tool`: the few tools, among those that the caller may call, that fit some words or some data."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mcp_types
+from pydantic import Field
+
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.settings import Source
+from fracta_platform.errors import BadRequestError, NotFoundError
+from fracta_platform.proxy.extension import Extension
+from fracta_platform.proxy.pool import Backends
+from fracta_platform.server.tools import Arguments, Tool, Toolbox
+from fracta_strategies.host import clip, nearest
+
+MAX_FOUND = 10
+MAX_DESCRIPTION_CHARACTERS = 400
+NAME_WEIGHT = 3
+"""A word in a tool's name counts this many times one in its description."""
+
+
+class SearchArguments(Arguments):
+    query: str = Field("", description="Words to find in names and descriptions")
+    semantic: str = Field("", description="A semantic tag that the tool's data has, such as source_ip")
+    source: str = Field("", description="A data source that the tool reads")
+    strategy: str = Field("", description="A strategy whose tables the tool fetches")
+
+
+@dataclass(frozen=True)
+class ToolSearch:
+    own: Toolbox
+    backends: Backends
+    sources: Mapping[str, Source]
+    extensions: Sequence[Extension]
+
+    def tool(self) -> Tool:
+        description = f"Find up to {MAX_FOUND} tools. Give at least one argument; a tool must fit all that you give."
+        return Tool("search_tool", description, SearchArguments, self.search, read_only=True)
+
+    async def search(self, caller: Caller, arguments: SearchArguments) -> dict[str, Any]:
+        if not arguments.model_fields_set:
+            raise BadRequestError("Give a query, a semantic, a source or a strategy.")
+        candidates = {tool.full_name: tool.definition for tool in self.backends.offered()}
+        candidates |= {tool.name: tool for tool in self.own.list_tools(caller)}
+        for allowed in await self._filters(arguments):
+            candidates = {name: tool for name, tool in candidates.items() if name in allowed}
+        found = ranked(list(candidates.values()), arguments.query)
+        return {"tools": [_summary(tool) for tool in found[:MAX_FOUND]], "total": len(found)}
+
+    async def _filters(self, arguments: SearchArguments) -> list[Collection[str]]:
+        filters: list[Collection[str]] = []
+        if arguments.source:
+            _require_known("source", arguments.source, self.sources)
+            filters.append({self.sources[arguments.source].tool})
+        if arguments.semantic:
+            semantics = {name: _semantics_of(source) for name, source in self.sources.items()}
+            _require_known("semantic", arguments.semantic, set().union(*semantics.values()))
+            filters.append({self.sources[name].tool for name, own in semantics.items() if arguments.semantic in own})
+        if arguments.strategy:
+            lookups = [each.tools_of_strategy for each in self.extensions if each.tools_of_strategy]
+            filters.append({name for tools_of in lookups for name in await tools_of(arguments.strategy)})
+        return filters
+
+
+def ranked(tools: list[mcp_types.Tool], query: str) -> list[mcp_types.Tool]:
+    """Those that match any word, by how many words they match and then by where. No query keeps all."""
+    if not query.strip():
+        return tools
+    scores = {tool.name: _score(tool, words(query)) for tool in tools}
+    return sorted((tool for tool in tools if scores[tool.name][0]), key=lambda tool: scores[tool.name], reverse=True)
+
+
+def _score(tool: mcp_types.Tool, wanted: set[str]) -> tuple[int, int]:
+    in_name = matches(wanted, words(tool.name))
+    in_text = matches(wanted, words(f"{tool.title or ''} {tool.description or ''}"))
+    return len(in_name | in_text), NAME_WEIGHT * len(in_name) + len(in_text)
+
+
+def matches(wanted: set[str], found: set[str]) -> set[str]:
+    return {start for start in wanted if any(word.startswith(start) for word in found)}
+
+
+def words(text: str) -> set[str]:
+    """In lower case and without a plural's s, taking snake_case and camelCase apart."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
+    return {word.removesuffix("s") if len(word) > 3 else word for word in re.findall(r"[^\W_]+", spaced)}
+
+
+def _summary(tool: mcp_types.Tool) -> dict[str, Any]:
+    return {
+        "name": tool.name,
+        "description": clip(tool.description or "", MAX_DESCRIPTION_CHARACTERS),
+        "arguments": list(tool.input_schema.get("properties", {})),
+    }
+
+
+def _require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        listing = (
+            f"Declared: {', '.join(sorted(known))}." if known else "None is declared under `sources` in fracta.yaml."
+        )
+        raise NotFoundError(f"Unknown {kind} {clip(name, 80)!r}.{nearest(name, known)} {listing}")
+
+
+def _semantics_of(source: Source) -> set[str]:
+    return {field.semantic for field in source.fields.values()}

@@ -1,0 +1,100 @@
+"""The strategy files as they are on disk at the moment of asking. No strategy's code is imported in this process."""
+
+import hashlib
+import json
+import logging
+import os
+import threading
+from collections.abc import Mapping
+
+from fracta_platform.config.project import Project
+from fracta_platform.errors import ConflictError
+from fracta_platform.runner.messages import Bundle, Entry, Listing, Trial
+from fracta_strategies.errors import DefinitionError, UsageError
+from fracta_strategies.host import (
+    BINDING,
+    CONTRACT,
+    Definition,
+    Roots,
+    code_files,
+    code_sha256,
+    details,
+    find_strategy,
+    inside,
+    parse_contract,
+    read_bounded,
+    read_dag,
+    scan,
+)
+
+logger = logging.getLogger(__name__)
+
+MAX_CODE_BYTES = 32 * 10**6  # It is sent with every run.
+
+
+class StrategyFiles:
+    def __init__(self, project: Project) -> None:
+        settings = project.config.strategy
+        self.folder = project.path(settings.dir)
+        self.roots = Roots((self.folder,), library=settings.library)
+        self.lock = threading.RLock()
+        """Held while a directory is replaced, so that no reader finds it missing."""
+        self._logged: set[str] = set()
+
+    def listing(self, known_digest: str) -> Listing:
+        entries = []
+        with self.lock:
+            found = scan(self.roots)
+            for definition in found:
+                try:
+                    entries.append(entry_of(definition, code_files(definition.directory)))
+                except DefinitionError as error:
+                    found.problems += error.problems
+        problems = set(map(str, found.problems))
+        for problem in sorted(problems - self._logged):
+            logger.warning("%s", problem)
+        self._logged = problems
+        identities = [(each.relative_path, each.shipped, each.code_sha256, each.binding) for each in entries]
+        digest = hashlib.sha256(repr(identities).encode()).hexdigest()
+        return Listing(digest=digest, entries=None if digest == known_digest else entries)
+
+    def bundle(self, name: str) -> Bundle:
+        with self.lock:
+            definition = find_strategy(name, self.roots)
+            files = code_files(definition.directory)
+            entry = entry_of(definition, files)
+        if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
+            raise UsageError(
+                f"The files of {name} have {size:,} bytes, over the limit of {MAX_CODE_BYTES:,}. "
+                "Move its data to a table, or to its fixtures folder."
+            )
+        return Bundle(**dict(entry), files=files, warnings=list(map(str, definition.warnings)))
+
+    def described(self, name: str) -> bytes:
+        with self.lock:
+            definition = find_strategy(name, self.roots)
+            return json.dumps(details(definition.contract, read_dag(definition.directory))).encode()
+
+    def trial_of(self, name: str, expected_sha256: str) -> Trial:
+        with self.lock:
+            directory = find_strategy(name, self.roots).directory
+            if code_sha256(code_files(directory)) != expected_sha256:
+                raise ConflictError(f"{name} has just been changed. Look at it again.")
+        return self.trial(str(directory), validating=False, testing=True)
+
+    def trial(self, directory: str, *, validating: bool, testing: bool) -> Trial:
+        roots, library = [str(self.folder)], self.roots.library
+        return Trial(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
+
+
+def entry_of(definition: Definition, files: Mapping[str, bytes]) -> Entry:
+    """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
+    directory = definition.directory
+    binding = os.path.join(directory, BINDING)  # noqa: PTH118 - pathlib would take a third of a listing's time
+    return Entry.model_construct(
+        contract=parse_contract(files.get(CONTRACT, b""), directory / CONTRACT)[0],
+        relative_path=definition.relative_path,
+        shipped=definition.shipped,
+        code_sha256=code_sha256(files),
+        binding=read_bounded(inside(directory, directory / BINDING)) if os.path.lexists(binding) else None,
+    )

@@ -1,0 +1,158 @@
+"""`strategy_create` on disk. A draft is tried in a hidden folder, and appears whole or not at all."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
+from fracta_platform.runner.messages import Draft, Trial, Verdict, Vetted
+from fracta_platform.runner.strategy_files import StrategyFiles, entry_of
+from fracta_strategies import Contract
+from fracta_strategies.host import (
+    CODE,
+    CONTRACT,
+    LINKS_OUTSIDE,
+    Roots,
+    code_files,
+    leads_outside,
+    parse_contract,
+    read_definition,
+    scan,
+)
+
+ARCHIVE = ".archive"
+UNTAGGED = "general"
+MAX_FAULTS = 10
+
+
+@dataclass(frozen=True)
+class _Place:
+    directory: Path
+    """Where the strategy will be."""
+    start_from: Path | None
+    """The earlier version, whose other files carry over."""
+
+
+def vet(files: StrategyFiles, draft: Draft, try_out: Callable[[Trial], Verdict]) -> Vetted:
+    """All the checks, and no change."""
+    place = _place(files, draft)
+    with _assembled(files, draft, place) as (directory, left_out):
+        verdict = try_out(files.trial(str(directory), validating=True, testing=_has_tests(draft)))
+        faults, warnings = (
+            [line.replace(f"{directory}/", "") for line in lines] for lines in (verdict.faults, verdict.warnings)
+        )
+        warnings += [f"{name} is left out, because it {LINKS_OUTSIDE}." for name in left_out]
+        if faults:
+            more = [f"There are {len(faults) - MAX_FAULTS} more."] if len(faults) > MAX_FAULTS else []
+            raise BadRequestError("\n".join(["Nothing was written. Mend these:", *faults[:MAX_FAULTS], *more]))
+        definition = read_definition(directory, place.directory.relative_to(files.folder).as_posix())
+        return Vetted(entry=entry_of(definition, code_files(directory)), warnings=warnings, cases=verdict.cases)
+
+
+def write(files: StrategyFiles, draft: Draft) -> bytes:
+    """Gives, as JSON, where the earlier version went."""
+    with files.lock:
+        place = _place(files, draft)
+        with _assembled(files, draft, place) as (directory, _):
+            place.directory.parent.mkdir(parents=True, exist_ok=True)
+            archived = _archive(files.folder, place.directory) if os.path.lexists(place.directory) else None
+            try:
+                directory.rename(place.directory)
+            except OSError:
+                if archived:
+                    archived.rename(place.directory)
+                raise
+    return json.dumps(archived and archived.relative_to(files.folder).as_posix()).encode()
+
+
+def _place(files: StrategyFiles, draft: Draft) -> _Place:
+    contract, _ = parse_contract(draft.files[CONTRACT].encode(), CONTRACT)
+    if files.roots.library and not draft.by_operator and _is_shipped(contract.name):
+        raise ForbiddenError(
+            f"Replacing {contract.name}, which is shipped, needs the operator role. Choose another name."
+        )
+    with files.lock:
+        namesakes = [each for each in scan(files.roots) if each.name == contract.name]
+    if len(namesakes) > 1:
+        raise ConflictError(f"Several strategies are named {contract.name} already. Choose another name.")
+    if earlier := next(iter(namesakes), None):
+        if earlier.contract.version == contract.version and not draft.force:
+            raise ConflictError(
+                f"{contract.name} version {contract.version} exists. Raise the version, or pass force: true."
+            )
+        if earlier.relative_path == ".":
+            raise ConflictError(f"{contract.name} is the whole of strategy.dir, which cannot be replaced.")
+        if not earlier.shipped:
+            return _Place(earlier.directory, earlier.directory)
+    return _Place(_new_directory(files.folder, contract), earlier.directory if earlier else None)
+
+
+def _is_shipped(name: str) -> bool:
+    """Also where an operator has put a strategy of the project's in its place."""
+    return any(each.name == name for each in scan(Roots(library=True), mentioning=name))
+
+
+def _new_directory(root: Path, contract: Contract) -> Path:
+    group = root / (_folder_name(contract.tags[0] if contract.tags else "") or UNTAGGED)
+    directory = group / (_folder_name(contract.name) or "strategy")
+    for outer in (root, group):
+        if (outer / CONTRACT).exists() and (outer / CODE).exists():
+            raise ConflictError(f"The folder {outer.name} is a strategy itself. Give another first tag.")
+    if os.path.lexists(directory):
+        raise ConflictError(f"{directory.relative_to(root)} holds other files. Choose another name or first tag.")
+    return directory
+
+
+def _folder_name(text: str) -> str:
+    """Never a path, and never one that discovery skips."""
+    return re.sub(r"\W+", "_", text).strip("_")[:60]
+
+
+def _has_tests(draft: Draft) -> bool:
+    return any(name.startswith("tests/") for name in draft.files)
+
+
+@contextmanager
+def _assembled(files: StrategyFiles, draft: Draft, place: _Place) -> Iterator[tuple[Path, list[str]]]:
+    """On the same file system as its place, so that one rename puts it there. Also gives the links left out."""
+    try:
+        files.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=files.folder) as hidden:
+            directory = Path(hidden) / place.directory.name
+            with files.lock:
+                left_out = _copy_inside(place.start_from, directory) if place.start_from else []
+            if _has_tests(draft):
+                for case in directory.glob("tests/*.y*ml"):
+                    case.unlink()
+            for name, text in draft.files.items():
+                (directory / name).parent.mkdir(parents=True, exist_ok=True)
+                (directory / name).write_bytes(text.encode())
+            yield directory, left_out
+    except OSError as error:
+        raise UnavailableError(f"The strategy could not be written: {error.strerror or error}.") from None
+
+
+def _copy_inside(source: Path, target: Path) -> list[str]:
+    """Copies a strategy without the links that lead out of it, and gives their paths."""
+    left_out: list[str] = []
+
+    def ignored(folder: str, names: list[str]) -> list[str]:
+        links = [name for name in sorted(names) if leads_outside(source, Path(folder, name))]
+        left_out.extend(Path(folder, name).relative_to(source).as_posix() for name in links)
+        return [*links, "__pycache__"]
+
+    shutil.copytree(source, target, ignore=ignored)
+    return left_out
+
+
+def _archive(root: Path, directory: Path) -> Path:
+    archived = root / ARCHIVE / directory.name / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+    archived.parent.mkdir(parents=True, exist_ok=True)
+    return directory.rename(archived)

@@ -1,0 +1,1 @@
+"""Serving HTTP and MCP: authentication, routes and tool definitions."""

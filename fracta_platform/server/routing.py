@@ -1,0 +1,64 @@
+"""What a route is given: the services, and a caller whose role has been checked before its body is looked at."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, cast
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.config.project import Project
+from fracta_platform.errors import BadRequestError, PlatformError
+from fracta_platform.server.auth_middleware import caller_of, error_response
+from fracta_platform.store.database import Store
+from fracta_strategies.errors import FractaError
+
+
+@dataclass(frozen=True)
+class Services:
+    project: Project
+    store: Store
+
+
+async def _services(request: Request) -> Services:
+    return cast(Services, request.app.state.services)
+
+
+def _at_least(role: Role) -> Callable[[Request], Awaitable[Caller]]:
+    async def caller(request: Request) -> Caller:
+        found = caller_of(request.scope)
+        found.require(role, "this request")
+        return found
+
+    return caller
+
+
+Platform = Annotated[Services, Depends(_services)]
+AsAgent = Annotated[Caller, Depends(_at_least(Role.AGENT))]
+AsAuthor = Annotated[Caller, Depends(_at_least(Role.AUTHOR))]
+AsOperator = Annotated[Caller, Depends(_at_least(Role.OPERATOR))]
+
+
+def answer_errors_as_json(app: FastAPI) -> None:
+    """Make every failure of the app `{"error": "..."}` with a fitting status."""
+    for kind in (FractaError, RequestValidationError, HTTPException, UnicodeEncodeError, Exception):
+        app.add_exception_handler(kind, _as_json)
+
+
+async def _as_json(_: Request, error: Exception) -> JSONResponse:
+    match error:
+        case PlatformError():
+            return error_response(error)
+        case FractaError():
+            return error_response(BadRequestError(str(error)))
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors())
+            return error_response(BadRequestError("; ".join(faults)))
+        case HTTPException():
+            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        case UnicodeEncodeError():
+            return error_response(BadRequestError("the request holds text that is not valid Unicode."))
+    return error_response(PlatformError("the platform failed on this request. The cause is in its log."))

@@ -1,0 +1,35 @@
+"""Routes for `fracta token`. A token is shown once, when it is made."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from fracta_platform.auth import tokens
+from fracta_platform.auth.roles import Role
+from fracta_platform.server.routing import AsOperator, Platform
+
+router = APIRouter(prefix="/tokens", tags=["tokens"])
+
+
+class NewToken(BaseModel, extra="forbid"):
+    name: str
+    role: Role
+
+
+@router.post("", status_code=201)
+def create_token(_: AsOperator, platform: Platform, new: NewToken) -> dict[str, str]:
+    return {"name": new.name, "role": new.role, "token": tokens.create_token(platform.store, new.name, new.role)}
+
+
+@router.get("")
+def list_tokens(_: AsOperator, platform: Platform) -> list[dict[str, Any]]:
+    return tokens.list_tokens(platform.store)
+
+
+@router.delete("/{name}")
+def revoke_token(_: AsOperator, platform: Platform, name: str) -> dict[str, str]:
+    """Revoking this machine's operator token replaces it."""
+    tokens.revoke_token(platform.store, name)
+    tokens.local_token(platform.project, platform.store, Role.OPERATOR)
+    return {"revoked": name}

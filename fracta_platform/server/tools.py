@@ -1,0 +1,163 @@
+"""First-party tools: checked arguments in, a bounded reply out.
+
+A tool is listed to, and run for, only a caller whose role covers it. Whatever its handler returns or raises, the reply
+is within the tool's size cap and says what was cut, and no traceback of ours reaches the caller.
+"""
+
+import inspect
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import mcp_types
+from anyio import to_thread
+from mcp.shared.dispatcher import ProgressFnT
+from mcp_types import CallToolResult, TextContent, ToolAnnotations
+
+from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.server.arguments import Arguments
+from fracta_strategies.errors import FractaError
+from fracta_strategies.host import clip, jsonable, nearest, shorten
+
+__all__ = ["Arguments", "Progress", "Tool", "ToolSource", "Toolbox", "failure", "unknown_tool"]
+
+logger = logging.getLogger(__name__)
+
+MAX_REPLY_BYTES = 32768
+"""About 8,000 tokens: room for an answer, and too little to flood a context."""
+MAX_ERROR_CHARACTERS = 4000
+MAX_NAME_CHARACTERS = 200
+CUT_NOTE_BYTES = 300
+"""Kept free in a shortened reply for the words that say so."""
+
+INSTRUCTIONS = (
+    "To count, join or rank log rows, run a strategy instead of reading the rows: strategy_match or strategy_list "
+    "finds one, and strategy_run returns its small answer. Other servers' tools are named after their server; "
+    "search_tool finds them."
+)
+
+Progress = ProgressFnT
+"""Tells the client how far a call is: the amount done, the total and a message."""
+
+
+class ToolSource(Protocol):
+    """What an MCP endpoint serves."""
+
+    def list_tools(self, caller: Caller) -> list[mcp_types.Tool]: ...
+
+    def input_schema(self, name: str) -> Mapping[str, Any] | None: ...
+
+    async def call_tool(
+        self, caller: Caller, name: str, arguments: dict[str, Any], progress: Progress | None = None
+    ) -> CallToolResult: ...
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[Arguments]
+    handler: Callable[[Caller, Any], Any]
+    """Returns a JSON value, or raises FractaError. One that is not a coroutine function runs in a thread."""
+    role: Role = Role.AGENT
+    """The least role that may call it."""
+    read_only: bool = False
+    max_bytes: int = MAX_REPLY_BYTES
+
+    @cached_property
+    def definition(self) -> mcp_types.Tool:
+        return mcp_types.Tool(
+            name=self.name,
+            description=inspect.cleandoc(self.description),
+            input_schema=self.arguments.input_schema(),
+            annotations=ToolAnnotations(read_only_hint=True) if self.read_only else None,
+        )
+
+    async def call(self, caller: Caller, arguments: Mapping[str, Any]) -> CallToolResult:
+        try:
+            caller.require(self.role, f"call {self.name}")
+            checked = self.arguments.checked(arguments)
+            if inspect.iscoroutinefunction(self.handler):
+                return reply(await self.handler(caller, checked), self.max_bytes)
+            return reply(await to_thread.run_sync(self.handler, caller, checked), self.max_bytes)
+        except FractaError as error:
+            return failure(str(error))
+        except Exception as error:
+            logger.exception("%s failed", self.name)
+            return failure(f"{self.name} met a fault in fracta ({type(error).__name__}). The log has the details.")
+
+
+class Toolbox:
+    """A fixed set of first-party tools."""
+
+    def __init__(self, tools: Iterable[Tool]) -> None:
+        self._tools = {tool.name: tool for tool in tools}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tools
+
+    def __getitem__(self, name: str) -> Tool:
+        return self._tools[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._tools)
+
+    def list_tools(self, caller: Caller) -> list[mcp_types.Tool]:
+        return [tool.definition for tool in self._tools.values() if caller.role.covers(tool.role)]
+
+    def input_schema(self, name: str) -> Mapping[str, Any] | None:
+        return self._tools[name].definition.input_schema if name in self else None
+
+    async def call_tool(
+        self, caller: Caller, name: str, arguments: dict[str, Any], progress: Progress | None = None
+    ) -> CallToolResult:
+        if name not in self:
+            return unknown_tool(name, self.list_tools(caller))
+        return await self._tools[name].call(caller, arguments)
+
+
+def reply(value: object, max_bytes: int) -> CallToolResult:
+    """Text goes as it is; anything else as JSON, and an object as structured content too."""
+    if isinstance(value, str):
+        return CallToolResult(content=[TextContent(text=_text_within(value, max_bytes))])
+    value = jsonable(value)
+    text = _compact(value)
+    if (size := len(text.encode())) > max_bytes:
+        value = {
+            "truncated": True,
+            "note": f"The reply has {size} bytes and was shortened to fit {max_bytes}. Ask for less at a time.",
+            "shortened": shorten(value, max_bytes - CUT_NOTE_BYTES),
+        }
+        text = _compact(value)
+    structured = value if isinstance(value, dict) else None
+    return CallToolResult(content=[TextContent(text=text)], structured_content=structured)
+
+
+def failure(message: str) -> CallToolResult:
+    """An error that the model gets to read, unlike a protocol error, which many clients keep from it."""
+    return CallToolResult(content=[TextContent(text=_encodable(clip(message, MAX_ERROR_CHARACTERS)))], is_error=True)
+
+
+def unknown_tool(name: str, listed: Iterable[mcp_types.Tool]) -> CallToolResult:
+    name = clip(name, MAX_NAME_CHARACTERS)
+    return failure(f"Unknown tool {name!r}.{nearest(name, [tool.name for tool in listed])}")
+
+
+def _text_within(text: str, max_bytes: int) -> str:
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    kept = encoded[: max_bytes - CUT_NOTE_BYTES]
+    return f"{kept.decode(errors='ignore')}\n[cut: {len(encoded) - len(kept)} of {len(encoded)} bytes are left out]"
+
+
+def _compact(value: object) -> str:
+    return _encodable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

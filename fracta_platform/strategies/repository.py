@@ -1,0 +1,111 @@
+"""The strategies as the gateway sees them: what the runner has just now, with the gateway's own bindings laid over."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fracta_platform.config.project import Project
+from fracta_platform.runner.client import RunnerClient
+from fracta_platform.runner.errors import StrategyFault
+from fracta_platform.runner.messages import Bundle, Describe, Entry, Find, ListAll, Listing, Test, Verdict
+from fracta_platform.strategies.resolver import GraphSource
+from fracta_strategies import Contract
+from fracta_strategies.errors import DefinitionError
+from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bounded
+
+
+@dataclass(frozen=True)
+class LoadedStrategy:
+    """A strategy, with the binding that is in force."""
+
+    entry: Entry
+    binding: bytes | None
+    binding_path: str
+
+    @property
+    def contract(self) -> Contract:
+        return self.entry.contract
+
+    @property
+    def name(self) -> str:
+        return self.entry.contract.name
+
+    @property
+    def version(self) -> str:
+        return self.entry.contract.version
+
+    @property
+    def code_sha256(self) -> str:
+        return self.entry.code_sha256
+
+    @cached_property
+    def binding_sha256(self) -> str | None:
+        return None if self.binding is None else hashlib.sha256(self.binding).hexdigest()
+
+    def parsed_binding(self) -> BindingFile | None:
+        return None if self.binding is None else parse_binding(self.binding, self.binding_path)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Enough to choose it and to call it."""
+        params = {
+            name: {"type": param.type, **param.model_dump(mode="json", exclude_defaults=True)}
+            for name, param in self.contract.params.items()
+        }
+        described = {"description": self.contract.description.strip(), "tags": self.contract.tags}
+        return {"name": self.name, "version": self.version, **described, "params": params}
+
+
+class StrategyRepository:
+    def __init__(self, project: Project) -> None:
+        self.runner = RunnerClient(project.runner_socket)
+        self.graph_sources: Callable[[], Sequence[GraphSource]] = tuple
+        folder = project.config.strategy.bindings_dir
+        self._bindings_dir = project.path(folder) if folder else None
+        self._known: tuple[str, list[LoadedStrategy]] = "", []
+
+    async def listing(self) -> list[LoadedStrategy]:
+        """By name. The runner looks at the disk each time, and sends the entries only when they have changed."""
+        digest, known = self._known
+        reply = Listing.model_validate_json(await self.runner.ask(ListAll(digest=digest)))
+        if reply.entries is not None:
+            known = list(map(_as_it_is, reply.entries))
+            self._known = reply.digest, known
+        return [self._overridden_if_readable(each) for each in known] if self._bindings_dir else known
+
+    async def find(self, name: str) -> LoadedStrategy:
+        """Its `entry` is a `Bundle`."""
+        return self.in_force(Bundle.model_validate_json(await self.runner.ask(Find(name=name))))
+
+    async def details(self, name: str) -> dict[str, Any]:
+        return dict(json.loads(await self.runner.ask(Describe(name=name))))
+
+    async def failing_cases(self, strategy: LoadedStrategy, caller: str) -> list[str]:
+        """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
+        try:
+            reply = await self.runner.ask(Test(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
+        except StrategyFault as fault:
+            return [str(fault)]
+        return Verdict.model_validate_json(reply).faults
+
+    def in_force(self, entry: Entry) -> LoadedStrategy:
+        return self._overridden(_as_it_is(entry))
+
+    def _overridden(self, own: LoadedStrategy) -> LoadedStrategy:
+        path = self._bindings_dir and self._bindings_dir / own.entry.relative_path / BINDING
+        return LoadedStrategy(own.entry, read_bounded(path), str(path)) if path and os.path.lexists(path) else own
+
+    def _overridden_if_readable(self, own: LoadedStrategy) -> LoadedStrategy:
+        """One that cannot be read hides no other strategy. Running its own says what is wrong."""
+        try:
+            return self._overridden(own)
+        except DefinitionError:
+            return own
+
+
+def _as_it_is(entry: Entry) -> LoadedStrategy:
+    return LoadedStrategy(entry, entry.binding, f"{entry.relative_path}/{BINDING}")

@@ -1,0 +1,63 @@
+"""The small files of the state folder: private, replaced whole, and guarded by locks that die with their holder."""
+
+import fcntl
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fracta_platform.errors import UnavailableError
+from fracta_platform.util.disks import naming_full_disk
+
+_POLL_SECONDS = 0.02
+
+
+def write_private(path: Path, text: str) -> None:
+    """Write a file that only its owner can read. A reader sees the old text or the new, never a part."""
+    with naming_full_disk(path):
+        descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                file.write(text)
+            Path(temporary).replace(path)
+        except BaseException:
+            Path(temporary).unlink(missing_ok=True)
+            raise
+
+
+def read_if_there(path: Path) -> str | None:
+    try:
+        return path.read_text(encoding="utf-8").strip()
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def file_lock(path: Path, seconds: float) -> Iterator[None]:
+    """Hold a lock among the processes of this machine, waiting up to `seconds` for it."""
+    deadline = time.monotonic() + seconds
+    with naming_full_disk(path):
+        file = path.open("a")
+    with file:
+        while True:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise UnavailableError(f"another fracta process holds {path}. Try again in a moment.") from None
+                time.sleep(_POLL_SECONDS)
+        yield
+
+
+@contextmanager
+def published(path: Path, text: str) -> Iterator[None]:
+    """Keep `text` in a file during the block. A file that another process has since rewritten is left to it."""
+    write_private(path, text + "\n")
+    try:
+        yield
+    finally:
+        if read_if_there(path) == text:
+            path.unlink(missing_ok=True)

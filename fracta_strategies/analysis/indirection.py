@@ -1,0 +1,80 @@
+"""Finds code that could add, change or remove a step in a way that no class statement shows."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, Function, Module, Symbol, UnknowableError
+
+_REFLECTION = {"exec", "eval", "globals", "__import__", "import_module", "__subclasses__"}
+_HOOKS = {"__init_subclass__", "__set_name__"}
+_HARMLESS_CALLS = {"super", "isinstance", "issubclass"}
+
+
+def refuse_indirection(module: Module, classes: Collection[Symbol]) -> None:
+    """Raise unless `step`, `Strategy` and the strategy's own `classes` are used in plain ways only."""
+    watched = {SDK, STEP, STRATEGY, *classes}
+    for statement in module.body:
+        plain = set(_followed_uses(statement))
+        for node, local in _with_local_names(statement):
+            plain.update(_reading_uses(node))
+            if name := _reflection(node, nested=node is not statement):
+                raise UnknowableError(module.path, node, f"`{name}` may change the steps")
+            if isinstance(node, ast.Name | ast.Attribute) and node not in plain and module.meaning(node) in watched:
+                name = ast.unparse(node)
+                if name.partition(".")[0] not in local:
+                    raise UnknowableError(module.path, node, f"this use of `{name}` may change the steps")
+
+
+def _with_local_names(statement: ast.stmt) -> Iterator[tuple[ast.AST, set[str]]]:
+    """Each node, parents first, with the names that a function around it takes for its own (`for step in ...`)."""
+    waiting: list[tuple[ast.AST, set[str]]] = [(statement, set())]
+    while waiting:
+        node, local = waiting.pop()
+        yield node, local
+        if isinstance(node, Function):
+            inner = local | set(_bound_in(node))
+            waiting += [(child, inner if child in node.body else local) for child in ast.iter_child_nodes(node)]
+        else:
+            waiting += [(child, local) for child in ast.iter_child_nodes(node)]
+
+
+def _bound_in(function: Function) -> Iterator[str]:
+    for node in ast.walk(function):
+        if isinstance(node, ast.arg):
+            yield node.arg
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+
+
+def _followed_uses(statement: ast.stmt) -> Iterator[ast.AST]:
+    """Aliases, bases and the decorators of methods, all of which the reader of the DAG follows."""
+    match statement:
+        case ast.Assign(targets=[ast.Name() as name], value=value):
+            yield from (name, value)
+        case ast.ClassDef(bases=bases, body=body):
+            yield from bases
+            for method in body:
+                if isinstance(method, Function):
+                    yield from (call.func if isinstance(call, ast.Call) else call for call in method.decorator_list)
+
+
+def _reading_uses(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+        yield node.value
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in _HARMLESS_CALLS:
+        yield from node.args
+    for annotation in (getattr(node, "annotation", None), getattr(node, "returns", None)):
+        yield from ast.walk(annotation) if annotation else ()
+
+
+def _reflection(node: ast.AST, *, nested: bool) -> str | None:
+    match node:
+        case ast.FunctionDef(name=name) if name in _HOOKS:
+            return name
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _REFLECTION:
+            return name
+        case ast.ImportFrom(module="fracta_strategies", names=aliases) if nested:
+            return next((f"import {alias.name}" for alias in aliases if alias.name in ("step", "Strategy")), None)
+        case ast.Import(names=aliases) if nested:
+            return next((f"import {alias.name}" for alias in aliases if alias.name == SDK.name), None)
+    return None

@@ -1,0 +1,1 @@
+"""The FalkorDB client and the embedded server."""

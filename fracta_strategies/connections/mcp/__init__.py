@@ -1,0 +1,1 @@
+"""Calling MCP tools, directly or through the gateway."""

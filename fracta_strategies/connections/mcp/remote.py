@@ -1,0 +1,96 @@
+"""An MCP server behind a URL, over streamable HTTP or SSE.
+
+The mcp library reports every HTTP refusal in the same words and reads a JSON reply of any size. Here a refusal keeps
+its status, and reading stops at the reply limit.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Any
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from fracta_strategies.connections.mcp.call_errors import MAX_REPLY_BYTES
+from fracta_strategies.connections.mcp.servers import RemoteServer
+
+# Only the connection attempt: each call has its own deadline, and an idle event stream has none.
+CONNECT_SECONDS = 10.0
+
+DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+# Other statuses are left to the library, which reads them to tell the protocol versions apart.
+_REFUSALS = (
+    *DENIED,
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+)
+
+
+class RefusedError(httpx2.RequestError):
+    """An HTTP status in place of an answer."""
+
+    def __init__(self, status: HTTPStatus) -> None:
+        super().__init__(f"HTTP {status.value} {status.phrase}")
+        self.status = status
+
+
+class OverLimitError(httpx2.RequestError):
+    """A JSON reply that passed the limit."""
+
+
+class _LimitedBody(httpx2.AsyncByteStream):
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._body:
+            size += len(chunk)
+            if size > MAX_REPLY_BYTES:
+                raise OverLimitError("the reply is too large")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
+
+
+async def _screen(response: httpx2.Response) -> None:
+    if response.status_code in _REFUSALS:
+        raise RefusedError(HTTPStatus(response.status_code))
+    if "json" in response.headers.get("content-type", "") and isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _LimitedBody(response.stream)
+
+
+def _http_client(
+    headers: dict[str, str] | None = None, timeout: httpx2.Timeout | None = None, auth: httpx2.Auth | None = None
+) -> httpx2.AsyncClient:
+    """The signature is the one that `sse_client` calls; its timeout would end an idle stream."""
+    return httpx2.AsyncClient(
+        headers=headers,
+        auth=auth,
+        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+        event_hooks={"response": [_screen]},
+    )
+
+
+@asynccontextmanager
+async def open_remote(server: RemoteServer) -> AsyncIterator[Any]:
+    """The read and write streams of a connection to `server`."""
+    headers = dict(server.headers)
+    if server.transport == "sse":
+        async with sse_client(
+            server.url, headers, httpx_client_factory=_http_client, max_sse_event_size=MAX_REPLY_BYTES
+        ) as streams:
+            yield streams
+        return
+    async with (
+        _http_client(headers) as http,
+        streamable_http_client(
+            server.url, http_client=http, max_sse_event_size=MAX_REPLY_BYTES, keep_open_on_network_error=True
+        ) as streams,
+    ):
+        yield streams

@@ -1,0 +1,70 @@
+"""The order in which steps run: dependencies first, and among those that are ready, the first by name."""
+
+import heapq
+from collections.abc import Collection, Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+
+from fracta_strategies.util.text import listing, nearest
+
+MAX_STEPS = 1000
+
+
+class OrderError(ValueError):
+    """The steps cannot be put in order. `faults` pairs each message with the step that it is about, if any."""
+
+    def __init__(self, faults: list[tuple[str | None, str]]) -> None:
+        super().__init__(" ".join(message for _, message in faults))
+        self.faults = faults
+
+
+def dependencies(
+    depends: Iterable[str], required: Iterable[str], with_default: Iterable[str], steps: Collection[str]
+) -> list[str]:
+    """What a step waits for: its `depends`, and its parameters after `ctx`, but for a default that names no step."""
+    return list(dict.fromkeys([*depends, *required, *(name for name in with_default if name in steps)]))
+
+
+def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
+    """Takes each step's dependencies, by method name. The last step's value is the result."""
+    if not depends:
+        raise OrderError([(None, 'The strategy has no steps. Mark a method with @step("Title").')])
+    if len(depends) > MAX_STEPS:
+        raise OrderError([(None, f"The strategy has {len(depends):,} steps, over the limit of {MAX_STEPS:,}.")])
+    faults: list[tuple[str | None, str]] = [
+        (name, f"Step {name!r} depends on {need!r}, which is no step.{_mend(need, name, depends)}")
+        for name, needs in depends.items()
+        for need in needs
+        if need not in depends
+    ]
+    sorter = TopologicalSorter({name: sorted(depends[name]) for name in sorted(depends)})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        faults.append((cycle[0], f"The steps form a cycle: {' -> '.join(cycle)}."))
+    if faults:
+        raise OrderError(faults)
+
+    order: list[str] = []
+    ready: list[str] = []
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heapq.heappush(ready, name)
+        order.append(heapq.heappop(ready))
+        sorter.done(order[-1])
+    return order
+
+
+def needed_for(target: str, depends: Mapping[str, Collection[str]]) -> set[str]:
+    """A step and all that it rests on."""
+    needed, waiting = {target}, [target]
+    while waiting:
+        new = set(depends[waiting.pop()]) - needed
+        needed |= new
+        waiting += new
+    return needed
+
+
+def _mend(need: str, name: str, depends: Mapping[str, Collection[str]]) -> str:
+    others = [other for other in depends if other != name]
+    return nearest(need, others) or f" The other steps are: {listing(others)}."

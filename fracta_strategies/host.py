@@ -1,0 +1,75 @@
+"""All that the platform may use beyond the public API. Each name is imported on first use."""
+
+from typing import TYPE_CHECKING
+
+from fracta_strategies.util.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from fracta_strategies.analysis.dag import read_dag
+    from fracta_strategies.analysis.summaries import details
+    from fracta_strategies.analysis.validation import validate_directory
+    from fracta_strategies.connections.graph.client import (
+        INT64,
+        Graph,
+        GraphConnectionError,
+        GraphQueryError,
+        GraphResultError,
+        connect_graph,
+    )
+    from fracta_strategies.connections.graph.embedded import embedded_server
+    from fracta_strategies.connections.graph.opener import QUERY_SECONDS, open_graph
+    from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError
+    from fracta_strategies.connections.mcp.connection import Connection, connect
+    from fracta_strategies.connections.mcp.gateway import GatewayCaller
+    from fracta_strategies.connections.mcp.servers import (
+        VARIABLE,
+        LocalServer,
+        RemoteServer,
+        Server,
+        expand_variables,
+        read_mcp_config,
+        values_behind,
+    )
+    from fracta_strategies.definition.binding import FieldMapping, SourceBinding, Texts
+    from fracta_strategies.definition.contract import Column, Hint, Name, Table, check_name
+    from fracta_strategies.definition.discovery import Roots, find_strategy, scan
+    from fracta_strategies.definition.files import (
+        BINDING,
+        CODE,
+        CONTRACT,
+        BindingFile,
+        Definition,
+        code_files,
+        code_sha256,
+        parse_binding,
+        parse_contract,
+        read_definition,
+    )
+    from fracta_strategies.definition.links import LINKS_OUTSIDE, inside, leads_outside
+    from fracta_strategies.definition.params import check_params
+    from fracta_strategies.definition.yaml_file import Document, Model, parse_yaml, read_bounded, read_yaml
+    from fracta_strategies.definition.yaml_tree import Location
+    from fracta_strategies.execution import database
+    from fracta_strategies.execution.database import memory_bytes
+    from fracta_strategies.execution.job import Environment, Job, RunObserver
+    from fracta_strategies.execution.loader import loaded
+    from fracta_strategies.execution.pipeline import execute
+    from fracta_strategies.execution.plan import Plan, Sources, plan_tables
+    from fracta_strategies.execution.result import failed
+    from fracta_strategies.execution.steps import steps_of
+    from fracta_strategies.staging.fetch.fetcher import check_fetch
+    from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
+    from fracta_strategies.staging.job import StagingJob
+    from fracta_strategies.staging.locations import expand_location
+    from fracta_strategies.staging.paths import MISSING, find
+    from fracta_strategies.staging.rows import stage_rows
+    from fracta_strategies.testing.runner import run_cases
+    from fracta_strategies.testing.yaml_text import yaml_text
+    from fracta_strategies.util import terminal
+    from fracta_strategies.util.duration import Duration
+    from fracta_strategies.util.json_values import jsonable, records, shorten, size_of
+    from fracta_strategies.util.scratch import scratch_folder
+    from fracta_strategies.util.terminal import complain, print_json, print_table, visible, warn
+    from fracta_strategies.util.text import clip, counted, listing, nearest
+else:
+    __getattr__ = lazy_names(__file__)

@@ -1,0 +1,81 @@
+"""A table's columns and a few of its rows, taken from a file."""
+
+import re
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.definition.contract import Column, Table
+from fracta_strategies.errors import InputError
+from fracta_strategies.execution.calls import write_parquet
+from fracta_strategies.execution.database import connect, set_limits, with_checked_types
+from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT
+from fracta_strategies.staging.files import stage_files
+from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.survey import survey
+from fracta_strategies.util.scratch import scratch_folder
+from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.text import counted, listing
+
+MAX_COLUMNS = 100
+FIXTURE_ROWS = 100
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_TELLING = re.compile(r"src|source|orig|client|user|host|image|name")
+
+
+@dataclass(frozen=True)
+class Draft:
+    columns: dict[str, Column]
+    key: str
+    """A column that is worth counting by."""
+    warnings: list[str]
+
+
+def draft_table(name: str, location: str, fixture: Path) -> Draft:
+    """Reads the whole file, so that each type fits every row, and writes its first rows to `fixture`."""
+    with scratch_folder() as scratch, closing(connect()) as db:
+        set_limits(db, DEFAULT_MEMORY_LIMIT, scratch)
+        job = StagingJob(name, Table(), SourceBinding(), db, scratch)
+        types, left_out = survey(job, location, MAX_COLUMNS)
+        columns: dict[str, Column] = {}
+        for path, kind in types.items():
+            column = _column_name(path, {*columns, *(other.lower() for other in types if other != path)})
+            plain = "VARCHAR" if "STRUCT" in kind else kind
+            columns[column] = Column(type=plain, optional=True, aliases=[] if path.lower() == column else [path])
+        staged = stage_files(replace(job, table=with_checked_types(db, name, Table(columns=columns))), location)
+        if not (columns and staged.receipt.rows):
+            raise InputError(f"Table {name}: {location} has no rows to draft a contract from.", table=name)
+        db.execute(f"CREATE VIEW whole AS {staged.select}; CREATE TABLE first AS FROM whole LIMIT {FIXTURE_ROWS}")
+        write_parquet(db, "first", fixture)
+        filled = _counts(db, "count({})", "whole", columns)
+        # count(DISTINCT) would keep a hash table for each column, and run out of memory.
+        distinct = _counts(db, "list_unique(list({}))", "first", columns)
+    warnings = list(staged.warnings)
+    if left_out:
+        warnings.append(f"The contract leaves out {counted(len(left_out), 'more field')}: {listing(left_out, 10)}.")
+    rows = staged.receipt.rows
+    columns = {name: each.model_copy(update={"optional": filled[name] < rows}) for name, each in columns.items()}
+
+    def merit(column: str) -> tuple[bool, ...]:
+        repeats = 1 < distinct[column] <= min(rows, FIXTURE_ROWS) // 2
+        return columns[column].type == "VARCHAR", repeats, filled[column] == rows, bool(_TELLING.search(column))
+
+    return Draft(columns, max(columns, key=merit), warnings)
+
+
+def _column_name(path: str, taken: Collection[str]) -> str:
+    """`userIdentity.arn` gives `user_identity_arn`, but never another field's name: that would beat the alias."""
+    words = re.sub(r"[\W_]+", "_", re.sub(_HUMP, "_", path)).strip("_").lower() or "field"
+    name = f"_{words}" if words[0].isdigit() else words
+    return next(each for each in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 2))) if each not in taken)
+
+
+def _counts(db: DuckDBPyConnection, count: str, table: str, columns: Collection[str]) -> dict[str, int]:
+    [row] = db.execute(
+        f"SELECT {', '.join(count.format(identifier(name)) for name in columns)} FROM {table}"
+    ).fetchall()
+    return dict(zip(columns, row, strict=True))

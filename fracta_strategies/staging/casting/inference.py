@@ -1,0 +1,165 @@
+"""Types for a table whose contract names no columns. A type is chosen only if every value of the field fits it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from fracta_strategies.definition.binding import FieldMapping
+from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting.times import matches
+from fracta_strategies.staging.paths import folded
+from fracta_strategies.staging.reader import Reader
+from fracta_strategies.util.sql import identifier
+
+# An object with more keys than this, at all depths together, uses them as data, and stays JSON.
+MAX_STRUCT_MEMBERS = 200
+MAX_STRUCT_DEPTH = 6
+# The fields that one scan judges. DuckDB's memory grows with the width of a query.
+BATCH_FIELDS = 128
+
+_ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d(:?\d\d)?)?"
+_SCALARS = {"BOOLEAN": "BOOLEAN", "VARCHAR": "VARCHAR", "NULL": "VARCHAR", "BIGINT": "BIGINT", "UBIGINT": "BIGINT"}
+
+_IS_NUMBER = "kind IN ('BIGINT', 'LONG', 'DOUBLE', 'DECIMAL')"
+_EXPONENT = "coalesce(TRY_CAST(split_part(lower(value), 'e', 2) AS INTEGER), 0)"
+_MANTISSA = "split_part(lower(ltrim(value, '-')), 'e', 1)"
+_WHOLE_DIGITS = f"CASE WHEN {_IS_NUMBER} THEN strlen(split_part({_MANTISSA}, '.', 1)) + {_EXPONENT} END"
+_PLACES = f"CASE WHEN {_IS_NUMBER} THEN greatest(0, strlen(split_part({_MANTISSA}, '.', 2)) - {_EXPONENT}) END"
+# More than the 17 digits that a program prints for a double.
+_HOLDS_LONG_FRACTION = r"kind = 'NESTED' AND regexp_matches(value, '[:,\[]\s*-?[0.]*[1-9][0-9.]{18,}')"
+
+
+class _Extent(NamedTuple):
+    """The most that a field's values of one kind need."""
+
+    whole_digits: int
+    places: int
+    holds_long_fraction: bool
+
+
+def infer_types(readers: Sequence[Reader], paths: Sequence[str]) -> list[str]:
+    found = [_types(reader, paths) for reader in readers]
+    return [_common({kind for types in found if (kind := types[position])}) for position in range(len(paths))]
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """DuckDB ignores letter case, so of names that differ only in that, the first stands for all."""
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(folded(name), name)
+    return [name for key, name in first.items() if key]
+
+
+def _common(kinds: set[str]) -> str:
+    if kinds == {"BIGINT", "DOUBLE"}:
+        return "DOUBLE"
+    return kinds.pop() if len(kinds) == 1 else "VARCHAR"
+
+
+def _types(reader: Reader, paths: Sequence[str]) -> list[str | None]:
+    """None where a field has no value to go by."""
+    firsts = [next(iter(reader.fields([path])), None) for path in paths]
+    types = {path: reader.declared_type(first) for path, first in zip(paths, firsts, strict=True) if first}
+    unknown = [path for path, kind in types.items() if not kind]
+    for start in range(0, len(unknown), BATCH_FIELDS):
+        types |= _from_values(reader, unknown[start : start + BATCH_FIELDS])
+    return [types.get(path) for path in paths]
+
+
+def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
+    seen: dict[str, dict[str, _Extent]] = {}
+    query = f"""SELECT position, kind, max({_WHOLE_DIGITS}), max({_PLACES}), bool_or({_HOLDS_LONG_FRACTION})
+        FROM (SELECT *, {_kind("value")} AS kind FROM ({_values(reader, paths, as_json=False)})) GROUP BY ALL"""
+    for position, kind, *extent in reader.db.execute(query).fetchall():
+        seen.setdefault(paths[position], {})[kind] = _Extent(*extent)
+    types = {path: _settled(kinds) for path, kinds in seen.items()}
+    # JSON says for itself whether "443" is text.
+    unsure = [
+        path
+        for path, kind in types.items()
+        if kind not in ("VARCHAR", "TIMESTAMP") and casts.is_json(reader.fields([path], as_json=True)[0].type)
+    ]
+    for path, structure in _structures(reader, unsure).items():
+        if structure in ("VARCHAR", "JSON"):
+            types[path] = "VARCHAR"
+        elif types[path] == "NESTED":
+            types[path] = _structure_type(structure, seen[path]["NESTED"].holds_long_fraction)
+    return {path: "VARCHAR" if kind == "NESTED" else kind for path, kind in types.items()}
+
+
+def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
+    """A row for each value of each field, so that one small expression judges them all."""
+    reader.forget_fields()
+    values = [f"coalesce({', '.join(each.sql for each in reader.fields([path], as_json))})" for path in paths]
+    pairs = f"unnest(range({len(paths)})) AS position, unnest([{', '.join(values)}]) AS value"
+    return f"FROM (SELECT {pairs} FROM ({reader.records()})) WHERE value IS NOT NULL"
+
+
+def _structures(reader: Reader, paths: Sequence[str]) -> dict[str, Any]:
+    if not paths:
+        return {}
+    query = f"SELECT position, json_group_structure(value) FROM ({_values(reader, paths, as_json=True)}) GROUP BY ALL"
+    structures = {}
+    for position, text in reader.db.execute(query).fetchall():
+        try:
+            structures[paths[position]] = json.loads(text)
+        except RecursionError:
+            structures[paths[position]] = {}  # Stays JSON, as an object with no members does.
+    return structures
+
+
+def _kind(text: str) -> str:
+    """Numbers count only as a program would write them: `007` is text. A DOUBLE must give back every digit."""
+    whole, fraction = "0|-?[1-9][0-9]*", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9][0-9]?)?"
+    double = f"CAST({text} AS DOUBLE)"
+    printed = [f"CAST({double} AS VARCHAR)", f"printf('%.16e', {double})", f"printf('%.18e', {double})"]
+    survives = f"{casts.digits(text)} IN ({', '.join(map(casts.digits, printed))})"
+    return f"""CASE WHEN {matches(text, "0|-?[1-9][0-9]{0,14}")} THEN 'BIGINT'
+        WHEN {matches(text, whole)} THEN if(TRY_CAST({text} AS BIGINT) IS NULL, 'VARCHAR', 'LONG')
+        WHEN {matches(text, fraction)} AND {matches(text, ".*([.]|[eE][+-]).*")} THEN
+            CASE WHEN strlen({text}) <= 16 THEN 'DOUBLE' WHEN {survives} THEN 'DOUBLE' ELSE 'DECIMAL' END
+        WHEN {matches(text, "(?i)true|false")} THEN 'BOOLEAN'
+        WHEN {matches(text, _ISO)} AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL THEN 'TIMESTAMP'
+        WHEN {text}[1] IN ('{{', '[') THEN 'NESTED' ELSE 'VARCHAR' END"""
+
+
+def _settled(kinds: dict[str, _Extent]) -> str:
+    if kinds.keys() <= {"BIGINT", "LONG"}:
+        return "BIGINT"
+    if "DECIMAL" in kinds and kinds.keys() <= {"BIGINT", "LONG", "DOUBLE", "DECIMAL"}:
+        whole, places = max(each.whole_digits for each in kinds.values()), max(each.places for each in kinds.values())
+        return f"DECIMAL(38,{places})" if whole + places <= 38 else "VARCHAR"
+    return _common(set(kinds))
+
+
+def _structure_type(structure: Any, holds_long_fraction: bool) -> str:
+    kind = _nested_type(structure, MAX_STRUCT_DEPTH, "JSON" if holds_long_fraction else "DOUBLE")
+    return kind if _member_count(structure, MAX_STRUCT_DEPTH) <= MAX_STRUCT_MEMBERS else "JSON"
+
+
+def _member_count(structure: Any, depth: int) -> int:
+    if isinstance(structure, str) or not depth:
+        return 0
+    if isinstance(structure, list):
+        return _member_count(structure[0], depth - 1)
+    return sum(1 + _member_count(each, depth - 1) for each in structure.values())
+
+
+def _nested_type(structure: Any, depth: int, fraction: str) -> str:
+    if isinstance(structure, str):
+        return _SCALARS.get(structure, fraction if structure in ("DOUBLE", "HUGEINT") else "JSON")
+    if isinstance(structure, list) and depth:
+        return f"{_nested_type(structure[0], depth - 1, fraction)}[]"
+    if not depth or not 0 < len(distinct_names(structure)) == len(structure):
+        return "JSON"
+    members = (f"{identifier(key)} {_nested_type(each, depth - 1, fraction)}" for key, each in structure.items())
+    return f"STRUCT({', '.join(members)})"
+
+
+def type_for(mapping: FieldMapping) -> str | None:
+    """The type that a mapping's options imply."""
+    if mapping.values is not None:
+        return "VARCHAR"
+    if mapping.format == "decimal_comma":
+        return "DOUBLE"
+    return "TIMESTAMP" if mapping.format or mapping.timezone or mapping.year else None

@@ -1,0 +1,222 @@
+"""One reader's records as the contract's columns, with a tally of where each value came from and what did not fit.
+
+The records are written to Parquet with those notes beside the values. So the source is cast only once, and the tally
+and the search for the first bad value read just the notes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting.columns import ColumnSpec
+from fracta_strategies.staging.reader import Field, Reader, file_list
+from fracta_strategies.util.sql import identifier, literal
+
+# Each thread holds a few row groups while they wait to be written in order.
+ROW_GROUP_ROWS = 32_768
+# DuckDB's memory grows with the width of a query, so a wide table is written as several files, side by side.
+BATCH_COLUMNS = 100
+# From this many columns of one type on, they share one copy of the cast's SQL, which is slow to plan.
+LEAST_SHARING_A_CAST = 5
+
+
+class InvalidValue(NamedTuple):
+    place: str
+    text: str
+    """The value, or why the record cannot be read."""
+
+
+@dataclass
+class Tally:
+    """Of one column."""
+
+    sources: list[Field] = field(default_factory=list)
+    """The fields that gave a value or, where none did, one that is there."""
+    valid: int = 0
+    invalid: int = 0
+
+
+@dataclass
+class Part:
+    reader: Reader
+    select: str
+    records: int
+    tallies: list[Tally]
+    broken: int = 0
+    notes: list[str] = field(default_factory=list)
+    """For each column, the scan of the Parquet that it was written to. Empty if the source is read in place."""
+
+    def first_invalid(self, column: int) -> InvalidValue:
+        file, row, text = self._first(self.notes[column], f"invalid{column}")
+        return InvalidValue(self.reader.place(file, row), text)
+
+    def first_broken(self) -> InvalidValue:
+        file, row, _ = self._first(self.notes[0], "nullif(fracta_broken, false)")
+        return InvalidValue(self.reader.place(file, row), self.reader.fault(file, row))
+
+    def _first(self, notes: str, note: str) -> tuple[int, int, str]:
+        db = self.reader.db
+        query = f"SELECT fracta_file, file_row_number, {note} AS note FROM {notes} WHERE note IS NOT NULL LIMIT 1"
+        [(file, position, text)] = db.execute(query).fetchall()
+        [(start,)] = db.execute(f"SELECT min(file_row_number) FROM {notes} WHERE fracta_file = {file}").fetchall()
+        return file, position - start + 1, text
+
+
+def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit: int | None) -> Part:
+    if reader.in_place:
+        choices, records = _query(reader, columns, limit)
+        if all(choice.fits for choice in choices):
+            return _in_place(reader, choices, records)
+    batches = [
+        _written(reader, columns[start : start + BATCH_COLUMNS], start, target.with_suffix(f".{start}.parquet"), limit)
+        for start in range(0, len(columns), BATCH_COLUMNS)
+    ]
+    values = ", ".join(
+        f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)
+    )
+    first = batches[0]
+    scans = " POSITIONAL JOIN ".join(f"{batch.scan} AS batch{number}" for number, batch in enumerate(batches))
+    select = f"SELECT {values} FROM {scans}{' WHERE NOT batch0.fracta_broken' if first.broken else ''}"
+    tallies = [tally for batch in batches for tally in batch.tallies]
+    notes = [batch.scan for batch in batches for _ in batch.tallies]
+    return Part(reader, select, first.records, tallies, first.broken, notes)
+
+
+class _Batch(NamedTuple):
+    """Some of the columns, for every record."""
+
+    scan: str
+    records: int
+    broken: int
+    tallies: list[Tally]
+
+
+def _query(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> tuple[list["_Choice"], str]:
+    reader.forget_fields()
+    choices = [_Choice(column, reader.fields(column.paths, casts.is_json(column.type))) for column in columns]
+    return choices, f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
+
+
+class _Choice:
+    """SQL for the first of a column's fields that has a value in a record, where a scalar beats an object."""
+
+    def __init__(self, column: ColumnSpec, fields: list[Field]) -> None:
+        self.column = column
+        self.found = fields
+        self.fields = sorted(fields, key=lambda each: each.type.id in ("struct", "map"))
+        widened = [casts.widened(each.sql, each.type, column.type) for each in self.fields]
+        self.fits = not column.is_converted and None not in widened
+        self.candidates = [str(each) for each in widened] if self.fits else list(map(self._text, self.fields))
+        self._is_text = not self.fits or casts.is_text(column.type)
+
+    def _text(self, field: Field) -> str:
+        text = casts.as_text(field.sql, field.type)
+        return text if casts.is_text(self.column.type) and not self.column.is_converted else casts.trimmed(text)
+
+    def pick(self, names: Sequence[str], results: Sequence[str], otherwise: str) -> str:
+        """The result that stands at the place of the winner among `names`, the candidates."""
+        pairs = list(zip(names, results, strict=True))
+        cases = [f"WHEN {name} IS NOT NULL THEN {result}" for name, result in pairs]
+        if len(pairs) > 1 and self._is_text and self.column.type.id not in casts.NESTED:
+            cases[:0] = [f"WHEN NOT ({_is_object(name)}) THEN {result}" for name, result in pairs]
+        return f"CASE {' '.join(cases)} END" if cases else otherwise
+
+    def value(self, names: Sequence[str]) -> str:
+        nothing = f"CAST(NULL AS {self.column.type if self.fits else 'VARCHAR'})"
+        return names[0] if len(names) == 1 else self.pick(names, names, nothing)
+
+    def source(self, names: Sequence[str]) -> str:
+        return self.pick(names, [str(position) for position in range(len(names))], "CAST(NULL AS INTEGER)")
+
+    def sources(self, positions: Sequence[int] | None) -> list[Field]:
+        return [self.fields[position] for position in sorted(positions or ())]
+
+
+def _is_object(text: str) -> str:
+    return f"starts_with({text}, '{{\"') OR starts_with({text}, '{{ ') OR {text} = '{{}}'"
+
+
+def _distinct(value: str) -> str:
+    return f"map_keys(histogram({value}))"
+
+
+def _in_place(reader: Reader, choices: Sequence[_Choice], records: str) -> Part:
+    """Where each column has one field, this reads no more than the files' footers."""
+    values = ", ".join(f"{each.value(each.candidates)} AS {identifier(each.column.name)}" for each in choices)
+    used = {}
+    for choice in choices:
+        if len(choice.fields) > 1:
+            used[choice] = _distinct(choice.source(choice.candidates))
+    [(count, *found)] = reader.db.execute(f"SELECT {', '.join(['count(*)', *used.values()])} FROM {records}").fetchall()
+    positions = dict(zip(used, found, strict=True))
+    tallies = [
+        Tally(choice.sources(positions.get(choice)) or _there_but_empty(reader, choice.found, records), count)
+        for choice in choices
+    ]
+    return Part(reader, f"SELECT {values} FROM {records}", count, tallies)
+
+
+def _written(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> _Batch:
+    """`first` is the number of the first of these columns in the table."""
+    choices, records = _query(reader, columns, limit)
+    cast, results = _casts(choices, first)
+    candidates, picked, noted, asked = [], [], [], []
+    for number, choice in enumerate(choices, first):
+        column, names = choice.column, [f"field{number}_{each}" for each in range(len(choice.fields))]
+        candidates += [f"{sql} AS {name}" for sql, name in zip(choice.candidates, names, strict=True)]
+        raw, value, source, invalid = (f"{name}{number}" for name in ("raw", "value", "source", "invalid"))
+        picked += [f"{choice.value(names)} AS {raw}", f"{choice.source(names)} AS {source}"]
+        result = results.get(number, raw)
+        misfit = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {result} IS NULL THEN {raw} END"
+        noted += [f"CAST({result} AS {casts.stored(column.type)}) AS {value}", source, f"{misfit} AS {invalid}"]
+        used = _distinct(source) if len(names) > 1 else f"if(count({source}) > 0, [0], [])"
+        asked.append(f"{used}, count({source}), count({invalid})")
+    query = records
+    for layer in (candidates, picked, ["* EXCLUDE (fracta_file, fracta_broken)", *cast], noted):
+        query = f"(SELECT {', '.join(['fracta_file', 'fracta_broken', *layer])} FROM {query})"
+    # A reader of every column holds a row group of each.
+    rows = ROW_GROUP_ROWS if len(columns) < BATCH_COLUMNS // 4 and not first else ROW_GROUP_ROWS // 8
+    reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
+
+    scan = f"read_parquet({file_list([target])}, hive_partitioning = false)"
+    tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(asked)} FROM {scan}"
+    [(count, broken, *counts)] = reader.db.execute(tally).fetchall()
+    tallies = [
+        Tally(choice.sources(positions) or _there_but_empty(reader, choice.found, records), found - misfits, misfits)
+        for choice, positions, found, misfits in zip(choices, counts[::3], counts[1::3], counts[2::3], strict=True)
+    ]
+    return _Batch(scan, count, broken, tallies)
+
+
+def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int, str]]:
+    """The select list that casts the raw texts, and how to refer to each column's result, by its number."""
+    alike: dict[str, list[int]] = {}
+    for number, choice in enumerate(choices, first):
+        if not choice.fits:
+            alike.setdefault(casts.checked("raw", choice.column.type, choice.column.mapping), []).append(number)
+    selected = []
+    results: dict[int, str] = {}
+    for cast, numbers in alike.items():
+        if len(numbers) >= LEAST_SHARING_A_CAST:
+            raws = ", ".join(f"raw{number}" for number in numbers)
+            selected.append(f"list_transform([{raws}], lambda raw: {cast}) AS cast{numbers[0]}")
+            results |= {number: f"cast{numbers[0]}[{place}]" for place, number in enumerate(numbers, 1)}
+            continue
+        for number in numbers:
+            column = choices[number - first].column
+            selected.append(f"{casts.checked(f'raw{number}', column.type, column.mapping)} AS cast{number}")
+            results[number] = f"cast{number}"
+    return selected, results
+
+
+def _there_but_empty(reader: Reader, fields: Sequence[Field], records: str) -> list[Field]:
+    """A field that is null in every record is still a field."""
+    if certain := [each for each in fields if not each.exists]:
+        return certain[:1]
+    if not fields:
+        return []
+    first = f"CASE {' '.join(f'WHEN {each.exists} THEN {position}' for position, each in enumerate(fields))} END"
+    query = f"SELECT {first} AS fracta_field FROM {records} WHERE fracta_field IS NOT NULL LIMIT 1"
+    return [fields[position] for (position,) in reader.db.execute(query).fetchall()]

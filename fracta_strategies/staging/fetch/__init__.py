@@ -1,0 +1,1 @@
+"""Fetching rows from an MCP tool: templates, paging and replies."""

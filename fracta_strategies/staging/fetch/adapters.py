@@ -1,0 +1,176 @@
+"""Readers for replies that are not JSON, CSV or JSON Lines.
+
+An adapter takes a reply's text and gives a JSON document, in which the binding's paths are then looked up. It raises
+ValueError for text that it cannot read, and never leaves a row out.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fracta_strategies.errors import UsageError
+from fracta_strategies.staging import exact_json
+from fracta_strategies.util.text import clip, listing
+
+Adapter = Callable[[str], Any]
+
+ENTRY_POINT_GROUP = "fracta.adapters"
+
+# Prose has a few brackets at most, and each false start costs a pass over the text.
+MAX_FALSE_STARTS = 100
+
+_OPENING = re.compile(r"[{\[]")
+_RULE = re.compile(r"[-+|: ]*---[-+|: ]*")
+_NUMBERED_ROW = re.compile(r"Row [\d,]+:\s*(.*)")
+_ABOUT_ROWS = re.compile(r"\b(rows?|results?|data)\b|^[-= ]+$", re.IGNORECASE)
+_ADMITS_A_CUT = re.compile(r"\bmore rows?\b|truncated|showing (?:only )?(?:the )?first", re.IGNORECASE)
+
+_NO_HITS = re.compile(r"Total results: \d+, showing 0\.")
+
+Lines = list[tuple[int, str]]
+
+
+_DECODER = json.JSONDecoder(parse_float=exact_json.parse_float)
+
+
+class OmittedRowsError(ValueError):
+    """The prose around the rows says that some were left out."""
+
+
+def python_literal(text: str) -> Any:
+    """What Python's `repr` gives for lists, dicts, text and numbers. Nothing is run."""
+    try:
+        return ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise ValueError("it is not a Python literal") from None
+
+
+def embedded_json(text: str) -> Any:
+    """The JSON object or array that ends the text, after any prose and inside a code fence or not."""
+    text = text.rstrip().removesuffix("```").rstrip()
+    if _NO_HITS.fullmatch(text):  # Elastic's server leaves an empty list out.
+        return []
+    position, earlier = 0, list[Any]()
+    for _ in range(MAX_FALSE_STARTS):
+        if not (opening := _OPENING.search(text, position)):
+            break
+        # The search goes on after whatever was read, so a part of a document is never taken for the whole.
+        try:
+            document, position = _DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            position = max(error.pos, opening.end())
+            if error.msg.startswith("Unterminated string"):
+                break
+        except RecursionError:
+            break
+        else:
+            if position == len(text):
+                _refuse_a_cut(list(enumerate(text[: opening.start()].split("\n"), 1)))
+                if any(_may_hold_rows(each, document) for each in earlier):
+                    raise ValueError("it holds several JSON documents, and the rows of all but one would be lost")
+                return document
+            earlier.append(document)
+    raise ValueError("it does not end with a whole JSON object or array")
+
+
+def _may_hold_rows(earlier: Any, last: Any) -> bool:
+    """Prose may well quote a query, or a number in brackets."""
+    if isinstance(earlier, list):
+        return any(isinstance(item, dict | list) for item in earlier)
+    return isinstance(last, dict) and bool(earlier) and earlier.keys() == last.keys()
+
+
+def tabular_text(text: str) -> list[dict[str, Any]]:
+    """`Columns: a | b` above pipe-separated rows, or `Column Names: a, b` above `Row 1: [...]` lines."""
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    for label, separator, read in (("Column Names:", ",", _numbered_rows), ("Columns:", "|", _piped_rows)):
+        for index, (_, line) in enumerate(lines):
+            if line.startswith(label):
+                _refuse_a_cut(lines[:index])
+                return read(_names(line.removeprefix(label), separator), lines[index + 1 :])
+    raise ValueError("it has no line that starts with 'Columns:' or 'Column Names:'")
+
+
+def _names(header: str, separator: str) -> list[str]:
+    names = [name.strip() for name in header.split(separator)]
+    if len(set(names)) < len(names):
+        raise ValueError(f"its header names a column twice: {clip(header.strip(), 200)}")
+    return names
+
+
+def _refuse_a_cut(prose: Lines) -> None:
+    for number, line in prose:
+        if _ADMITS_A_CUT.search(line):
+            raise OmittedRowsError(f"line {number} says that rows were left out: {clip(line, 200)!r}")
+
+
+def _piped_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
+    if lines and _RULE.fullmatch(lines[0][1]):
+        lines = lines[1:]
+    _refuse_a_cut([(number, line) for number, line in lines[-1:] if line.startswith(("...", "…", "(", "["))])
+    return [_row(names, _piped_cells(line, len(names)), number, line) for number, line in lines]
+
+
+def _piped_cells(line: str, width: int) -> list[str | None]:
+    """A pipe without spaces around it separates cells, unless that makes too many."""
+    cells = line.split("|") if width > 1 else [line]
+    if len(cells) > width:
+        cells = re.split(r"(?<!\S)\|(?!\S)", line)
+    return [cell.strip() or None for cell in cells]
+
+
+def _numbered_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
+    rows = []
+    for number, line in lines:
+        if found := _NUMBERED_ROW.fullmatch(line):
+            rows.append(_row(names, _listed_cells(found[1], number), number, line))
+        else:
+            _refuse_a_cut([(number, line)])
+    if not rows and any(_OPENING.search(line) or not _ABOUT_ROWS.search(line) for _, line in lines):
+        raise ValueError("what follows its header is not in lines of the form 'Row 1: [...]'")
+    return rows
+
+
+def _listed_cells(text: str, number: int) -> list[Any]:
+    if not (text.startswith("[") and text.endswith("]")):
+        raise ValueError(f"line {number} does not hold a whole [...] list: {clip(text, 200)!r}")
+    for parse in (_DECODER.decode, python_literal):
+        try:
+            return list(parse(text))
+        except (ValueError, RecursionError):
+            continue
+    if re.search(r"""[\[,]\s*['"]""", text):
+        raise ValueError(f"line {number} is neither a JSON nor a Python list: {clip(text, 200)!r}")
+    return [cell.strip() or None for cell in text[1:-1].split(",")]
+
+
+def _row(names: list[str], cells: list[Any], number: int, line: str) -> dict[str, Any]:
+    if len(cells) != len(names):
+        raise ValueError(f"line {number} has {len(cells)} cells for {len(names)} columns: {clip(line, 200)!r}")
+    return dict(zip(names, cells, strict=True))
+
+
+_BUILT_IN: dict[str, Adapter] = {adapter.__name__: adapter for adapter in (tabular_text, python_literal, embedded_json)}
+
+
+def find_adapter(name: str) -> Adapter:
+    """A built-in adapter, or the one that an installed package registers under that name."""
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    from importlib.metadata import entry_points
+
+    registered = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in registered.names:
+        known = listing([*_BUILT_IN, *sorted(registered.names)])
+        raise UsageError(
+            f"There is no response_adapter {clip(name, 80)!r}. There are: {known}. "
+            f"A package adds its own under the entry point group {ENTRY_POINT_GROUP}."
+        )
+    try:
+        adapter: Adapter = registered[name].load()
+    except Exception as error:
+        reason = clip(f"{type(error).__name__}: {error}", 300)
+        raise UsageError(f"The response_adapter {name!r} ({registered[name].value}) does not load: {reason}") from error
+    return adapter

@@ -1,0 +1,240 @@
+"""A table from an MCP tool: the calls, their time-outs and retries, and the receipt.
+
+Only one reply is in memory at a time. A fetch gives every row of its source, or says on its receipt that it did not,
+or fails: the pages before a failure are never passed off as the table.
+"""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any
+
+from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR, REQUEST_TIMEOUT
+from fracta_strategies.connections.mcp.payload import successful
+from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
+from fracta_strategies.definition.binding import Pagination, SourceBinding
+from fracta_strategies.errors import FetchError, FractaError, MCPGatewayConnectionError, MCPToolError, UsageError
+from fracta_strategies.staging.fetch.adapters import find_adapter
+from fracta_strategies.staging.fetch.completeness import check_ids, report
+from fracta_strategies.staging.fetch.paginator import Page, Pager, PagingError, limit_param, position_param
+from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
+from fracta_strategies.staging.fetch.signals import is_ignored
+from fracta_strategies.staging.fetch.templates import TemplateValues, render
+from fracta_strategies.staging.files import opening, page_files, stage_pages
+from fracta_strategies.staging.job import StagedTable, StagingJob
+from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.util.text import clip
+
+# The pause before each further try of a page.
+RETRY_PAUSES = (0.5, 2.0)
+# How soon a call in flight is given up once the run is cancelled.
+CANCEL_POLL_SECONDS = 0.1
+# The receipt goes to an LLM with every result.
+MAX_SHOWN_ARGUMENTS = 1000
+
+# MCP has no field for "try again", so a tool's failure is judged by its words.
+_PASSING_FAULT = re.compile(
+    r"timed out|rate.?limit|too many requests|temporar(?:y|ily)\b|try again|service unavailable|bad gateway"
+    r"|gateway time-?out|connection (?:reset|refused|closed|error)|(?:http|status|code|error)\W{0,3}(?:429|50[234])\b",
+    re.IGNORECASE,
+)
+
+
+def check_fetch(name: str, binding: SourceBinding, values: TemplateValues) -> None:
+    """Raise whatever can be refused before any tool is called."""
+    _arguments(name, binding, values)
+
+
+def fetch_table(job: StagingJob, values: TemplateValues, tools: ToolCaller) -> StagedTable:
+    arguments = _arguments(job.name, job.binding, values)
+    fetch = _Fetch(job, tools, arguments)
+    pages, pager = fetch.pages(), fetch.pager
+    staged = stage_pages(job, pages, job.binding.tool, max_rows=pager.rows)
+    staged.receipt.bytes = fetch.reader.bytes
+    staged.receipt.arguments = _shown(arguments)
+    if job.binding.pagination or job.binding.id_path:
+        with opening(job) as formats:
+            check_ids(job, pager, page_files(formats, pages, job.binding.tool), formats.readers)
+    report(job, staged, pager, fetch.reader.warnings())
+    return staged
+
+
+def _arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
+    """What every page's call has in common."""
+    hints = {"index": binding.index, "query": binding.query_template}
+    try:
+        if binding.response_adapter:
+            find_adapter(binding.response_adapter)
+        arguments: dict[str, Any] = render(binding.mcp_args or {key: v for key, v in hints.items() if v}, values)
+        if binding.pagination:
+            _refuse_a_clash(arguments, binding.pagination)
+            for param in (limit_param(binding.pagination), position_param(binding.pagination)):
+                _with(arguments, param, None)
+    except UsageError as error:
+        raise UsageError(f"Table {name}: {error}") from None
+    return arguments
+
+
+def _refuse_a_clash(arguments: dict[str, Any], pagination: Pagination) -> None:
+    """A cursor is no clash: the first call sends it as it is."""
+    params = [limit_param(pagination), *([] if pagination.mode == "cursor" else [position_param(pagination)])]
+    for param in params:
+        if find(arguments, param) is not MISSING:
+            start = " and pagination.first_page for where to start" if pagination.mode == "page" else ""
+            raise UsageError(
+                f"mcp_args sets {param}, which paging sets on every call. Remove it. Use pagination.page_size for "
+                f"the rows of one call, max_rows for the rows in all{start}."
+            )
+
+
+def _with(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
+    """A copy with `param` set. A dotted name is nested, unless the arguments have it as it stands."""
+    outer, dot, inner = param.partition(".")
+    if not dot or param in arguments:
+        return arguments | {param: value}
+    nested = arguments.get(outer, {})
+    if not isinstance(nested, dict):
+        raise UsageError(f"paging cannot set {inner} inside the argument {outer}, which is not a mapping.")
+    return arguments | {outer: _with(nested, inner, value)}
+
+
+def _shown(arguments: dict[str, Any]) -> Any:
+    text = json.dumps(arguments, ensure_ascii=False)
+    return arguments if len(text) <= MAX_SHOWN_ARGUMENTS else clip(text, MAX_SHOWN_ARGUMENTS)
+
+
+class _OutOfTimeError(Exception):
+    """`total_timeout` has passed."""
+
+
+class _Fetch:
+    """One table's calls."""
+
+    def __init__(self, job: StagingJob, tools: ToolCaller, arguments: dict[str, Any]) -> None:
+        paging = job.binding.pagination
+        trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", job.binding.ignore_signals)
+        self.pager = Pager(paging, job.binding.max_rows, follow_empty_pages=trusts_cursor)
+        self.reader = ReplyReader(job)
+        self._job = job
+        self._tools = tools
+        self._arguments = arguments
+        self._deadline = time.monotonic() + job.binding.total_timeout
+
+    def pages(self) -> list[Path]:
+        """The spooled pages that hold rows to keep."""
+        kept: list[Path] = []
+        while not self.pager.done:
+            rows_before, number = self.pager.rows, self.pager.pages + 1
+            try:
+                if not (answer := self._probe() if self.pager.is_probing else self._page()):
+                    self.pager.skip_page_zero()
+                    continue
+                path, page = answer
+                self.pager.take(page)
+            except (ReplyError, PagingError) as error:
+                raise self._failure(number, f"{self._job.binding.tool} sent a reply, but {error}") from None
+            except (_OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
+                self._give_up(number, error)
+            else:
+                kept += [path] if self.pager.rows > rows_before or number == self.pager.pages == 1 else []
+                self._job.progress(
+                    self.pager.rows, self.pager.total and min(self.pager.total, self._job.binding.max_rows)
+                )
+        if self._asked_for_no_more_than_it_got():
+            self.pager.stop("max_rows")
+        return kept
+
+    def _asked_for_no_more_than_it_got(self) -> bool:
+        """One call with `size: 10000` that brings 10,000 rows cannot show that there are no others."""
+        limit = re.compile(rf"(?<![\w.]){self._job.binding.max_rows}(?![\w.])")
+        unpaged = not self._job.binding.pagination
+        return unpaged and self.pager.is_full and bool(limit.search(json.dumps(self._arguments)))
+
+    def _give_up(self, number: int, error: Exception) -> None:
+        binding = self._job.binding
+        if self.pager.is_full:
+            self.pager.stop("max_rows")
+            if isinstance(error, FractaError):
+                self.pager.warnings.append(f"a request for rows beyond max_rows failed: {clip(str(error), 300)}")
+        elif isinstance(error, FractaError):
+            raise self._failure(number, str(error), passing=_is_passing(error)) from None
+        elif self.pager.rows:
+            self.pager.stop("total_timeout")
+        else:
+            reason = f"{binding.tool} timed out: no rows within total_timeout ({binding.total_timeout:g}s)."
+            raise self._failure(number, reason, passing=True) from None
+
+    def _failure(self, number: int, reason: str, passing: bool = False) -> FetchError:
+        place = f"Table {self._job.name}, page {number}" if self._job.binding.pagination else f"Table {self._job.name}"
+        return FetchError(f"{place}: {reason}", category="transient" if passing else "permanent", phase="staging")
+
+    def _probe(self) -> tuple[Path, Page] | None:
+        """Page 0, or None where the source refuses it. It must do so twice, since one error may be chance."""
+        for _ in range(2):
+            try:
+                return self._page()
+            except ReplyError:
+                continue
+            except MCPToolError as error:
+                if _is_passing(error):
+                    raise
+        return None
+
+    def _page(self) -> tuple[Path, Page]:
+        arguments = self._arguments
+        for param, value in self.pager.arguments().items():
+            arguments = _with(arguments, param, value)
+        for pause in RETRY_PAUSES:
+            try:
+                return self._try(arguments)
+            except (MCPToolError, MCPGatewayConnectionError) as error:
+                if not _is_passing(error) or time.monotonic() + pause >= self._deadline:
+                    raise
+            self._job.cancelled.wait(pause)
+        return self._try(arguments)
+
+    def _try(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
+        try:
+            return self.reader.spool(self._call(arguments), arguments)
+        except FailedReplyError as error:
+            raise MCPToolError(f"{self._job.binding.tool} failed: {error}", INTERNAL_ERROR) from None
+
+    def _call(self, arguments: dict[str, Any]) -> ToolReply:
+        """One try. It is made in a thread that can be left behind, since a caller may block until its time-out."""
+        binding = self._job.binding
+        self._check_in()
+        answer = _in_background(lambda: self._tools.call(binding.tool, arguments, binding.timeout))
+        while not wait([answer], CANCEL_POLL_SECONDS).done:
+            self._check_in()
+        return successful(binding.tool, answer.result())
+
+    def _check_in(self) -> None:
+        if self._job.cancelled.is_set():
+            raise FetchError(f"Table {self._job.name}: the fetch was cancelled.")
+        if time.monotonic() >= self._deadline:
+            raise _OutOfTimeError
+
+
+def _is_passing(error: FractaError) -> bool:
+    if isinstance(error, MCPToolError):
+        reason = str(error).split(" failed: ", 1)[-1]
+        return error.code == REQUEST_TIMEOUT or bool(_PASSING_FAULT.search(reason))
+    return error.category == "transient"
+
+
+def _in_background(call: Callable[[], ToolReply]) -> Future[ToolReply]:
+    """Not an executor, whose threads would hold up the exit of the process."""
+    answer: Future[ToolReply] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(call())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=run, name="tool-call", daemon=True).start()
+    return answer

@@ -1,0 +1,289 @@
+"""Which page to ask for next, when to stop, and whether rows are missing. No I/O happens here.
+
+A fetch that ends without a `stop_reason` has had every row that the source admits to. Neither a short page nor the
+total is taken for the end: servers cap the one, and Elasticsearch stops counting the other at 10,000.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fracta_strategies.definition.binding import Pagination
+from fracta_strategies.staging.fetch.signals import Signal, Signals
+from fracta_strategies.staging.job import StopReason
+from fracta_strategies.util.text import clip
+
+# Sources that filter after they page send empty pages on the way, and those that tail a log send them for ever.
+MAX_EMPTY_PAGES = 20
+
+
+class PagingError(ValueError):
+    """The source is going round in circles, or its pages cannot be numbered."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """What one reply says about the paging."""
+
+    rows: int
+    fingerprint: int
+    """Of the rows alone, since the rest of a reply may differ each time."""
+    cursor: Any = None
+    has_cursor_field: bool = True
+    has_more: bool | None = None
+    total: int | None = None
+    truncated: bool = False
+    signals: Signals = field(default_factory=Signals)
+    """What it says in members that the binding does not name."""
+    row_hashes: Sequence[int] = ()
+
+
+def position_param(pagination: Pagination) -> str:
+    """The argument that says where a page starts. By default it is named as the mode is."""
+    named = {"offset": pagination.offset_param, "cursor": pagination.cursor_param, "page": pagination.page_param}
+    return named[pagination.mode] or pagination.mode
+
+
+def limit_param(pagination: Pagination) -> str:
+    return pagination.limit_param or "limit"
+
+
+class Pager:
+    """Until it is `done`: send `arguments()`, then `take` the page that came."""
+
+    def __init__(self, pagination: Pagination | None, max_rows: int, follow_empty_pages: bool = True) -> None:
+        self.done = False
+        self.pages = 0
+        self.rows = 0
+        """How many to keep, which is never over `max_rows`."""
+        self.total: int | None = None
+        self.stop_reason: StopReason | None = None
+        self.warnings: list[str] = []
+        self.alarms: list[Signal] = []
+        """The signals, of those that the binding does not name, that make the table partial."""
+        self._pagination = pagination
+        self._max_rows = max_rows
+        self._cursor: Any = None
+        self._last_page_rows: int | None = None
+        self._uneven = False
+        self._seen_pages: dict[int, int] = {}
+        self._seen_cursors: dict[int, int] = {}
+        self._empty_pages_left = self._empty_pages_allowed = MAX_EMPTY_PAGES if follow_empty_pages else 0
+        self._finds_first_page = bool(pagination and pagination.mode == "page" and not pagination.knows_first_page)
+        self._number = pagination.first_page if pagination and not self._finds_first_page else 0
+        self._page_zero: Page | None = None
+        self._previous_hashes: Sequence[int] = ()
+        self._previous_total: int | None = None
+        self._found_total: Signal | None = None
+        self._incomplete: dict[str, Signal] = {}
+        self._changed = False
+
+    @property
+    def is_probing(self) -> bool:
+        """Whether the next request is for a page 0 that the source may not have."""
+        return self._finds_first_page and self._number == 0
+
+    def skip_page_zero(self) -> None:
+        self._number = 1
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the next request serves only to learn if there is more."""
+        return self.rows == self._max_rows
+
+    def arguments(self) -> dict[str, Any]:
+        """The paging arguments of the next call, by their possibly dotted names."""
+        if not (pagination := self._pagination):
+            return {}
+        size, position = pagination.page_size, self._cursor
+        if pagination.mode == "offset":
+            # Some sources refuse a window that reaches past a limit, such as `from + size` past 10,000.
+            size, position = min(size, self._max_rows - self.rows) or size, self.rows
+        elif pagination.mode == "page":
+            position = self._number
+        return {limit_param(pagination): size} | ({} if position is None else {position_param(pagination): position})
+
+    def take(self, page: Page) -> None:
+        if self._is_no_page_of_its_own(page):
+            self._number += 1
+            return
+        self.pages += 1
+        self._number += 1
+        self._refuse_a_repeated_page(page)
+        room = self._max_rows - self.rows
+        self.rows += min(page.rows, room)
+        self._note_total(page)
+        self._note_overlap(page)
+        self._incomplete |= {signal.path: signal for signal in page.signals.incomplete}
+        if page.truncated or page.signals.incomplete:
+            self.stop_reason = "source_truncated"
+        if page.rows > room:
+            if not self._pagination and not page.truncated:
+                self.total = max(self.total or 0, page.rows)
+            self.stop("max_rows")
+        elif self._pagination and self._leads_on(page, self._pagination):
+            self._advance(page, self._pagination)
+        else:
+            self._end(page)
+
+    def stop(self, reason: StopReason) -> None:
+        """End early, with rows left or likely left at the source."""
+        self.done = True
+        self.stop_reason = "source_changed" if self._changed else reason
+        self.alarms = self.alarms or list(self._incomplete.values())
+
+    def note_change(self, evidence: str) -> None:
+        """Rows moved between pages, so some came twice or not at all."""
+        if not self._changed:
+            self.warnings.append(f"{evidence}.")
+        self._changed, self.stop_reason = True, "source_changed"
+
+    def _is_no_page_of_its_own(self, page: Page) -> bool:
+        """A source that counts from 1 answers for page 0 with an error, with nothing, or with its page 1."""
+        if self.is_probing:
+            self._page_zero = page if page.rows else None
+            return not page.rows and not page.signals.incomplete and not page.truncated
+        if not (self._page_zero and self._number == 1):
+            return False
+        before, now = set(self._page_zero.row_hashes), set(page.row_hashes)
+        if page.fingerprint != self._page_zero.fingerprint:
+            if len(before & now) > max(1, len(now) // 2) and len(now) == page.rows:
+                raise _unknown_first_page("pages 0 and 1 share most of their rows, but not all")
+            return False
+        if len(now) == 1 and self._pagination and 1 < self._pagination.page_size == page.rows:
+            raise _unknown_first_page("all rows of pages 0 and 1 are alike")
+        self._page_zero = None
+        return True
+
+    def _note_total(self, page: Page) -> None:
+        total, found = page.total, page.signals.total
+        if total is None and found:
+            total, self._found_total = found.value, self._found_total or found
+        if total is None:
+            return
+        self.total = max(self.total or 0, total)
+        # Some sources count only the page, and some count nothing past their end.
+        counts_the_page = total == page.rows and (page.total is None or not total)
+        if not counts_the_page and not page.signals.total_is_lower_bound:
+            if self._previous_total not in (None, total):
+                self.note_change(f"the total went from {self._previous_total:,} to {total:,} at page {self.pages}")
+            self._previous_total = total
+
+    def _note_overlap(self, page: Page) -> None:
+        if count := _overlap(self._previous_hashes, page.row_hashes):
+            self.note_change(f"page {self.pages} opens with {count:,} rows that ended the page before")
+        self._previous_hashes = page.row_hashes or self._previous_hashes
+
+    def _leads_on(self, page: Page, pagination: Pagination) -> bool:
+        if page.has_more is False or (pagination.mode == "cursor" and not _is_cursor(page.cursor)):
+            return False
+        if page.rows:
+            self._empty_pages_left = self._empty_pages_allowed
+            return True
+        # Sources that filter after they page send empty pages too. Only a cursor leads past one.
+        if pagination.mode != "cursor" or page.has_more:
+            return pagination.mode == "cursor"
+        self._empty_pages_left -= 1
+        return self._empty_pages_left >= 0 and self._has_open_cursor(page)
+
+    def _has_open_cursor(self, page: Page) -> bool:
+        """Whether an empty page gives a new cursor, and nothing says that the rows have ended."""
+        reached_total = self._previous_total is not None and self.rows >= self._previous_total
+        ended = page.has_more is False or page.signals.is_last or reached_total
+        return _is_cursor(page.cursor) and page.cursor != self._cursor and not ended
+
+    def _advance(self, page: Page, pagination: Pagination) -> None:
+        if pagination.mode == "page" and self._last_page_rows is not None:
+            self._uneven = self._uneven or self._last_page_rows < pagination.page_size
+        self._last_page_rows = page.rows
+        if pagination.mode == "cursor":
+            self._refuse_a_repeated_cursor(page.cursor, pagination)
+            self._cursor = page.cursor
+
+    def _end(self, page: Page) -> None:
+        self._refuse_a_page_zero_from_the_end()
+        self.alarms = [*self._incomplete.values(), *self._signs_of_more(page)]
+        if page.has_more or self.rows < (self.total or 0) or self.alarms or self.stop_reason:
+            self.stop("max_rows" if self.is_full and not self.stop_reason else "source_truncated")
+        self.done = True
+        if self._pagination and page.total is None and page.has_more is None and not page.signals.is_last:
+            self._doubt_the_end(page, self._pagination)
+
+    def _signs_of_more(self, last: Page) -> list[Signal]:
+        signals, signs = last.signals, list[Signal | None]()
+        if self._found_total and self.rows < self._found_total.value:
+            signs.append(self._found_total)
+        elif signals.total and signals.total_is_lower_bound and self.rows <= signals.total.value:
+            signs.append(Signal(signals.total.path, f"over {signals.total.value}"))
+        if signals.page_count and not self._pagination and self.pages < signals.page_count.value:
+            signs.append(signals.page_count)
+        signs.append(signals.more)
+        # Many sources give a token with every page, even with the empty one past their end.
+        is_past_the_end = self._pagination and not last.rows
+        if not (is_past_the_end or signals.is_last or last.has_more is False):
+            signs.append(signals.token)
+        if self._empty_pages_allowed and self._empty_pages_left < 0 and self._has_open_cursor(last):
+            signs.append(Signal((self._pagination and self._pagination.next_cursor_path) or "", last.cursor))
+        return [sign for sign in signs if sign]
+
+    def _refuse_a_page_zero_from_the_end(self) -> None:
+        """A source that counts from 1 may take page 0 for a negative offset."""
+        if not self._page_zero or self.rows == self._page_zero.rows:
+            return
+        ending = list(self._page_zero.row_hashes[-len(self._previous_hashes) :])
+        if ending and ending == list(self._previous_hashes[-len(ending) :]):
+            raise _unknown_first_page("page 0 ends as the last page does")
+        if self._previous_total == self.rows - self._page_zero.rows:
+            raise _unknown_first_page("the total leaves no room for the rows of page 0")
+
+    def _doubt_the_end(self, page: Page, pagination: Pagination) -> None:
+        """Name the ways in which a source that says neither its total nor `has_more` may have kept rows back."""
+        if self._uneven and self._previous_total is None:
+            self.warnings.append(
+                f"the source sent pages shorter than page_size ({pagination.page_size}) before its last. If it still "
+                "counts pages of that size, rows were skipped. Lower page_size, or give total_path."
+            )
+        if pagination.mode != "cursor":
+            return
+        if self.pages == 1 and page.rows and not page.has_cursor_field:
+            self.warnings.append(f"the first page has no {pagination.next_cursor_path}, so no other was asked for.")
+            if page.rows >= pagination.page_size:
+                self.stop_reason = "source_truncated"
+
+    def _refuse_a_repeated_page(self, page: Page) -> None:
+        first = self._seen_pages.setdefault(page.fingerprint, self.pages)
+        if page.rows and first != self.pages and self._pagination:
+            raise PagingError(
+                f"it repeats page {first}, so the tool seems to ignore {position_param(self._pagination)}. "
+                f"Check pagination.{self._pagination.mode}_param; if rows can be alike, ask for a unique field too."
+            )
+
+    def _refuse_a_repeated_cursor(self, cursor: Any, pagination: Pagination) -> None:
+        text = json.dumps(cursor, sort_keys=True)
+        if (first := self._seen_cursors.setdefault(hash(text), self.pages)) != self.pages:
+            raise PagingError(
+                f"it repeats the cursor {clip(text, 100)} of page {first}, so paging would never end. "
+                f"Check next_cursor_path ({pagination.next_cursor_path})."
+            )
+
+
+def _unknown_first_page(reason: str) -> PagingError:
+    return PagingError(f"{reason}, so it is not clear where its pages start. Set pagination.first_page to 0 or 1.")
+
+
+def _overlap(before: Sequence[int], after: Sequence[int]) -> int:
+    """How many rows end one page and open the next, in any order. It takes two distinct rows to tell."""
+    difference, distinct = 0, set()
+    for count, (ending, opening) in enumerate(zip(reversed(before), after, strict=False), 1):
+        difference += ending - opening
+        distinct.add(opening)
+        if difference == 0 and len(distinct) > 1:
+            # Rows that recur within one page are merely equal.
+            return 0 if distinct <= set(before[:-count]) else count
+    return 0
+
+
+def _is_cursor(value: Any) -> bool:
+    """Zero is a place, whereas null, false and anything empty are ways to say that there is none."""
+    return bool(value) or type(value) in (int, float)

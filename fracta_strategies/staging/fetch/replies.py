@@ -1,0 +1,244 @@
+"""From a tool's reply, live or saved, to its rows on disk and what it says about the rest."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fracta_strategies.connections.mcp.call_errors import MAX_REPLY_BYTES
+from fracta_strategies.connections.mcp.payload import texts_of
+from fracta_strategies.connections.mcp.tools import ToolReply
+from fracta_strategies.staging.fetch.adapters import OmittedRowsError, find_adapter
+from fracta_strategies.staging.fetch.paginator import Page
+from fracta_strategies.staging.fetch.reply_texts import adapted, json_text, json_texts, text_instead, wrapped_text
+from fracta_strategies.staging.fetch.signals import (
+    Signal,
+    Signals,
+    as_count,
+    find_signals,
+    is_ignored,
+    is_set,
+    prose_total,
+)
+from fracta_strategies.staging.formats.delimited import count_rows
+from fracta_strategies.staging.formats.json_documents import WRAPPER, Document, DocumentSplitter, encoded
+from fracta_strategies.staging.formats.json_scanner import ScanError, Scanner
+from fracta_strategies.staging.items import ShapeError
+from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.staging.reader import ReadError
+from fracta_strategies.util.text import clip
+
+# Enough of a reply to recognise an error that was sent as if it were an answer.
+QUOTED_CHARACTERS = 300
+PROSE_CHARACTERS = 1000
+
+_END_OF_PROSE = re.compile(r"[{\[]|^Column", re.MULTILINE)
+
+
+class ReplyError(ValueError):
+    """A reply is not what the binding describes. The message continues "the tool sent a reply, but"."""
+
+
+class FailedReplyError(Exception):
+    """A reply that came as an answer says that the call failed."""
+
+
+class ReplyReader:
+    """Reads the replies of one table."""
+
+    def __init__(self, job: StagingJob) -> None:
+        self.bytes = 0
+        self.saved_pages: list[Page] = []
+        self._job = job
+        self._binding = binding = job.binding
+        paging = binding.pagination
+        self._paths: dict[str, str | None] = {
+            "next_cursor_path": paging.next_cursor_path if paging else None,
+            "has_more_path": paging.has_more_path if paging else None,
+            "total_path": (paging.total_path if paging else None) or binding.total_path,
+        }
+        self._ever_found: set[str] = set()
+        self._pages = 0
+
+    def spool(self, reply: ToolReply, sent: Mapping[str, Any]) -> tuple[Path, Page]:
+        """The file of a live reply's rows. `sent` holds the call's arguments."""
+        texts = texts_of(reply)
+        text = "\n".join(texts)
+        self._pages += 1
+        suffix = ".csv" if self._binding.response_format == "csv" else ".jsonl"
+        path = self._job.scratch / f"page-{self._pages}{suffix}"
+        try:
+            page = self._read(reply, texts, text, path, sent)
+        except ValueError as error:
+            shown = text or (json.dumps(reply.structured) if reply.structured is not None else "")
+            quote = f" It begins: {clip(shown.strip(), QUOTED_CHARACTERS)}" if shown.strip() else ""
+            raise ReplyError(f"{str(error).rstrip('.')}.{quote}") from None
+        self.bytes += (len(text) if text.isascii() else len(encoded(text))) or path.stat().st_size
+        if self._binding.pagination:
+            hashes = _row_hashes(path, page.rows)
+            page = replace(page, fingerprint=hash(hashes), row_hashes=hashes)
+        return path, page
+
+    def spool_saved(self, label: str, source: Path, target: Path, record_keys: Collection[str]) -> None:
+        """Write the rows of a file's JSON documents to `target`. Those that are no replies are a row each."""
+        with source.open(encoding="utf-8", errors="surrogateescape") as text, target.open("wb") as lines:
+            scanner = Scanner(text)
+            holds_records = False
+            try:
+                with closing(DocumentSplitter(self._job, scanner, record_keys)) as splitter:
+                    while opening := scanner.peek():
+                        if holds_records and opening == "{" and not scanner.match(WRAPPER):
+                            lines.write(encoded(f"{scanner.value()[1]}\n"))
+                        elif (document := splitter.split(lines)).rows_at:
+                            self.saved_pages.append(self._page(document, {}))
+                        else:
+                            holds_records = document.envelope is None
+                        scanner.skip(",")
+            except ScanError as error:
+                raise ReadError(f"{label}, line {error.line}: {error}") from None
+            except (ShapeError, FailedReplyError) as error:
+                raise ReadError(f"{label}: {error}") from None
+
+    def spool_adapted(self, label: str, source: Path, target: Path) -> bool:
+        """Whether the file is a reply that the binding's adapter reads. If so, its rows are now in `target`."""
+        if not self._binding.response_adapter or source.stat().st_size > MAX_REPLY_BYTES:
+            return False
+        text = source.read_text(encoding="utf-8-sig", errors="surrogateescape")
+        try:
+            self.saved_pages.append(self._read(ToolReply([]), [text], text, target, {}))
+        except FailedReplyError as error:
+            raise ReadError(f"{label}: {error}") from None
+        except ValueError as error:
+            if isinstance(error.__cause__, OmittedRowsError):
+                raise ReadError(f"{label}: {error}") from None
+            return False
+        return True
+
+    def warnings(self) -> list[str]:
+        """A mistyped path would otherwise switch its check off unseen."""
+        named = [(key, self._paths[key]) for key in ("total_path", "has_more_path")]
+        named += [("truncated_path", path) for path in self._binding.truncated_path]
+        return [
+            f"no reply has its {key}, {path}, so missing rows may go unnoticed."
+            for key, path in named
+            if path and path not in self._ever_found
+        ]
+
+    def _read(self, reply: ToolReply, texts: list[str], text: str, target: Path, sent: Mapping[str, Any]) -> Page:
+        if name := self._binding.response_adapter:
+            text = text or wrapped_text(reply) or ""
+            page = self._split(json_text(adapted(name, find_adapter(name), text)), reply, target, sent)
+        elif self._binding.response_format in ("csv", "ndjson"):
+            rows = self._write_lines(text if texts else text_instead(reply), target)
+            return self._page(Document(reply.structured, (), rows), sent)
+        else:
+            page = self._first_with_rows(reply, texts, text, target, sent)
+        if not page.signals.total and not is_ignored("text", self._binding.ignore_signals):
+            page.signals.total = prose_total(_END_OF_PROSE.split(text[:PROSE_CHARACTERS], 1)[0])
+        return page
+
+    def _write_lines(self, text: str, target: Path) -> int:
+        target.write_bytes(data := encoded(text))
+        if self._binding.response_format == "ndjson":
+            return sum(1 for line in data.split(b"\n") if line.strip())
+        return count_rows(target, self._job) if data.strip() else 0
+
+    def _first_with_rows(
+        self, reply: ToolReply, texts: list[str], text: str, target: Path, sent: Mapping[str, Any]
+    ) -> Page:
+        """Of the documents that the reply may be meant as. Where none has rows, the first error is the one to tell."""
+        errors: list[ValueError] = []
+        for document in json_texts(reply, texts, text):
+            try:
+                return self._split(document, reply, target, sent)
+            except (ScanError, ShapeError) as error:
+                errors.append(error)
+        if misshapen := [error for error in errors if isinstance(error, ShapeError) or "over the limit" in str(error)]:
+            raise misshapen[0]
+        if not text.strip():
+            raise ValueError("it holds no text and no structuredContent")
+        reason = str(errors[0]).removeprefix("it is not valid JSON. ").rstrip(".")
+        raise ValueError(
+            f"it is not JSON ({reason}). If it is not meant to be, set response_format or a "
+            "response_adapter, such as embedded_json for prose and then JSON"
+        )
+
+    def _split(self, text: str, reply: ToolReply, target: Path, sent: Mapping[str, Any]) -> Page:
+        scanner = Scanner(text)
+        with closing(DocumentSplitter(self._job, scanner)) as splitter, target.open("wb") as lines:
+            document = splitter.split(lines)
+            if scanner.peek():
+                raise scanner.invalid("Extra data")
+            if document.rows_at == () and isinstance(reply.structured, dict) and not self._has_named_path(document):
+                document = document._replace(envelope=reply.structured)  # bare rows, which this describes
+            return self._page(document, sent)
+
+    def _has_named_path(self, document: Document) -> bool:
+        paths = filter(None, [*self._paths.values(), *self._binding.truncated_path])
+        return any(find(document.envelope, path) is not MISSING for path in paths)
+
+    def _page(self, document: Document, sent: Mapping[str, Any]) -> Page:
+        binding = self._binding
+        named = filter(None, [*self._paths.values(), *binding.truncated_path])
+        found = {path: value for path in named if (value := find(document.envelope, path)) is not MISSING}
+        self._ever_found.update(found)
+        cursor_path, more_path, total_path = (path or "" for path in self._paths.values())
+        signals = self._signals(document, sent)
+        if is_set(found.get(cursor_path)) and not (document.rows_at and _leads_into(cursor_path, binding.items_path)):
+            is_signal = not is_ignored(cursor_path, binding.ignore_signals)
+            signals.token = signals.token or (Signal(cursor_path, found[cursor_path]) if is_signal else None)
+        return Page(
+            rows=document.rows,
+            fingerprint=0,
+            cursor=list(cursor) if isinstance(cursor := found.get(cursor_path), list) else cursor,
+            has_cursor_field=cursor_path in found,
+            has_more=None if found.get(more_path) is None else is_set(found[more_path]),
+            total=_total(found.get(total_path)),
+            truncated=any(is_set(found.get(path)) for path in binding.truncated_path),
+            signals=signals,
+        )
+
+    def _signals(self, document: Document, sent: Mapping[str, Any]) -> Signals:
+        if document.rows_at is None:
+            return Signals()
+        ignored = [*self._binding.ignore_signals, *self._binding.truncated_path]
+        signals = find_signals(document.envelope, document.rows_at, document.rows, ignored, sent)
+        if failure := signals.failure:
+            message = find(document.envelope, "message")
+            words = f" ({clip(message, QUOTED_CHARACTERS)})" if isinstance(message, str) else ""
+            raise FailedReplyError(
+                f"the reply's {failure}{words}. If that is no failure, add ignore_signals: [{clip(failure.path, 80)}] "
+                "to the binding."
+            )
+        return signals
+
+
+def _leads_into(path: str, items_path: str | None) -> bool:
+    """A cursor that is read from the last row is there whether or not rows follow."""
+    return path.startswith(f"{items_path}.") or "-1" in path.split(".")
+
+
+def _row_hashes(path: Path, rows: int) -> tuple[int, ...]:
+    if path.suffix != ".csv":
+        return tuple(hash(line) for line in map(bytes.strip, path.read_bytes().split(b"\n")) if line)
+    text = path.read_text(encoding="utf-8", errors="surrogateescape")
+    try:
+        hashes = [hash(tuple(cells)) for cells in csv.reader(io.StringIO(text)) if cells]
+    except csv.Error:
+        hashes = list(map(hash, text.splitlines()))
+    return tuple(hashes[-rows:]) if rows else ()
+
+
+def _total(value: Any) -> int | None:
+    """None where the source has not counted, which some say with -1."""
+    if value in (None, -1):
+        return None
+    if (count := as_count(value)) is None:
+        raise ShapeError(f"its total_path holds {clip(json.dumps(value, default=str), 100)}, which is no count")
+    return count

@@ -1,0 +1,191 @@
+"""`{{param}}` in a binding's arguments.
+
+A value that is alone keeps its type. Inside longer text it is put in once, and cannot change what that text means: it
+is either harmless in every query language, or written as a literal of the language that its filter names.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from fracta_strategies.definition.contract import Param
+from fracta_strategies.errors import UsageError
+from fracta_strategies.staging.fetch.query_languages import LANGUAGES, as_text
+from fracta_strategies.util.text import clip, nearest
+
+_PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>[^\W\d][^{}|\s]*+)\s*(?:\|(?P<filter>[^{}]*+))?\}\}")
+# Modifier letters are left out: some databases read them as the quotes that they look like.
+# `//` starts a comment in KQL, ES|QL and Snowflake, but after a URL's colon it leaves no valid query.
+_HARMLESS = re.compile(r"(?!.*(?:--|(?<![:/])//|[\u02b0-\u02ff]))[\w.:/@+-]+")
+
+_FILTERS = (*LANGUAGES, "raw", "epoch")
+_NAME_THE_DIALECT = f"In the binding, name the dialect: {', '.join(name for name in LANGUAGES if 'sql:' in name)}."
+
+_DROPPED: Any = object()
+
+
+@dataclass(frozen=True)
+class TemplateValues:
+    """A run's checked params, and what the contract says of them."""
+
+    params: Mapping[str, Any]
+    declared: Mapping[str, Param]
+
+
+def check_templates(template: Any, declared: Mapping[str, Param]) -> list[str]:
+    """The faults in the placeholders of a JSON value that show without any param's value."""
+    faults = (_fault(found, declared) for text in _texts(template) for found in _PLACEHOLDER.finditer(text))
+    return list(dict.fromkeys(filter(None, faults)))
+
+
+def render(template: Any, values: TemplateValues) -> Any:
+    """A JSON value with its placeholders filled. None where it is nothing but an absent param."""
+    if faults := check_templates(template, values.declared):
+        raise UsageError(" ".join(faults))
+    filled = _filled(template, values)
+    if filled is _DROPPED:
+        return {} if isinstance(template, Mapping) else None
+    return filled
+
+
+def _texts(template: Any) -> Iterator[str]:
+    if isinstance(template, str):
+        yield template
+    elif isinstance(template, Mapping):
+        yield from _texts([*template, *template.values()])
+    elif isinstance(template, list | tuple):
+        for item in template:
+            yield from _texts(item)
+
+
+def _parts(found: re.Match[str]) -> tuple[str, str | None]:
+    return found["name"], found["filter"] and found["filter"].strip()
+
+
+def _fault(found: re.Match[str], declared: Mapping[str, Param]) -> str | None:
+    name, chosen = _parts(found)
+    shown = clip(found[0], 100)
+    if name not in declared:
+        return f"{shown} names no param of the contract.{nearest(name, declared)}"
+    if chosen is not None and chosen not in _FILTERS:
+        return f"{shown} names an unknown filter. It may have one of {', '.join(_FILTERS)}."
+    if chosen == "epoch" and declared[name].type != "datetime":
+        return f"{shown} needs a datetime, but the type of {name} is {declared[name].type}."
+    if chosen is None and declared[name].type == "list" and found[0] != found.string:
+        return f"{shown} is a list inside text. {_name_the_filters(name)}"
+    if chosen in LANGUAGES and not LANGUAGES[chosen].allows_literal_after(found.string[: found.start()]):
+        return f"{shown} stands inside quotes or a comment, or after a prefix. It writes its own quotes: remove yours."
+    return None
+
+
+def _name_the_filters(name: str) -> str:
+    quoting = ", ".join(f"{{{{{name}|{language}}}}}" for language in LANGUAGES if ":" not in language)
+    return f"In the binding, quote it with one of {quoting}, or pass it as it is with {{{{{name}|raw}}}}."
+
+
+def _filled(template: Any, values: TemplateValues) -> Any:
+    if isinstance(template, str):
+        return _filled_text(template, values)
+    if isinstance(template, Mapping):
+        pairs = ((_filled(key, values), _filled(item, values)) for key, item in template.items())
+        kept = {as_text(key): item for key, item in pairs if key is not _DROPPED and item is not _DROPPED}
+        # `{term: {user: "{{user}}"}}` without a user is no condition, rather than an empty one.
+        return kept if kept or not template else _DROPPED
+    if isinstance(template, list | tuple):
+        return [filled for item in template if (filled := _filled(item, values)) is not _DROPPED]
+    return template
+
+
+def _filled_text(template: str, values: TemplateValues) -> Any:
+    if alone := _PLACEHOLDER.fullmatch(template):
+        name, chosen = _parts(alone)
+        if values.params.get(name) is None:
+            return _DROPPED
+        if chosen in (None, "epoch"):
+            return _value(values.params[name], chosen)
+    text, position = "", 0
+    for found in _PLACEHOLDER.finditer(template):
+        text += template[position : found.start()]
+        text += _inserted(found, values, after=text)
+        position = found.end()
+    text += template[position:]
+    _check_triple_quotes(template, text, values)
+    return text
+
+
+def _check_triple_quotes(template: str, text: str, values: TemplateValues) -> None:
+    """A value that starts with a quote is written with three, and BigQuery reads on to the next three as one string."""
+    if text.count("'''") < 2:
+        return
+    for name, chosen in map(_parts, _PLACEHOLDER.finditer(template)):
+        if chosen == "sql" and any(item.startswith("'") for item in _item_texts(values.params[name])):
+            raise UsageError(
+                f"Param {name} starts with a quote, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+            )
+
+
+def _item_texts(value: Any) -> list[str]:
+    return [as_text(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _value(param: Any, chosen: str | None) -> Any:
+    if not isinstance(param, datetime):
+        return param
+    moment = param.astimezone(UTC) if param.tzinfo else param.replace(tzinfo=UTC)
+    return int(moment.timestamp()) if chosen == "epoch" else moment.isoformat().replace("+00:00", "Z")
+
+
+def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
+    name, chosen = _parts(found)
+    if values.params.get(name) is None:
+        raise UsageError(f"{found[0]} stands inside longer text, so param {name} needs a value or a default.")
+    value = _value(values.params[name], chosen)
+    if chosen == "raw":
+        return ",".join(_item_texts(value))
+    if chosen in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[chosen].time):
+        return time(value)
+    _check_quotable(name, value, chosen, values.declared[name])
+    text = _literal(found[0], value, chosen) if chosen in LANGUAGES else _bare(name, value, values.declared[name])
+    if "--" in (after[-1:] + text[:1], text[-1:] + found.string[found.end() :][:1]):
+        raise UsageError(f"Param {name} is {clip(text, 80)!r}, which makes '--' with the '-' beside {found[0]}.")
+    return text
+
+
+def _check_quotable(name: str, value: Any, chosen: str | None, param: Param) -> None:
+    """Refuses what the filter's quotes would not keep as text."""
+    for item in _item_texts(value):
+        if chosen == "sql" and "\\" in item:
+            raise UsageError(
+                f"Param {name} holds a backslash, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+            )
+        if chosen == "spl" and "*" in item and item not in _contract_texts(param):
+            raise UsageError(
+                f"Param {name} holds {clip(item, 80)!r}, and Splunk reads * as a wildcard even inside quotes. "
+                f"To allow that, write {{{{{name}|spl:wildcards}}}} in the binding."
+            )
+
+
+def _contract_texts(param: Param) -> set[str]:
+    return {text for value in (param.default, *(param.choices or ())) for text in _item_texts(value)}
+
+
+def _literal(placeholder: str, value: Any, chosen: str) -> str:
+    language = LANGUAGES[chosen]
+    if value == [] and chosen != "json":
+        raise UsageError(f"{placeholder} cannot write an empty list. Give the param at least one item.")
+    text = language.joined(list(map(language.literal, value))) if isinstance(value, list) else language.literal(value)
+    if "\0" in text:
+        raise UsageError(f"{placeholder} cannot write a value that holds a NUL character.")
+    return text
+
+
+def _bare(name: str, value: Any, param: Param) -> str:
+    text = as_text(value)
+    if _HARMLESS.fullmatch(text) or value == param.default or value in (param.choices or ()):
+        return text
+    raise UsageError(
+        f"Param {name} is {clip(text, 80)!r}, but inside longer text a bare {{{{{name}}}}} accepts only letters, "
+        f"digits and _.:/@+- and never '--' or '//'. {_name_the_filters(name)}"
+    )

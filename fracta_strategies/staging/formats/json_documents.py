@@ -1,0 +1,108 @@
+"""A JSON document, live or saved, split into its rows, as JSON Lines, and the envelope around them.
+
+Rows are taken one at a time and copied as text, so the document's size does not matter and numbers keep every digit.
+DuckDB would hold `{"Records": [...]}` in memory, and reads an array that is cut off after a comma as complete.
+"""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from typing import IO, Any, NamedTuple
+
+from fracta_strategies.staging.formats.json_scanner import Scanner
+from fracta_strategies.staging.items import Rows, column_names, named_row, rows_location, usual_location
+from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.paths import Step, readings
+
+WRAPPER = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:\s*(?=\[\s*[{\]])')
+SEARCH_REPLY = re.compile(r'\{\s*"(?:took|_scroll_id|pit_id)"\s*:.*"_shards"\s*:', re.DOTALL)
+
+_ANY_KEY = ""
+_UNBOUND: list[tuple[Step, ...]] = [(), (_ANY_KEY,), ("hits", "hits")]
+
+
+class Document(NamedTuple):
+    envelope: Any
+    """The parsed document, in which the rows can be indexed but are not held."""
+    rows_at: tuple[Step, ...] | None
+    """None where the document is itself one row."""
+    rows: int
+
+
+class DocumentSplitter:
+    """Splits the documents of one text. An envelope's rows can be indexed until the next split, or `close`."""
+
+    def __init__(self, job: StagingJob, scanner: Scanner, record_keys: Collection[str] | None = None) -> None:
+        """A file may hold records as well as replies. `record_keys` are the top-level keys that mark a record."""
+        self._job, self._scanner, self._record_keys = job, scanner, record_keys
+        self._spools = ExitStack()
+        self._documents = 0
+
+    def close(self) -> None:
+        self._spools.close()
+
+    def split(self, lines: IO[bytes]) -> Document:
+        """Write the rows of the next document to `lines`."""
+        binding, scanner = self._job.binding, self._scanner
+        self.close()
+        self._documents += 1
+        scanner.mark()
+        envelope = self._walk(readings(binding.items_path) if binding.items_path else _UNBOUND)
+        if self._record_keys is None or binding.items_path or binding.columns_path or binding.single_item:
+            location: tuple[Step, ...] | None = rows_location(envelope, binding)
+        else:
+            is_alone = self._documents == 1 and not scanner.peek()
+            location = usual_location(envelope, self._record_keys, is_alone)
+        if location is None:
+            lines.write(encoded(f"{scanner.marked_text()}\n"))
+            return Document(None, None, 1)
+        rows = envelope
+        for step in location:
+            rows = rows[step]
+        count = self._write(rows, envelope, lines)
+        return Document(envelope, location if location or not binding.single_item else None, count)
+
+    def _write(self, rows: Any, envelope: Any, lines: IO[bytes]) -> int:
+        binding = self._job.binding
+        if binding.columns_path:
+            names = column_names(envelope, binding.columns_path)
+            texts = [f"[{','.join(rows.texts())}]"] if binding.single_item and isinstance(rows, Rows) else rows.texts()
+            lines.writelines(encoded(named_row(names, text, number)) for number, text in enumerate(texts, 1))
+            return 1 if binding.single_item else len(rows)
+        if isinstance(rows, Rows):
+            rows.copy_to(lines)
+            return len(rows)
+        lines.write(encoded(f"{rows.text if isinstance(rows, _Single) else json.dumps(rows)}\n"))
+        return 1
+
+    def _walk(self, routes: Sequence[tuple[Step, ...]]) -> Any:
+        """The next value. A list at the end of one of the routes may be the rows, so it is spooled."""
+        scanner, opening = self._scanner, self._scanner.peek()
+        if () in routes and opening == "[":
+            rows = self._spools.enter_context(Rows(self._job.scratch))
+            for texts in scanner.item_batches():
+                rows.add(encoded("\n".join(texts) + "\n"), len(texts))
+            return rows
+        if () in routes and opening == "{" and self._job.binding.single_item:
+            return _Single(*scanner.value())
+        onward = [route for route in routes if route]
+        if onward and opening == "{":
+            return {key: self._walk([r[1:] for r in onward if r[0] in (key, _ANY_KEY)]) for key in scanner.keys()}  # noqa: SIM118
+        indexed = [(first, tuple(rest)) for first, *rest in onward if isinstance(first, int)]
+        if indexed and opening == "[":
+            return [self._walk([rest for at, rest in indexed if at == index or at < 0]) for index in scanner.indexes()]
+        return scanner.value()[0]
+
+
+class _Single(dict[str, Any]):
+    """The one row of a `single_item` binding, with its exact text."""
+
+    def __init__(self, members: dict[str, Any], text: str) -> None:
+        super().__init__(members)
+        self.text = text
+
+
+def encoded(text: str) -> bytes:
+    """Half a character, or a byte of another encoding, stays broken, for the reader of the rows to name."""
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,172 @@
+"""JSON records. One pass finds every top-level key, however late it first appears; a second takes the values."""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.staging import exact_json
+from fracta_strategies.staging.formats.json_scanner import MAX_RECORD_BYTES
+from fracta_strategies.staging.formats.text_files import NOT_UTF8
+from fracta_strategies.staging.items import items_hint, kind_of
+from fracta_strategies.staging.paths import json_path
+from fracta_strategies.staging.reader import (
+    Field,
+    Reader,
+    ReadError,
+    SourceFile,
+    file_list,
+    inside_json,
+    label_of,
+)
+from fracta_strategies.util.sql import literal
+from fracta_strategies.util.text import clip
+
+HIT = "_source"
+"""Where Elasticsearch and OpenSearch put the document in a hit. A path is tried there too."""
+
+# For telling people which nested fields there are, and for seeing which strings hold JSON.
+SAMPLED_RECORDS = 1000
+MAX_LEAF_DEPTH = 6
+
+_FOUND = {False: "found", True: "found_json"}
+
+
+class JsonReader(Reader):
+    def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile]) -> None:
+        super().__init__(db, files)
+        # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
+        self._places: dict[bool, dict[tuple[str | int, ...], int]] = {False: {}, True: {}}
+        self._scan = (
+            f"read_json_objects({file_list(file.path for file in files)}, format = 'newline_delimited', "
+            "compression = 'none', ignore_errors = true, hive_partitioning = false, "
+            f"maximum_object_size = {MAX_RECORD_BYTES})"
+        )
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        found = self.db.execute(f"SELECT DISTINCT unnest(json_keys(json)) AS key FROM {self._scan} ORDER BY key")
+        return [key for (key,) in found.fetchall() if key and "\0" not in key]
+
+    @cached_property
+    def _sample(self) -> list[Any]:
+        query = f"SELECT json FROM {self._scan} WHERE starts_with(json, '{{') LIMIT {SAMPLED_RECORDS}"
+        return [_parsed(text) for (text,) in self.db.execute(query).fetchall()]
+
+    def names(self) -> list[str]:
+        keys = set(self._keys)
+        return list(dict.fromkeys([*(key for record in self._sample for key in record if key in keys), *self._keys]))
+
+    def indexed_names(self) -> Sequence[str]:
+        return self._keys
+
+    def forget_fields(self) -> None:
+        self._places = {False: {}, True: {}}
+
+    def leaves(self) -> list[str]:
+        nested: dict[str, dict[str, None]] = {}
+        for record in self._sample:
+            for key, value in record.items():
+                nested.setdefault(key, {}).update(dict.fromkeys(_leaves(key, value, MAX_LEAF_DEPTH)))
+        return list(dict.fromkeys(leaf for key in self.names() for leaf in nested.get(key) or [key]))
+
+    def advice(self) -> str:
+        return items_hint(self._sample[0]) if len(self._sample) == 1 else ""
+
+    def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        return [
+            self._field(path, label_of(self._keys[position], rests[0]), self._keys[position], rests, as_json)
+            for prefix in ("", f"{HIT}.")
+            for path in paths
+            for position, rests in self.starts(prefix + path)
+        ]
+
+    def _field(self, path: str, label: str, key: str, rests: Sequence[Sequence[str | int]], as_json: bool) -> Field:
+        if rests != [()] and any(_holds_json(record.get(key)) for record in self._sample):
+            # JSON within a string, as in Splunk's _raw. An object in another record is its JSON text too.
+            return inside_json(path, label, self._field(path, key, key, [()], False).sql, rests)
+        places = [literal(json_path([key, *rest])) for rest in rests]
+        exists = None if rests == [()] else f"list_bool_or(json_exists(json, [{', '.join(places)}]))"
+        known = self._places[as_json]
+        values = [f"{_FOUND[as_json]}[{known.setdefault((key, *rest), len(known) + 1)}]" for rest in rests]
+        if as_json:
+            value = f"""CAST(coalesce({", ".join(f"nullif({each}, 'null')" for each in values)}) AS JSON)"""
+            return Field(path, label, value, self.db.sqltype("JSON"), exists)
+        return Field(path, label, f"coalesce({', '.join(values)})", exists=exists)
+
+    def records(self) -> str:
+        """A record is parsed again, for its digits, only if a value taken from it may have lost some."""
+        broken = "NOT coalesce(starts_with(json, '{'), false)"
+        rounded = ["json", "file_index AS fracta_file", f"{broken} AS fracta_broken"]
+        exact = ["json", "fracta_file", "fracta_broken"]
+        for as_json, places in self._places.items():
+            if places:
+                paths = f"[{', '.join(literal(json_path(steps)) for steps in places)}]"
+                first, keys = f"rounded_{_FOUND[as_json]}", [steps[-1] for steps in places]
+                rounded.append(f"{exact_json.extract_rounded('json', paths, many=True, as_json=as_json)} AS {first}")
+                exact.append(
+                    f"{exact_json.corrected(first, 'json', paths, keys, as_json=as_json)} AS {_FOUND[as_json]}"
+                )
+        return f"SELECT {', '.join(exact)} FROM (SELECT {', '.join(rounded)} FROM {self._scan})"
+
+    def place(self, file: int, row: int) -> str:
+        place = super().place(file, row)
+        return f"{place} (line {self._record(file, row)[0]})" if self.files[file].has_lines else place
+
+    def fault(self, file: int, row: int) -> str:
+        data = self._record(file, row)[1]
+        shown = clip(data.decode(errors="backslashreplace"), 200)
+        try:
+            value = json.loads(data.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            return NOT_UTF8
+        except (ValueError, RecursionError) as error:
+            return (
+                f"it is not valid JSON ({getattr(error, 'msg', 'too deep or too long').removesuffix(' at')}): {shown}"
+            )
+        if isinstance(value, dict):
+            return f"it holds half a Unicode character, a stray byte order mark or a number out of range: {shown}"
+        mend = " For rows that are lists, set columns_path in a binding." if isinstance(value, list) else ""
+        return f"it is {kind_of(value)}, not an object.{mend}"
+
+    def recover(self) -> bool:
+        for file in range(len(self.files)):
+            for _ in self._lines(file):  # Raises at a record that is over the limit.
+                pass
+        return False
+
+    def _lines(self, file: int) -> Iterator[tuple[int, bytes]]:
+        with self.files[file].path.open("rb") as lines:
+            for number, line in enumerate(iter(lambda: lines.readline(MAX_RECORD_BYTES + 1), b""), 1):
+                if len(line) > MAX_RECORD_BYTES:
+                    source = self.files[file]
+                    place = f"{source.label}, {'line' if source.has_lines else 'row'} {number}"
+                    raise ReadError(f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+                if line.removeprefix(b"\xef\xbb\xbf" if number == 1 else b"").strip():
+                    yield number, line.strip()
+
+    def _record(self, file: int, row: int) -> tuple[int, bytes]:
+        return next(itertools.islice(self._lines(file), row - 1, None), (row, b""))
+
+
+def _holds_json(value: Any) -> bool:
+    return isinstance(value, str) and value.startswith("{")
+
+
+def _parsed(text: str) -> Any:
+    """DuckDB takes a little that Python does not, such as a comma before a closing brace."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _leaves(path: str, value: Any, depth: int) -> Iterator[str]:
+    if isinstance(value, dict) and depth:
+        for key, member in value.items():
+            yield from _leaves(f"{path}.{key}", member, depth - 1)
+    elif value is not None:
+        yield path

@@ -1,0 +1,130 @@
+"""Running cases through the one pipeline. Tools answer from the case, and its graph is thrown away afterwards."""
+
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from fracta_strategies.definition.discovery import Roots
+from fracta_strategies.definition.files import Definition, read_definition
+from fracta_strategies.definition.values import to_datetime
+from fracta_strategies.definition.yaml_file import parse_yaml
+from fracta_strategies.errors import FractaError
+from fracta_strategies.execution.api import local_calls, local_job
+from fracta_strategies.execution.job import Environment
+from fracta_strategies.execution.pipeline import execute
+from fracta_strategies.execution.plan import Sources
+from fracta_strategies.execution.result import RunResult, failed
+from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case, table_sources
+from fracta_strategies.testing.fakes import ListedTools, seeded_graph
+from fracta_strategies.testing.matcher import differences, refreshed, shown
+from fracta_strategies.testing.yaml_text import with_member
+
+MAX_FAILURES = 20
+
+
+@dataclass
+class Verdict:
+    """How one case went."""
+
+    path: Path
+    failures: list[str] = field(default_factory=list)
+    malformed: bool = False
+    """The case or its contract could not be read, so nothing ran."""
+    updated: bool = False
+    duration_ms: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def status(self) -> str:
+        return "error" if self.malformed else "failed" if self.failures else "updated" if self.updated else "passed"
+
+    def to_dict(self) -> dict[str, Any]:
+        took = self.duration_ms
+        return {"case": str(self.path), "status": self.status, "failures": self.failures, "duration_ms": took}
+
+
+def run_cases(directory: Path, roots: Roots | None = None) -> list[Verdict]:
+    """Every case of the strategy in `directory`."""
+    return [run_case(path, roots) for path in case_files(directory)]
+
+
+def run_case(path: Path, roots: Roots | None = None, *, update: bool = False, of: Definition | None = None) -> Verdict:
+    """Strategies that it calls are found under `roots`, and beside its own. `update` rewrites `expect` to what came.
+
+    `of` is for a case that does not lie in its strategy's folder.
+    """
+    started, verdict = time.perf_counter(), Verdict(path)
+    try:
+        definition = of or read_definition(strategy_of(path))
+        case = read_case(path, definition.contract, may_expect_nothing=update)
+        result, unlisted = _run(case, path, definition, roots or Roots.chosen())
+    except FractaError as error:
+        return Verdict(path, str(error).splitlines(), malformed=True)
+    verdict.failures = _capped([*unlisted, *_judged(case, result)])
+    can_update = update and not (unlisted or result.error or case.expect_error)
+    if can_update and (verdict.failures or case.expects_nothing):
+        verdict.failures = list(_update(path, case, result.result))
+        verdict.updated = verdict.passed
+    verdict.duration_ms = round((time.perf_counter() - started) * 1000)
+    return verdict
+
+
+def strategy_of(case: Path) -> Path:
+    """The directory of the strategy that a case belongs to."""
+    return (case if case.parent.name == FOLDER else case.resolve()).parent.parent
+
+
+def _run(case: Case, path: Path, definition: Definition, roots: Roots) -> tuple[RunResult, list[str]]:
+    tools, now = ListedTools(case.mcp or ()), datetime.now(UTC)
+    with ExitStack() as stack:
+        seeds = case.graph
+        graph = None if seeds is None else stack.enter_context(seeded_graph(seeds))
+        environment = Environment(
+            prepare=local_calls(definition, roots),
+            tools=None if case.mcp is None else tools,
+            step_tools=None if case.mcp is None else tools,
+            graph=lambda: graph,
+            now=to_datetime(case.now, now) if case.now else now,
+        )
+        try:
+            job = local_job(definition, case.params, Sources(tables=table_sources(case, path)))
+        except FractaError as error:
+            return failed(error), []
+        return execute(job, environment), list(dict.fromkeys(tools.unlisted))
+
+
+def _judged(case: Case, result: RunResult) -> Iterable[str]:
+    if case.expect_error and result.error is None:
+        return [f"expected an error with {shown(case.expect_error)}, got the result {shown(result.result)}"]
+    if case.expect_error and result.error is not None:
+        fits = case.expect_error in result.error
+        return [] if fits else [f"expected an error with {shown(case.expect_error)}, got: {result.error}"]
+    if result.error is not None:
+        tracebacks = [step["traceback"] for step in result.trace.get("steps", ()) if step.get("traceback")]
+        return ["\n".join([f"the run failed: {result.error}", *tracebacks]).rstrip()]
+    return differences(case.expect, result.result)
+
+
+def _update(path: Path, case: Case, value: Any) -> Iterable[str]:
+    expect = refreshed(case.expect, value)
+    if expect in (None, {}):
+        return [f"the result is {shown(value)}, which a case cannot expect. Have the last step return something"]
+    content = with_member(path.read_bytes(), "expect", expect)
+    try:
+        parse_yaml(content, path)
+        path.write_bytes(content)
+    except (FractaError, OSError) as error:
+        return [f"the case is left as it was: {error}"]
+    return []
+
+
+def _capped(failures: list[str]) -> list[str]:
+    left_out = len(failures) - MAX_FAILURES
+    return failures if left_out <= 0 else [*failures[:MAX_FAILURES], f"and {left_out:,} more"]
