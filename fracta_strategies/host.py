@@ -66,10 +66,14 @@ if TYPE_CHECKING:
     from fracta_strategies.testing.runner import run_cases
     from fracta_strategies.testing.yaml_text import yaml_text
     from fracta_strategies.util import terminal
+    from fracta_strategies.util.cypher import cypher_name
     from fracta_strategies.util.duration import Duration
-    from fracta_strategies.util.json_values import jsonable, records, shorten, size_of
+    from fracta_strategies.util.http_client import http_request
+    from fracta_strategies.util.json_values import count_fitting, jsonable, records, shorten, size_of
+    from fracta_strategies.util.locks import exclusive_lock
     from fracta_strategies.util.scratch import scratch_folder
     from fracta_strategies.util.terminal import complain, print_json, print_table, visible, warn
     from fracta_strategies.util.text import clip, counted, listing, nearest
+    from fracta_strategies.util.validation_errors import describe_errors
 else:
     __getattr__ = lazy_names(__file__)

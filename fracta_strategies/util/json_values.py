@@ -1,4 +1,4 @@
-"""Whatever a step returns, as strict JSON; and JSON made to fit a size."""
+"""Converting Python values to strict JSON, and fitting JSON to a size."""
 
 import dataclasses
 import json
@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from itertools import accumulate, takewhile
 from typing import Any
 
 from pydantic import BaseModel
 
 from fracta_strategies.util.text import clip
 
-_SHORTEST_TEXT = 60  # when shortening, texts stop shrinking here, so that names and addresses stay whole
+_SHORTEST_TEXT = 60  # when shortening, texts stop shrinking here, so that names and addresses stay intact
 _TEXT_PER_ITEM = 40
 
 
@@ -50,6 +51,13 @@ def records(names: list[str], rows: Iterable[Iterable[Any]]) -> list[dict[str, A
 def size_of(value: Any) -> int:
     """The bytes of a JSON value, written compactly."""
     return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
+
+
+def count_fitting(items: Iterable[Any], max_bytes: int) -> int:
+    """How many of the first items of a list, or characters of a text, fit in `max_bytes` of JSON."""
+    overhead = -2 if isinstance(items, str) else 1  # a character has no quotes of its own; an item has a comma
+    totals = accumulate(size_of(item) + overhead for item in items)
+    return sum(1 for _ in takewhile(lambda total: total + 2 <= max_bytes, totals))
 
 
 def shorten(value: Any, max_bytes: int, lengths: dict[str, int] | None = None) -> Any:
@@ -88,7 +96,7 @@ def _cut(value: Any, items: int, path: str, lengths: dict[str, int]) -> Any:
 
 
 def _simpler(value: Any) -> Any:
-    """One step nearer to JSON."""
+    """An equivalent value of a type that is closer to JSON."""
     library = type(value).__module__.partition(".")[0].lstrip("_")
     if type(value).__name__ in ("NaTType", "NAType"):
         return None
