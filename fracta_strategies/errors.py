@@ -19,8 +19,21 @@ class Hint(NamedTuple):
     tool: str = ""
 
 
-def worded(hint: Hint | str, audience: Audience) -> str:
-    return hint if isinstance(hint, str) else str(getattr(hint, audience))
+class Notice(NamedTuple):
+    """A warning with a hint. A warning that reads the same for every audience is a plain string."""
+
+    message: str
+    hint: Hint | str = ""
+
+    def __str__(self) -> str:
+        return worded(self, "python")
+
+
+def worded(text: Notice | Hint | str, audience: Audience) -> str:
+    """The text that this audience reads. For a notice, that is the message and then the hint."""
+    if isinstance(text, Notice):
+        return " ".join(filter(None, [text.message, worded(text.hint, audience)]))
+    return text if isinstance(text, str) else str(getattr(text, audience))
 
 
 class FractaError(Exception):
@@ -55,7 +68,12 @@ class FractaError(Exception):
 
     def text(self, audience: Audience) -> str:
         """The message, then the hint."""
-        return " ".join(filter(None, [self.message, worded(self.hint, audience)]))
+        return worded(Notice(self.message, self.hint), audience)
+
+    @property
+    def stable_code(self) -> str:
+        """`code`, as a string for every error, including `MCPToolError`."""
+        return self.code
 
 
 class UsageError(FractaError):
@@ -66,7 +84,7 @@ class UsageError(FractaError):
 
 
 class Problem(NamedTuple):
-    """One fault in a file."""
+    """One error or warning in a file."""
 
     path: Path | str
     line: int | None
@@ -82,7 +100,7 @@ class Problem(NamedTuple):
 
 
 class DefinitionError(UsageError):
-    """A contract, binding, case or strategy.py is wrong. Holds every fault that was found."""
+    """A contract, binding, case or strategy.py is wrong. Holds every problem that was found."""
 
     code = "invalid_definition"
 
@@ -125,6 +143,10 @@ class MCPToolError(FractaError):
         super().__init__(message)
         self.code = code
 
+    @property
+    def stable_code(self) -> str:
+        return "tool_call_failed"
+
 
 class MCPGatewayConnectionError(FractaError):
     """The gateway, or an MCP server, cannot be reached."""
@@ -135,4 +157,5 @@ class MCPGatewayConnectionError(FractaError):
 
 def require_extra(module: str, extra: str) -> None:
     if importlib.util.find_spec(module) is None:
-        raise UsageError(f"This needs the {extra} extra. Install it with: pip install 'fracta-strategies[{extra}]'")
+        hint = f"Install it with: pip install 'fracta-strategies[{extra}]'"
+        raise UsageError(f"This needs the {extra} extra.", code="missing_extra", hint=hint)

@@ -97,7 +97,7 @@ def _report(error: FractaError, as_json: bool) -> int:
     if as_json:
         from fracta_strategies.execution.result import failed
 
-        print_json(failed(error).to_dict())
+        print_json(failed(error, audience="cli").to_dict())
     else:
-        complain(str(error))
+        complain(error.text("cli"))
     return 2 if error.category == "validation" else 1

@@ -87,6 +87,7 @@ def run(
         until=until,
         memory_limit=memory_limit,
         strategies=strategies,
+        audience="cli",
     )
     recording = None
     if record:

@@ -15,7 +15,7 @@ from fracta_strategies.definition.discovery import Folders, Roots, find_strategy
 from fracta_strategies.definition.files import BindingFile, Definition, own_binding, read_binding
 from fracta_strategies.definition.links import outside_links
 from fracta_strategies.definition.values import to_datetime
-from fracta_strategies.errors import DefinitionError, FractaError, UsageError
+from fracta_strategies.errors import Audience, DefinitionError, FractaError, UsageError
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, Job
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources, plan_tables
@@ -43,6 +43,7 @@ class Request:
     until: str | None = None
     memory_limit: str = DEFAULT_MEMORY_LIMIT
     strategies: Folders | None = None
+    audience: Audience = "python"
 
 
 def run(
@@ -80,7 +81,7 @@ def run_request(request: Request, carry_out: Callable[[Job, Environment], RunRes
             named = RunResult(strategy=definition.name, version=definition.contract.version)
             return carry_out(*_prepared(request, definition, roots, stack))
     except FractaError as error:
-        return failed(error, result=named)
+        return failed(error, result=named, audience=request.audience)
 
 
 def local_job(
@@ -131,6 +132,7 @@ def _prepared(request: Request, definition: Definition, roots: Roots, stack: Exi
         graph=cache(lambda: _graph(request.graph, stack)),
         now=_now(request.now),
         memory_limit=request.memory_limit,
+        audience=request.audience,
     )
 
 

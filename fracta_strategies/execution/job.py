@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.files import Definition
+from fracta_strategies.errors import Audience
 from fracta_strategies.execution.plan import Plan
 
 DEFAULT_MEMORY_LIMIT = "400MB"
@@ -48,6 +49,8 @@ class Environment:
     """Asked by each strategy that requires the graph. None means that there is none; an error fails the run."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT
+    audience: Audience = "python"
+    """Who reads the result. It selects the wording of the hints in errors and warnings."""
     watcher: RunObserver = field(default_factory=RunObserver)
     database: DuckDBPyConnection | None = None
     """From `database.connect`, made ready beforehand for the top run. Its owner closes it."""

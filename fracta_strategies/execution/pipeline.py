@@ -16,7 +16,7 @@ from duckdb import DuckDBPyConnection
 from fracta_strategies.context import StrategyContext
 from fracta_strategies.definition.files import code_files, code_sha256
 from fracta_strategies.definition.params import check_params
-from fracta_strategies.errors import FractaError, Phase, UsageError
+from fracta_strategies.errors import FractaError, Notice, Phase, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.calls import Calls
 from fracta_strategies.execution.failures import unexpected, was_interrupted
@@ -51,22 +51,22 @@ class _Run:
     passed: Callable[[str], Stager] | None = None
     phase: Phase = "resolution"
     result: RunResult = field(default_factory=RunResult)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice | str] = field(default_factory=list)
 
     def finished(self) -> RunResult:
-        definition, result = self.job.definition, self.result
+        definition, result, audience = self.job.definition, self.result, self.environment.audience
         result.strategy, result.version = definition.name, definition.contract.version
         self.warnings += [*map(str, definition.warnings), *self.job.plan.warnings]
         try:
             with ExitStack() as stack:
                 self._go(stack)
         except FractaError as error:
-            failed(error, self.phase, result)
+            failed(error, self.phase, result, audience=audience)
         except Exception as error:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
-            failed(unexpected(error), self.phase, result)
-        result.warnings = bounded_warnings(self.warnings)
+            failed(unexpected(error), self.phase, result, audience=audience)
+        result.warnings = bounded_warnings(self.warnings, audience)
         return result
 
     def _go(self, stack: ExitStack) -> None:

@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 from duckdb import DuckDBPyRelation
 
-from fracta_strategies.errors import FractaError, Phase
+from fracta_strategies.errors import Audience, FractaError, Notice, Phase, worded
 from fracta_strategies.staging.job import TableReceipt
 from fracta_strategies.util.json_values import jsonable, shorten, size_of
 from fracta_strategies.util.text import clip, counted
 
 MAX_ERROR_CHARACTERS = 4000
+MAX_HINT_CHARACTERS = 1000
 MAX_WARNINGS = 20
 MAX_WARNING_CHARACTERS = 600
 MAX_STEP_BYTES = 16 * 1024
@@ -53,17 +54,21 @@ class RunResult:
         return {key: value for key, value in vars(self).items() if value or key == "result"}
 
 
-def failed(error: FractaError, phase: Phase = "resolution", result: RunResult | None = None) -> RunResult:
-    """The result, or a new one, marked with this error. `phase` stands where the error names none."""
+def failed(
+    error: FractaError, phase: Phase = "resolution", result: RunResult | None = None, *, audience: Audience = "python"
+) -> RunResult:
+    """Mark the result, or a new one, with this error. `phase` applies if the error has none."""
     result = result or RunResult()
-    result.status, result.result = "error", None
-    result.error = clip(str(error), MAX_ERROR_CHARACTERS)
+    hint = clip(worded(error.hint, audience), MAX_HINT_CHARACTERS)
+    cause = clip(error.message, MAX_ERROR_CHARACTERS - len(hint) - bool(hint))
+    result.status, result.result, result.error = "error", None, worded(Notice(cause, hint), audience)
     result.structured_error = {
         "message": result.error,
         "category": error.category,
         "retryable": error.category == "transient",
         "phase": error.phase or phase,
-    }
+        "code": error.stable_code,
+    } | ({"hint": hint} if hint else {})
     return result
 
 
@@ -79,8 +84,8 @@ def partial_warning(name: str, receipt: TableReceipt) -> str:
     return " ".join([f"Table {name!r} is partial, with {counted(receipt.rows, 'row')}{of_total}.", *reasons])
 
 
-def bounded_warnings(warnings: Iterable[str]) -> list[str]:
-    distinct = list(dict.fromkeys(warnings))
+def bounded_warnings(warnings: Iterable[Notice | str], audience: Audience) -> list[str]:
+    distinct = list(dict.fromkeys(worded(warning, audience) for warning in warnings))
     kept = [clip(warning, MAX_WARNING_CHARACTERS) for warning in distinct[:MAX_WARNINGS]]
     return kept + [f"{len(distinct) - MAX_WARNINGS:,} more warnings are left out."] * (len(distinct) > MAX_WARNINGS)
 
