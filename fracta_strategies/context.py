@@ -1,14 +1,14 @@
 """`ctx`: what every step is given."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from duckdb import DuckDBPyConnection
+from duckdb import ConnectionException, DuckDBPyConnection
 
 from fracta_strategies.errors import FractaError
-from fracta_strategies.execution.database import drop_result
 from fracta_strategies.util.json_values import records
 from fracta_strategies.util.sql import identifier
 
@@ -66,5 +66,11 @@ class StrategyContext:
         `tables` maps its table names to ours. Those of equal name are passed anyway.
         """
         if self._call is None:
-            raise FractaError("ctx.run_strategy needs a whole run. Use fracta_strategies.run() in place of execute().")
+            raise FractaError("ctx.run_strategy needs a full run.", hint="Use fracta_strategies.run(), not execute().")
         return self._call(name, params or {}, tables or {})
+
+
+def drop_result(db: DuckDBPyConnection) -> None:
+    """After `fetchone()` a result is still open, and until it is replaced DuckDB refuses all but `execute()`."""
+    with suppress(ConnectionException):  # A step may have closed it.
+        db.execute("")

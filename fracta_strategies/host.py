@@ -56,13 +56,13 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.pipeline import execute
     from fracta_strategies.execution.plan import Plan, Sources, plan_tables
     from fracta_strategies.execution.result import failed
-    from fracta_strategies.execution.steps import steps_of
     from fracta_strategies.staging.fetch.fetcher import check_fetch
     from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
     from fracta_strategies.staging.job import StagingJob
     from fracta_strategies.staging.locations import expand_location
     from fracta_strategies.staging.paths import MISSING, find
     from fracta_strategies.staging.rows import stage_rows
+    from fracta_strategies.steps import steps_of
     from fracta_strategies.testing.runner import run_cases
     from fracta_strategies.testing.yaml_text import yaml_text
     from fracta_strategies.util import terminal

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fracta_strategies.execution.steps import MARK, Declaration, run_steps, steps_of
+from fracta_strategies.steps import MARK, Declaration, run_steps, steps_of
 
 if TYPE_CHECKING:
     from fracta_strategies.context import StrategyContext

@@ -48,7 +48,8 @@ def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[
         graph=run.graph,
         now=task.now,
         memory_limit=task.limits.memory_limit,
-        watcher=_Reporter(send),
+        audience="tool",
+        observer=_Reporter(send),
         database=db,
         scratch=scratch / "data",
     )
@@ -56,7 +57,7 @@ def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[
         result = execute(run.top_job(), environment)
     except FractaError as error:
         contract = task.prepared.bundle.contract
-        result = failed(error, result=RunResult(strategy=contract.name, version=contract.version))
+        result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
     seconds = time.perf_counter() - began
     ending = ending_of(run.in_callers_terms(result), task.session_id, task.limits.max_result_bytes)
     return ending.model_copy(update={"seconds": seconds, "excuse": "no graph" if run.lacked_graph else None})

@@ -76,7 +76,7 @@ class RunTracker:
             run.asking.cancel(why)
 
     def failure(self, session: Session, error: FractaError, version: str = "") -> RunOutcome:
-        result = failed(error, result=RunResult(strategy=session.strategy, version=version))
+        result = failed(error, result=RunResult(strategy=session.strategy, version=version), audience="tool")
         return ending_of(result, session.id, self._max_bytes)
 
     def end(

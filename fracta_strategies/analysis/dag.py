@@ -15,7 +15,7 @@ from fracta_strategies.analysis.symbols import Defined, Module, Outside, Program
 from fracta_strategies.definition.files import CODE
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.execution.loader import strategy_class
-from fracta_strategies.execution.steps import steps_of
+from fracta_strategies.steps import steps_of
 
 
 @dataclass(frozen=True)

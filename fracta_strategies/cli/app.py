@@ -67,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         except KeyboardInterrupt:
             code = None
         except Exception as error:
-            from fracta_strategies.execution.failures import unexpected
+            from fracta_strategies.util.tracebacks import unexpected
 
             # DuckDB turns a signal during a query into an error of its own.
             code = None if received else _report(unexpected(error), as_json)

@@ -137,8 +137,8 @@ def _with_progress(carry_out: CarryOut) -> CarryOut:
     from fracta_strategies.cli.progress import progress_bars
 
     def watched(job: Job, environment: Environment) -> RunResult:
-        with progress_bars() as watcher:
-            return carry_out(job, replace(environment, watcher=watcher))
+        with progress_bars() as observer:
+            return carry_out(job, replace(environment, observer=observer))
 
     return watched
 

@@ -42,12 +42,6 @@ def _opened(db: DuckDBPyConnection) -> DuckDBPyConnection:
     return db.execute("SET enable_progress_bar = false")
 
 
-def drop_result(db: DuckDBPyConnection) -> None:
-    """After `fetchone()` a result is still open, and until it is replaced DuckDB refuses all but `execute()`."""
-    with suppress(duckdb.ConnectionException):  # A step may have closed it.
-        db.execute("")
-
-
 def interrupt_all() -> None:
     """Stop every query of this process. Interrupting a connection does not reach its cursors."""
     for db in list(_OPEN):

@@ -51,7 +51,7 @@ class Environment:
     memory_limit: str = DEFAULT_MEMORY_LIMIT
     audience: Audience = "python"
     """Who reads the result. It selects the wording of the hints in errors and warnings."""
-    watcher: RunObserver = field(default_factory=RunObserver)
+    observer: RunObserver = field(default_factory=RunObserver)
     database: DuckDBPyConnection | None = None
     """From `database.connect`, made ready beforehand for the top run. Its owner closes it."""
     scratch: Path | None = None

@@ -18,8 +18,8 @@ from typing import Any
 
 from fracta_strategies.definition.files import CODE
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.execution.failures import author_frames, describe
 from fracta_strategies.strategy import Strategy
+from fracta_strategies.util.tracebacks import author_frames, describe
 
 _numbers = itertools.count(1)
 

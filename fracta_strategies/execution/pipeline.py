@@ -13,13 +13,12 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.context import StrategyContext
+from fracta_strategies.context import StrategyContext, drop_result
 from fracta_strategies.definition.files import code_files, code_sha256
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Notice, Phase, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.calls import Calls
-from fracta_strategies.execution.failures import unexpected, was_interrupted
 from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.loader import loaded
 from fracta_strategies.execution.result import (
@@ -30,11 +29,12 @@ from fracta_strategies.execution.result import (
     partial_warning,
     table_entry,
 )
-from fracta_strategies.execution.steps import Step, run_steps, steps_of
 from fracta_strategies.execution.tables import Stager, Tables
+from fracta_strategies.steps import Step, run_steps, steps_of
 from fracta_strategies.strategy import Strategy
 from fracta_strategies.util.json_values import jsonable, shorten
 from fracta_strategies.util.scratch import scratch_folder
+from fracta_strategies.util.tracebacks import unexpected, was_interrupted
 
 MAX_RECEIPT_PARAMS_BYTES = 2048
 
@@ -95,7 +95,7 @@ class _Run:
         self.phase = "staging"
         tables.stage(scratch)
         self._account_for(tables)
-        environment.watcher.staged(job, db, len(self.callers))
+        environment.observer.staged(job, db, len(self.callers))
         if not contract.requires.external_access:
             database.lock_down(db, scratch, tables.paths)
 
@@ -135,7 +135,7 @@ class _Run:
             strategy,
             steps,
             ctx,
-            tidy=lambda value: None if value is ctx.duckdb else database.drop_result(ctx.duckdb),
+            tidy=lambda value: None if value is ctx.duckdb else drop_result(ctx.duckdb),
             finish=_as_result,
             advise=lambda error: database.advice(error, environment.memory_limit, tables.views, tables.absent),
             notes=calls.trace_notes,

@@ -108,7 +108,7 @@ class Tables:
 
     def _staging_job(self, name: str, folder: Path, cancelled: threading.Event) -> StagingJob:
         folder.mkdir()
-        progress = partial(self.environment.watcher.progress, name)
+        progress = partial(self.environment.observer.progress, name)
         binding = self.job.plan.tables[name].binding
         return StagingJob(name, self._tables[name], binding, cursor(self.db), folder, progress, cancelled)
 

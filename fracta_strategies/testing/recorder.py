@@ -88,14 +88,14 @@ class _Recorder(RunObserver):
             tools=tools and _Overheard(tools, self._calls.append),
             step_tools=step_tools and _Overheard(step_tools, self._calls.append),
             graph=self._graph,
-            watcher=self,
+            observer=self,
         )
 
     def progress(self, table: str, rows: int, total: int | None) -> None:
-        self._live.watcher.progress(table, rows, total)
+        self._live.observer.progress(table, rows, total)
 
     def staged(self, job: Job, db: DuckDBPyConnection, depth: int) -> None:
-        self._live.watcher.staged(job, db, depth)
+        self._live.observer.staged(job, db, depth)
         if depth:
             return
         self._calls.clear()  # so far they fetched the tables, which are kept instead

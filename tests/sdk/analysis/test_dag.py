@@ -12,7 +12,7 @@ from fracta_strategies.analysis.dag import read_dag
 from fracta_strategies.catalogue.pages import flowchart
 from fracta_strategies.definition.files import code_files
 from fracta_strategies.execution.loader import loaded
-from fracta_strategies.execution.steps import steps_of
+from fracta_strategies.steps import steps_of
 from tests.support.small_strategies import HEADER, write_class
 
 BASE = f"""{HEADER}

@@ -71,6 +71,7 @@ def test_a_failed_step_gives_the_authors_frames_and_what_came_before(tmp_path):
     result = run(write_class(tmp_path, CHAIN.replace('c + ["a"]', "1 / 0")))
     assert result.error == "Step 'Third' failed: ZeroDivisionError: division by zero"
     assert result.structured_error == {
+        "code": "step_failed",
         "message": result.error,
         "category": "permanent",
         "retryable": False,

@@ -122,9 +122,9 @@ def test_one_tables_failure_does_not_wait_for_anothers_call(tmp_path, hang):
 
 
 def test_progress_is_told_after_each_page(tmp_path):
-    told, watcher = [], RunObserver()
-    watcher.progress = lambda *news: told.append(news)
+    told, observer = [], RunObserver()
+    observer.progress = lambda *news: told.append(news)
     tool = saying(*({"rows": rows, "total": 2} for rows in ([{"n": 1}], [{"n": 2}], [])))
     binding = {"items_path": "rows", "total_path": "total", "pagination": {"mode": "offset"}}
-    run_with(tool, write_strategy(tmp_path, **binding), watcher=watcher)
+    run_with(tool, write_strategy(tmp_path, **binding), observer=observer)
     assert told[:2] == [("events", 1, 2), ("events", 2, 2)]

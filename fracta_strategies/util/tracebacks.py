@@ -1,4 +1,4 @@
-"""An exception in an author's code, told in the author's terms: their frames, and a message of bounded size."""
+"""An exception in an author's code, reported with only their frames and a message of bounded size."""
 
 import sysconfig
 import traceback
@@ -17,26 +17,17 @@ _PACKAGE = Path(__file__).parent.parent
 def describe(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({clip(repr(error.code), 200)})"
-    text = clip(str(error).strip(), MAX_MESSAGE_CHARACTERS)
+    text = clip(error.message if isinstance(error, FractaError) else str(error).strip(), MAX_MESSAGE_CHARACTERS)
     if type(error) is FractaError:
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
-def step_failure(title: str, error: BaseException, advice: str) -> FractaError:
-    """A fault of the step's, unless it only passes on a passing fault, or a called strategy's bad data."""
-    message = f"Step {clip(title, 200)!r} failed: {describe(error)}" + (f"\n{advice}" if advice else "")
-    if isinstance(error, FractaError) and error.phase == "staging":
-        return FractaError(message, category=error.category, phase="staging")
-    passing = isinstance(error, FractaError) and error.category == "transient"
-    return FractaError(message, category="transient" if passing else "permanent", phase="execution")
-
-
 def unexpected(error: Exception) -> FractaError:
-    """An exception that no code of ours was ready for, with the place that a bug report needs."""
+    """Wrap an exception that we did not expect, with the location that a bug report needs."""
     frames = traceback.extract_tb(error.__traceback__)
     place = f" (at {Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return FractaError(f"An unexpected error stopped fracta{place}: {describe(error)}")
+    return FractaError(f"An unexpected error stopped fracta{place}: {describe(error)}", code="internal_error")
 
 
 def was_interrupted(error: BaseException) -> bool:

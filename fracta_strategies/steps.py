@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fracta_strategies.definition.step_order import OrderError, dependencies, needed_for, step_order
-from fracta_strategies.errors import DefinitionError, FractaError, Problem, UsageError
-from fracta_strategies.execution.failures import author_traceback, step_failure, was_interrupted
-from fracta_strategies.util.text import listing, nearest
+from fracta_strategies.errors import Category, DefinitionError, FractaError, Hint, Problem, UsageError
+from fracta_strategies.util.text import clip, listing, nearest
+from fracta_strategies.util.tracebacks import author_traceback, describe, was_interrupted
 
 MARK = "__fracta_step__"
 
@@ -67,7 +67,7 @@ def run_steps(
     *,
     tidy: Callable[[Any], None] = lambda value: None,
     finish: Callable[[Any], Any] = lambda value: value,
-    advise: Callable[[BaseException], str] = lambda error: "",
+    advise: Callable[[BaseException], Hint | str] = lambda error: "",
     notes: Callable[[], dict[str, Any]] = dict,
 ) -> Outcome:
     """Stops at the first failure.
@@ -88,7 +88,7 @@ def run_steps(
         except (Exception, SystemExit) as error:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
-            outcome.failure = step_failure(step.title, error, advise(error))
+            outcome.failure = _step_failure(step.title, error, advise(error))
             ending = {"traceback": author_traceback(error)}
         status = "error" if outcome.failure else "ok"
         entries.append({"name": step.title, "status": status, "duration_ms": _since(started), **notes(), **ending})
@@ -96,6 +96,17 @@ def run_steps(
             break
     outcome.trace = {"steps": entries, "total_duration_ms": _since(began)}
     return outcome
+
+
+def _step_failure(title: str, error: BaseException, hint: Hint | str) -> FractaError:
+    """A step's error is permanent, unless it is a transient error of ours or a called strategy's staging error."""
+    message = f"Step {clip(title, 200)!r} failed: {describe(error)}"
+    if not isinstance(error, FractaError):
+        return FractaError(message, phase="execution", code="step_failed", hint=hint)
+    if error.phase == "staging":
+        return FractaError(message, category=error.category, phase="staging", code=error.stable_code, hint=error.hint)
+    category: Category = "transient" if error.category == "transient" else "permanent"
+    return FractaError(message, category=category, phase="execution", code="step_failed", hint=error.hint)
 
 
 def _since(start: float) -> int:
