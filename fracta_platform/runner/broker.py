@@ -26,7 +26,7 @@ from fracta_platform.errors import ConfigError
 from fracta_platform.runner.errors import busy, interrupted
 from fracta_platform.runner.messages import Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
-from fracta_platform.runner.replies import Pulse, follow
+from fracta_platform.runner.replies import Heartbeat, follow
 
 QUEUE = "fracta-runs"
 FIRST, BACKLOG = 0, 9
@@ -94,7 +94,7 @@ class Broker:
         await self._redis.aclose()
         self._app.close()
 
-    async def ask(self, request: Task, on_progress: Pulse | None = None) -> bytes:
+    async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes:
         keys = Keys(uuid.uuid4().hex)
         priority = BACKLOG if self._under_way[request.caller] else FIRST
         self._under_way[request.caller] += 1

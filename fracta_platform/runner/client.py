@@ -10,7 +10,7 @@ from fracta_platform.errors import UnavailableError
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Request, Task
-from fracta_platform.runner.replies import Pulse, follow
+from fracta_platform.runner.replies import Heartbeat, follow
 
 CONNECT_SECONDS = 10.0  # Time for a runner that has died to be started again.
 RETRY_SECONDS = 0.1
@@ -20,14 +20,14 @@ SILENCE_SECONDS = 40.0  # Far beyond a pulse, and time to read thousands of cont
 class RunTransport(Protocol):
     """Takes a task to a fresh process. Cancelling the call ends that process."""
 
-    async def ask(self, request: Task, on_progress: Pulse | None = None) -> bytes: ...
+    async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes: ...
 
 
 class RunnerClient:
     def __init__(self, socket_path: Path) -> None:
         self._path = socket_path
 
-    async def ask(self, request: Request, on_progress: Pulse | None = None) -> bytes:
+    async def ask(self, request: Request, on_progress: Heartbeat | None = None) -> bytes:
         reader, writer = await self._connect()
 
         async def receive() -> bytes:

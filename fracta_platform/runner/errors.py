@@ -3,7 +3,7 @@
 from fracta_strategies.errors import FractaError
 
 
-class StrategyFault(FractaError):  # noqa: N818
+class RunAbortedError(FractaError):
     """The run's process died or passed a limit. Once its steps have begun, that counts against the strategy."""
 
 

@@ -20,7 +20,7 @@ class Message(BaseModel):
         return self.model_dump_json().encode()
 
 
-class Entry(Message):
+class StrategyInfo(Message):
     """A strategy as the runner found it."""
 
     contract: Contract
@@ -33,11 +33,11 @@ class Entry(Message):
 
 class Listing(Message):
     digest: str
-    entries: list[Entry] | None
+    entries: list[StrategyInfo] | None
     """None where the asker's digest is still good."""
 
 
-class Bundle(Entry):
+class Bundle(StrategyInfo):
     """With all that `code_sha256` covers."""
 
     files: dict[str, bytes]
@@ -66,7 +66,7 @@ class Prepared(Message):
     graph: GraphAddress | None = None
 
 
-class Call(Message):
+class StrategyCall(Message):
     """`ctx.run_strategy`, as a run asks it of the gateway."""
 
     name: str
@@ -90,15 +90,15 @@ class RunOutcome(Message):
     """How a run ended."""
 
     answer: dict[str, Any]
-    whole: str | None = None
+    full_result: str | None = None
     """The result object as JSON, where the answer is only a part of it."""
-    account: dict[str, Any]
+    metrics: dict[str, Any]
     """What the ledger reads of that object, which is never shortened."""
     seconds: float = 0.0
-    excuse: str | None = None
+    uncounted_reason: str | None = None
 
 
-class Draft(Message):
+class StrategyDraft(Message):
     """The files of `strategy_create`, by their paths in the strategy's directory."""
 
     files: dict[str, str]
@@ -106,8 +106,8 @@ class Draft(Message):
     by_operator: bool
 
 
-class Vetted(Message):
-    entry: Entry
+class CheckedDraft(Message):
+    entry: StrategyInfo
     warnings: list[str]
     cases: int
 
@@ -127,22 +127,22 @@ class Describe(Message):
     name: str
 
 
-class Test(Message):
+class RunTests(Message):
     kind: Literal["test"] = "test"
     caller: str
     name: str
     code_sha256: str
 
 
-class Vet(Message):
+class CheckDraft(Message):
     kind: Literal["vet"] = "vet"
     caller: str
-    draft: Draft
+    draft: StrategyDraft
 
 
 class Write(Message):
     kind: Literal["write"] = "write"
-    draft: Draft
+    draft: StrategyDraft
 
 
 class Task(Message):
@@ -163,7 +163,7 @@ class Task(Message):
     staged_pages: dict[str, int]
 
 
-class Trial(Message):
+class CheckRequest(Message):
     """From the runner to a fresh process: validate a directory, run its test cases, or both."""
 
     kind: Literal["trial"] = "trial"
@@ -174,15 +174,17 @@ class Trial(Message):
     testing: bool
 
 
-class Verdict(Message):
-    faults: list[str]
+class CheckReport(Message):
+    errors: list[str]
     warnings: list[str]
     cases: int
 
 
-Request = ListAll | Find | Describe | Test | Vet | Write | Task
-_REQUESTS: TypeAdapter[Request | Trial] = TypeAdapter(Annotated[Request | Trial, Field(discriminator="kind")])
+Request = ListAll | Find | Describe | RunTests | CheckDraft | Write | Task
+_REQUESTS: TypeAdapter[Request | CheckRequest] = TypeAdapter(
+    Annotated[Request | CheckRequest, Field(discriminator="kind")]
+)
 
 
-def read_request(encoded: bytes) -> Request | Trial:
+def read_request(encoded: bytes) -> Request | CheckRequest:
     return _REQUESTS.validate_json(encoded)

@@ -18,7 +18,7 @@ from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.errors import busy
 from fracta_platform.runner.messages import Limits
 from fracta_platform.runner.process import RunProcess
-from fracta_platform.runner.replies import PULSE_SECONDS, Pulse
+from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
 from fracta_platform.util.fair_semaphore import FairSemaphore
 from fracta_strategies.host import memory_bytes
 
@@ -61,7 +61,7 @@ class Pool:
         self._restock()
         threading.Thread(target=self._replace_used, daemon=True).start()
 
-    def ask(self, caller: str, request: bytes, limits: Limits, pulse: Pulse) -> bytes:
+    def ask(self, caller: str, request: bytes, limits: Limits, pulse: Heartbeat) -> bytes:
         """Waits for the caller's turn, then has a fresh process answer the request."""
         with self._slots.slot(caller, lambda: pulse(b"")):
             process = self._take(pulse)
@@ -81,7 +81,7 @@ class Pool:
                 self._spares.pop().close()
             self._stop_nursery()
 
-    def _take(self, pulse: Pulse) -> RunProcess:
+    def _take(self, pulse: Heartbeat) -> RunProcess:
         deadline = time.monotonic() + START_SECONDS
         for _ in range(self._wanted + START_ATTEMPTS):
             with self._lock:
@@ -89,7 +89,7 @@ class Pool:
                     raise busy("it is stopping")
                 process = self._spares.popleft() if self._spares else self._order()
             try:
-                while not process.ready(within=PULSE_SECONDS):
+                while not process.ready(within=HEARTBEAT_SECONDS):
                     if time.monotonic() > deadline:
                         raise busy(f"no process was ready in {START_SECONDS:g} s")
                     pulse(b"")

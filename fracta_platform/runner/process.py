@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import psutil
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.errors import StrategyFault, interrupted
+from fracta_platform.runner.errors import RunAbortedError, interrupted
 from fracta_platform.runner.messages import Limits, Progress
-from fracta_platform.runner.replies import PROGRESS, PULSE_SECONDS, Pulse, value_of
+from fracta_platform.runner.replies import HEARTBEAT_SECONDS, PROGRESS, Heartbeat, value_of
 from fracta_strategies.errors import FractaError
 
 WATCH_SECONDS = 0.05  # In this time a process can take about 100 MB more.
@@ -47,7 +47,7 @@ class RunProcess:
             raise EOFError
         return True
 
-    def ask(self, request: bytes, limits: Limits, pulse: Pulse) -> bytes:
+    def ask(self, request: bytes, limits: Limits, pulse: Heartbeat) -> bytes:
         started = pulsed = watched = time.monotonic()
         with suppress(OSError):  # A process that has died is found below.
             frames.send(self.channel, request)
@@ -63,7 +63,7 @@ class RunProcess:
             if now - watched >= WATCH_SECONDS:
                 watched = now
                 self._check_memory(limits)
-            if now - pulsed >= PULSE_SECONDS:
+            if now - pulsed >= HEARTBEAT_SECONDS:
                 pulsed = now
                 pulse(self._progress)
 
@@ -99,9 +99,11 @@ class RunProcess:
         said = f" Its last output: {output}" if output else ""
         return self._fault(f"The run's process {how} before it answered", then=said)
 
-    def _fault(self, what: str, setting: str = "", then: str = "") -> StrategyFault:
+    def _fault(self, what: str, setting: str = "", then: str = "") -> RunAbortedError:
         staging = not self._progress or Progress.model_validate_json(self._progress).state == "staging"
         if setting:
             then = f" Give it less data, or have an operator raise {setting}."
         when = " before its first step" if staging else ""
-        return StrategyFault(f"{what}{when}.{then}", category="permanent", phase="staging" if staging else "execution")
+        return RunAbortedError(
+            f"{what}{when}.{then}", category="permanent", phase="staging" if staging else "execution"
+        )

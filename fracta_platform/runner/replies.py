@@ -1,24 +1,24 @@
 """The answer to a request: any number of progress frames, then one value or one error.
 
 A run's process, the runner's socket and the broker all carry the same frames. One comes at least every
-`PULSE_SECONDS`, so a long silence means that the other side is dead.
+`HEARTBEAT_SECONDS`, so a long silence means that the other side is dead.
 """
 
 import json
 import logging
 from collections.abc import Awaitable, Callable
 
-from fracta_platform.runner.errors import StrategyFault
+from fracta_platform.runner.errors import RunAbortedError
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip
 
 logger = logging.getLogger(__name__)
 
 PROGRESS, VALUE, ERROR = b"~", b"+", b"-"
-PULSE_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 MAX_ERROR_CHARACTERS = 4000
 
-Pulse = Callable[[bytes], None]
+Heartbeat = Callable[[bytes], None]
 """Takes the progress so far, which may be empty. It raises to give the work up."""
 
 
@@ -43,11 +43,11 @@ def value_of(frame: bytes) -> bytes:
     if frame.startswith(VALUE):
         return frame[1:]
     error = json.loads(frame[1:])
-    kind = StrategyFault if error["in_strategy"] else FractaError
+    kind = RunAbortedError if error["in_strategy"] else FractaError
     raise kind(error["message"], category=error["category"], phase=error["phase"])
 
 
-async def follow(receive: Callable[[], Awaitable[bytes]], on_progress: Pulse | None) -> bytes:
+async def follow(receive: Callable[[], Awaitable[bytes]], on_progress: Heartbeat | None) -> bytes:
     while (frame := await receive()).startswith(PROGRESS):
         if on_progress and frame != PROGRESS:
             on_progress(frame[1:])
@@ -59,6 +59,6 @@ def _error_frame(error: FractaError) -> bytes:
         "message": clip(str(error), MAX_ERROR_CHARACTERS),
         "category": error.category,
         "phase": error.phase,
-        "in_strategy": isinstance(error, StrategyFault),
+        "in_strategy": isinstance(error, RunAbortedError),
     }
     return ERROR + json.dumps(described).encode()

@@ -20,17 +20,17 @@ def compact(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def ending_of(result: RunResult, session_id: str, max_bytes: int) -> RunOutcome:
+def outcome_of(result: RunResult, session_id: str, max_bytes: int) -> RunOutcome:
     text = json.dumps({**result.to_dict(), "session_id": session_id}, ensure_ascii=False)
     answer, whole = fitted(json.loads(text.encode(errors="replace")), max_bytes)  # Half a surrogate pair becomes "?".
     tables = result.receipt.get("tables", {})
     counts = {name: {key: table.get(key) for key in ("rows", "bytes")} for name, table in tables.items()}
-    account = {
+    metrics = {
         "status": result.status,
         "receipt": {"partial": result.partial, "tables": counts},
         "structured_error": {key: (result.structured_error or {}).get(key) for key in ("phase", "retryable")},
     }
-    return RunOutcome(answer=answer, whole=whole, account=account)
+    return RunOutcome(answer=answer, full_result=whole, metrics=metrics)
 
 
 def fitted(whole: dict[str, Any], max_bytes: int) -> tuple[dict[str, Any], str | None]:

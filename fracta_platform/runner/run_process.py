@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.messages import Task, Trial, read_request
+from fracta_platform.runner.messages import CheckRequest, Task, read_request
 from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.task import carry_out
 from fracta_strategies.host import database
@@ -55,9 +55,9 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
     def work() -> bytes:
         if isinstance(request, Task):
             return carry_out(request, db, scratch, send).encoded()
-        from fracta_platform.runner.trial import try_out
+        from fracta_platform.runner.checks import try_out
 
-        assert isinstance(request, Trial)
+        assert isinstance(request, CheckRequest)
         return try_out(request).encoded()
 
     send(last_frame(work))

@@ -14,19 +14,19 @@ from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.runner import frames
 from fracta_platform.runner.messages import (
+    CheckDraft,
+    CheckReport,
+    CheckRequest,
     Describe,
     Find,
     ListAll,
+    RunTests,
     Task,
-    Test,
-    Trial,
-    Verdict,
-    Vet,
     Write,
     read_request,
 )
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
-from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Pulse, last_frame
+from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
 from fracta_platform.runner.strategy_files import StrategyFiles
 from fracta_platform.runner.strategy_writer import vet, write
 
@@ -58,9 +58,9 @@ class Runner(socketserver.ThreadingUnixStreamServer):
             encoded = frames.receive(request)
             frames.send(request, last_frame(partial(self._answer, encoded, partial(_pulse, request))))
 
-    def _answer(self, encoded: bytes, pulse: Pulse) -> bytes:
-        def try_out(caller: str, trial: Trial) -> Verdict:
-            return Verdict.model_validate_json(self._pool.ask(caller, trial.encoded(), self._limits, pulse))
+    def _answer(self, encoded: bytes, pulse: Heartbeat) -> bytes:
+        def try_out(caller: str, trial: CheckRequest) -> CheckReport:
+            return CheckReport.model_validate_json(self._pool.ask(caller, trial.encoded(), self._limits, pulse))
 
         match read_request(encoded):
             case Task(caller=caller, limits=limits):
@@ -71,9 +71,9 @@ class Runner(socketserver.ThreadingUnixStreamServer):
                 return self._files.bundle(name).encoded()
             case Describe(name=name):
                 return self._files.described(name)
-            case Test(caller=caller, name=name, code_sha256=code_sha256):
+            case RunTests(caller=caller, name=name, code_sha256=code_sha256):
                 return try_out(caller, self._files.trial_of(name, code_sha256)).encoded()
-            case Vet(caller=caller, draft=draft):
+            case CheckDraft(caller=caller, draft=draft):
                 return vet(self._files, draft, partial(try_out, caller)).encoded()
             case Write(draft=draft):
                 return write(self._files, draft)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
-from fracta_platform.runner.messages import Bundle, Entry, Listing, Trial
+from fracta_platform.runner.messages import Bundle, CheckRequest, Listing, StrategyInfo
 from fracta_strategies.errors import DefinitionError, UsageError
 from fracta_strategies.host import (
     BINDING,
@@ -75,23 +75,23 @@ class StrategyFiles:
             definition = find_strategy(name, self.roots)
             return json.dumps(details(definition.contract, read_dag(definition.directory))).encode()
 
-    def trial_of(self, name: str, expected_sha256: str) -> Trial:
+    def trial_of(self, name: str, expected_sha256: str) -> CheckRequest:
         with self.lock:
             directory = find_strategy(name, self.roots).directory
             if code_sha256(code_files(directory)) != expected_sha256:
                 raise ConflictError(f"{name} has just been changed. Look at it again.")
         return self.trial(str(directory), validating=False, testing=True)
 
-    def trial(self, directory: str, *, validating: bool, testing: bool) -> Trial:
+    def trial(self, directory: str, *, validating: bool, testing: bool) -> CheckRequest:
         roots, library = [str(self.folder)], self.roots.library
-        return Trial(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
+        return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
 
 
-def entry_of(definition: Definition, files: Mapping[str, bytes]) -> Entry:
+def entry_of(definition: Definition, files: Mapping[str, bytes]) -> StrategyInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
     binding = os.path.join(directory, BINDING)  # noqa: PTH118 - pathlib would take a third of a listing's time
-    return Entry.model_construct(
+    return StrategyInfo.model_construct(
         contract=parse_contract(files.get(CONTRACT, b""), directory / CONTRACT)[0],
         relative_path=definition.relative_path,
         shipped=definition.shipped,

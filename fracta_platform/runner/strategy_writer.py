@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
-from fracta_platform.runner.messages import Draft, Trial, Verdict, Vetted
+from fracta_platform.runner.messages import CheckedDraft, CheckReport, CheckRequest, StrategyDraft
 from fracta_platform.runner.strategy_files import StrategyFiles, entry_of
 from fracta_strategies import Contract
 from fracta_strategies.host import (
@@ -40,23 +40,23 @@ class _Place:
     """The earlier version, whose other files carry over."""
 
 
-def vet(files: StrategyFiles, draft: Draft, try_out: Callable[[Trial], Verdict]) -> Vetted:
+def vet(files: StrategyFiles, draft: StrategyDraft, try_out: Callable[[CheckRequest], CheckReport]) -> CheckedDraft:
     """All the checks, and no change."""
     place = _place(files, draft)
     with _assembled(files, draft, place) as (directory, left_out):
         verdict = try_out(files.trial(str(directory), validating=True, testing=_has_tests(draft)))
-        faults, warnings = (
-            [line.replace(f"{directory}/", "") for line in lines] for lines in (verdict.faults, verdict.warnings)
+        errors, warnings = (
+            [line.replace(f"{directory}/", "") for line in lines] for lines in (verdict.errors, verdict.warnings)
         )
         warnings += [f"{name} is left out, because it {LINKS_OUTSIDE}." for name in left_out]
-        if faults:
-            more = [f"There are {len(faults) - MAX_FAULTS} more."] if len(faults) > MAX_FAULTS else []
-            raise BadRequestError("\n".join(["Nothing was written. Mend these:", *faults[:MAX_FAULTS], *more]))
+        if errors:
+            more = [f"There are {len(errors) - MAX_FAULTS} more."] if len(errors) > MAX_FAULTS else []
+            raise BadRequestError("\n".join(["Nothing was written. Mend these:", *errors[:MAX_FAULTS], *more]))
         definition = read_definition(directory, place.directory.relative_to(files.folder).as_posix())
-        return Vetted(entry=entry_of(definition, code_files(directory)), warnings=warnings, cases=verdict.cases)
+        return CheckedDraft(entry=entry_of(definition, code_files(directory)), warnings=warnings, cases=verdict.cases)
 
 
-def write(files: StrategyFiles, draft: Draft) -> bytes:
+def write(files: StrategyFiles, draft: StrategyDraft) -> bytes:
     """Gives, as JSON, where the earlier version went."""
     with files.lock:
         place = _place(files, draft)
@@ -72,7 +72,7 @@ def write(files: StrategyFiles, draft: Draft) -> bytes:
     return json.dumps(archived and archived.relative_to(files.folder).as_posix()).encode()
 
 
-def _place(files: StrategyFiles, draft: Draft) -> _Place:
+def _place(files: StrategyFiles, draft: StrategyDraft) -> _Place:
     contract, _ = parse_contract(draft.files[CONTRACT].encode(), CONTRACT)
     if files.roots.library and not draft.by_operator and _is_shipped(contract.name):
         raise ForbiddenError(
@@ -115,12 +115,12 @@ def _folder_name(text: str) -> str:
     return re.sub(r"\W+", "_", text).strip("_")[:60]
 
 
-def _has_tests(draft: Draft) -> bool:
+def _has_tests(draft: StrategyDraft) -> bool:
     return any(name.startswith("tests/") for name in draft.files)
 
 
 @contextmanager
-def _assembled(files: StrategyFiles, draft: Draft, place: _Place) -> Iterator[tuple[Path, list[str]]]:
+def _assembled(files: StrategyFiles, draft: StrategyDraft, place: _Place) -> Iterator[tuple[Path, list[str]]]:
     """On the same file system as its place, so that one rename puts it there. Also gives the links left out."""
     try:
         files.folder.mkdir(parents=True, exist_ok=True)

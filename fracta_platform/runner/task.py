@@ -19,16 +19,16 @@ from fracta_platform.runner.data_dirs import confined
 from fracta_platform.runner.messages import (
     CALLS_PATH,
     ROWS_PATH,
-    Call,
     GraphAddress,
     Prepared,
     Progress,
     RunOutcome,
+    StrategyCall,
     TableProgress,
     Task,
 )
 from fracta_platform.runner.replies import PROGRESS
-from fracta_platform.runner.results import ending_of
+from fracta_platform.runner.results import outcome_of
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
 from fracta_strategies.host import BINDING, Definition, Environment, GatewayCaller, Job, RunObserver, execute, failed
@@ -59,8 +59,8 @@ def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
     seconds = time.perf_counter() - began
-    ending = ending_of(run.in_callers_terms(result), task.session_id, task.limits.max_result_bytes)
-    return ending.model_copy(update={"seconds": seconds, "excuse": "no graph" if run.lacked_graph else None})
+    ending = outcome_of(run.in_callers_terms(result), task.session_id, task.limits.max_result_bytes)
+    return ending.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
 
 
 class _Run:
@@ -86,7 +86,7 @@ class _Run:
         top = self._task.prepared
         contract = top.bundle.contract
         caller = (contract.name, contract.version, top.bundle.code_sha256, top.plan.binding_sha256)
-        call = Call(name=name, passed=list(passed), caller=caller)
+        call = StrategyCall(name=name, passed=list(passed), caller=caller)
         return self._job(Prepared.model_validate_json(self._ask("POST", CALLS_PATH, call.encoded())), params)
 
     def graph(self) -> Any:

@@ -11,8 +11,8 @@ from fracta_platform.auth.roles import Caller, Role
 from fracta_platform.errors import BadRequestError, ForbiddenError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
-from fracta_platform.runner.errors import StrategyFault
-from fracta_platform.runner.messages import Bundle, Draft, Vet, Vetted, Write
+from fracta_platform.runner.errors import RunAbortedError
+from fracta_platform.runner.messages import Bundle, CheckDraft, CheckedDraft, StrategyDraft, Write
 from fracta_platform.server.tools import Arguments, Tool
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.callees import names_it_may_call
@@ -59,11 +59,11 @@ class Creating:
         draft = await to_thread.run_sync(_draft, given, caller)
         await self._check_may_replace(caller, given.name)
         try:
-            reply = await self.shelf.runner.ask(Vet(caller=caller.owner, draft=draft))
-        except StrategyFault as fault:
+            reply = await self.shelf.runner.ask(CheckDraft(caller=caller.owner, draft=draft))
+        except RunAbortedError as fault:
             raise BadRequestError(f"Nothing was written. {fault}") from None
         await self._check_may_replace(caller, given.name)  # It may have been promoted while the draft was tested.
-        vetted = Vetted.model_validate_json(reply)
+        vetted = CheckedDraft.model_validate_json(reply)
         strategy = self.shelf.in_force(vetted.entry)
         status = await to_thread.run_sync(self._record, strategy, caller)
         archived = json.loads(await self.shelf.runner.ask(Write(draft=draft)))
@@ -112,7 +112,7 @@ class Creating:
             return self.ledger.status(db, strategy).value
 
 
-def _draft(given: CreateArguments, caller: Caller) -> Draft:
+def _draft(given: CreateArguments, caller: Caller) -> StrategyDraft:
     for name in (given.name, *given.tests):
         try:
             check_name(name)
@@ -128,7 +128,7 @@ def _draft(given: CreateArguments, caller: Caller) -> Draft:
     if size > MAX_DRAFT_BYTES:
         raise BadRequestError(f"Nothing was written: the files have {size:,} bytes, over {MAX_DRAFT_BYTES:,}.")
     files[CONTRACT] = _named(files[CONTRACT], given.name)
-    return Draft(files=files, force=given.force, by_operator=caller.role.covers(Role.OPERATOR))
+    return StrategyDraft(files=files, force=given.force, by_operator=caller.role.covers(Role.OPERATOR))
 
 
 def _text(document: Document) -> str:

@@ -10,8 +10,17 @@ from typing import Any
 
 from fracta_platform.config.project import Project
 from fracta_platform.runner.client import RunnerClient
-from fracta_platform.runner.errors import StrategyFault
-from fracta_platform.runner.messages import Bundle, Describe, Entry, Find, ListAll, Listing, Test, Verdict
+from fracta_platform.runner.errors import RunAbortedError
+from fracta_platform.runner.messages import (
+    Bundle,
+    CheckReport,
+    Describe,
+    Find,
+    ListAll,
+    Listing,
+    RunTests,
+    StrategyInfo,
+)
 from fracta_platform.strategies.resolver import GraphSource
 from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError
@@ -22,7 +31,7 @@ from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bou
 class LoadedStrategy:
     """A strategy, with the binding that is in force."""
 
-    entry: Entry
+    entry: StrategyInfo
     binding: bytes | None
     binding_path: str
 
@@ -87,12 +96,12 @@ class StrategyRepository:
     async def failing_cases(self, strategy: LoadedStrategy, caller: str) -> list[str]:
         """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
         try:
-            reply = await self.runner.ask(Test(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
-        except StrategyFault as fault:
+            reply = await self.runner.ask(RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
+        except RunAbortedError as fault:
             return [str(fault)]
-        return Verdict.model_validate_json(reply).faults
+        return CheckReport.model_validate_json(reply).errors
 
-    def in_force(self, entry: Entry) -> LoadedStrategy:
+    def in_force(self, entry: StrategyInfo) -> LoadedStrategy:
         return self._overridden(_as_it_is(entry))
 
     def _overridden(self, own: LoadedStrategy) -> LoadedStrategy:
@@ -107,5 +116,5 @@ class StrategyRepository:
             return own
 
 
-def _as_it_is(entry: Entry) -> LoadedStrategy:
+def _as_it_is(entry: StrategyInfo) -> LoadedStrategy:
     return LoadedStrategy(entry, entry.binding, f"{entry.relative_path}/{BINDING}")

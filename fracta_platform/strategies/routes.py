@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fracta_platform.errors import ForbiddenError, UnavailableError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.revision import StrategyRevision
-from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, Call
+from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
@@ -34,7 +34,7 @@ def run_routes(store: Store, ledger: Ledger, shelf: StrategyRepository, planner:
     router = APIRouter()
 
     @router.post(CALLS_PATH)
-    async def call(_: RunSession, call: Call) -> Response:
+    async def call(_: RunSession, call: StrategyCall) -> Response:
         try:
             strategy = await shelf.find(call.name)
         except FractaError as error:

@@ -19,7 +19,7 @@ from fracta_platform.governance.revision import Identified, StrategyRevision
 from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Progress, RunOutcome, Task
-from fracta_platform.runner.results import ending_of
+from fracta_platform.runner.results import outcome_of
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
 from fracta_platform.strategies.sessions import Session
@@ -77,21 +77,21 @@ class RunTracker:
 
     def failure(self, session: Session, error: FractaError, version: str = "") -> RunOutcome:
         result = failed(error, result=RunResult(strategy=session.strategy, version=version), audience="tool")
-        return ending_of(result, session.id, self._max_bytes)
+        return outcome_of(result, session.id, self._max_bytes)
 
     def end(
         self, db: sa.Connection, caller: Caller, session: Session, edition: Identified | None, ending: RunOutcome
     ) -> bool:
         """False if the session has ended already."""
-        if not sessions.finish(db, session.id, ending.answer, ending.whole, self._store.now()):
+        if not sessions.finish(db, session.id, ending.answer, ending.full_result, self._store.now()):
             return False
         revoke_run_tokens(db, session.id)
         if session.state != "new":
             staged_rows.forget(db, session.id)
         if edition:
-            broken_off = "interrupted" if ending.account["structured_error"]["retryable"] else None
-            size, excuse = size_of(ending.answer), ending.excuse or broken_off
-            run = FinishedRun(session.id, caller.name, session.owner, ending.account, ending.seconds, size, excuse)
+            broken_off = "interrupted" if ending.metrics["structured_error"]["retryable"] else None
+            size, excuse = size_of(ending.answer), ending.uncounted_reason or broken_off
+            run = FinishedRun(session.id, caller.name, session.owner, ending.metrics, ending.seconds, size, excuse)
             self._ledger.record_run(db, edition, run)
         return True
 
