@@ -1,38 +1,11 @@
 """Who is calling, and what that allows. A `Caller` is made from a token, never from an argument or a path."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import ForbiddenError
 
-
-class Role(StrEnum):
-    """From least to most: each role may do all that those before it may. `run` is only ever a run's own token."""
-
-    RUN = "run"
-    AGENT = "agent"
-    AUTHOR = "author"
-    OPERATOR = "operator"
-
-    def covers(self, other: "Role") -> bool:
-        return _RANK[self] >= _RANK[other]
-
-    def capped_at(self, ceiling: "Role") -> "Role":
-        return self if ceiling.covers(self) else ceiling
-
-
-_RANK = {role: rank for rank, role in enumerate(Role)}
-
-GRANTABLE_ROLES = (Role.AGENT, Role.AUTHOR, Role.OPERATOR)
-
-
-class Kind(StrEnum):
-    """Where a token came from."""
-
-    LOCAL = "local"  # a file in the state folder, for the command line and `fracta serve`
-    PERSON = "person"  # `fracta token create`
-    AGENT = "agent"
-    RUN = "run"
+__all__ = ["Caller", "Kind", "Role"]
 
 
 @dataclass(frozen=True)

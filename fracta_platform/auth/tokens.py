@@ -12,8 +12,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fracta_platform.auth.roles import GRANTABLE_ROLES, Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
+from fracta_platform.config.roles import GRANTABLE_ROLES, Kind, Role
 from fracta_platform.errors import BadRequestError, ConflictError, NotFoundError, UnauthorizedError
 from fracta_platform.store.database import LOCK_SECONDS, Store
 from fracta_platform.store.tokens import tokens

@@ -59,5 +59,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="fracta")
     except FractaError as error:
-        complain(str(error))
+        complain(error.text("cli"))
         sys.exit(1)

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fracta_platform.auth.roles import Role
 from fracta_platform.config.relocation import detach_if_copied, record_location
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import ConfigError
 from fracta_platform.util.disks import naming_full_disk
 from fracta_platform.util.files import write_private

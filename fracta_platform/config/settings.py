@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from fracta_platform.auth.roles import Role
 from fracta_platform.config.mcp_servers import McpServer
+from fracta_platform.config.roles import Role
 from fracta_platform.config.secrets import Secret, expand, texts_in, variables_in
 from fracta_strategies.host import Duration, FieldMapping, Model, SourceBinding, Texts
 

@@ -12,6 +12,7 @@ from mcp import MCPError
 from mcp_types import INTERNAL_ERROR, REQUEST_TIMEOUT, CallToolResult
 
 from fracta_platform.auth.roles import Caller
+from fracta_platform.errors import ForbiddenError, UnavailableError
 from fracta_platform.proxy.audit import Audit
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.server.tools import Progress, Toolbox, failure, unknown_tool
@@ -42,7 +43,7 @@ class Dispatcher:
                 return entry.answered(await self._own[name].call(caller, arguments), refusal)
             if why := self._backends.withheld(name):
                 message = f"{name} is {why} on this gateway. Only an operator can change that."
-                return entry.answered(failure(message), Outcome.DENIED)
+                return entry.answered(failure(ForbiddenError(message, code=f"tool_{why}")), Outcome.DENIED)
             try:
                 if not (tool := await self._backends.resolve(name)):
                     return entry.answered(unknown_tool(name, self.list_tools(caller)), Outcome.UNKNOWN)
@@ -51,6 +52,6 @@ class Dispatcher:
             except MCPToolError as error:
                 if error.code != REQUEST_TIMEOUT:
                     raise MCPError(error.code or INTERNAL_ERROR, str(error)) from None
-                return entry.answered(failure(str(error)), Outcome.TIMEOUT)
+                return entry.answered(failure(UnavailableError(str(error), code="timeout")), Outcome.TIMEOUT)
             except FractaError as error:
-                return entry.answered(failure(str(error)), Outcome.UNAVAILABLE)
+                return entry.answered(failure(error), Outcome.UNAVAILABLE)

@@ -17,6 +17,7 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp_types import INTERNAL_ERROR, CallToolRequestParams, CallToolResult, ListToolsResult
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from fracta_platform.errors import UnavailableError
 from fracta_platform.proxy.backend import Backend
 from fracta_platform.server.mcp_endpoint import for_transport, progress_of
 from fracta_platform.server.tools import INSTRUCTIONS, failure
@@ -81,7 +82,7 @@ class Relay:
             message = str(error).removeprefix(f"gateway.{params.name} failed: ")
             raise MCPError(error.code or INTERNAL_ERROR, message) from None
         except FractaError as error:
-            return failure(f"{error}\n`fracta status` shows whether the platform is up.")
+            return failure(UnavailableError(error.text("tool"), hint="Ask the user whether the platform is running."))
 
     async def _announce_changes(self) -> None:
         while True:

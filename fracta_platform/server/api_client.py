@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import httpx2
 
-from fracta_platform.errors import UnavailableError, error_for
+from fracta_platform.errors import UnavailableError, error_for, operator_hint
 
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 660  # promoting runs a strategy's cases, and spawning runs the project's setup command
@@ -56,19 +56,21 @@ class Client:
                 trust_env=httpx2.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
             ) as reply:
                 if not reply.is_success:
-                    raise error_for(reply.status_code, self._reason(reply))
+                    raise error_for(reply.status_code, self._error_body(reply))
                 yield reply
         except (httpx2.TransportError, httpx2.InvalidURL) as error:
             raise UnavailableError(
-                f"the {self._service} at {self._url} did not answer ({error or 'timed out'}). See `fracta status`."
+                f"the {self._service} at {self._url} did not answer ({error or 'timed out'}).",
+                hint=operator_hint("See `fracta status`."),
             ) from None
 
-    def _reason(self, reply: httpx2.Response) -> str:
+    def _error_body(self, reply: httpx2.Response) -> dict[str, Any]:
         reply.read()
         body = reply.json() if _is_json(reply) else None
         if isinstance(body, dict) and "error" in body:
-            return str(body["error"])
-        return f"{self._url} answered {reply.status_code} {reply.reason_phrase}. Is it a fracta {self._service}?"
+            return body
+        status = f"{reply.status_code} {reply.reason_phrase}"
+        return {"error": f"{self._url} answered {status}. Is it a fracta {self._service}?"}
 
 
 def _is_json(reply: httpx2.Response) -> bool:

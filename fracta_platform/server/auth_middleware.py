@@ -2,7 +2,7 @@
 
 import ipaddress
 from collections.abc import Callable
-from typing import cast
+from typing import cast, get_args
 from urllib.parse import urlsplit
 
 from anyio import to_thread
@@ -14,9 +14,11 @@ from fracta_platform.auth.tokens import authenticate
 from fracta_platform.config.settings import Endpoint
 from fracta_platform.errors import ForbiddenError, PlatformError, UnauthorizedError, UnavailableError
 from fracta_platform.store.database import Store
+from fracta_strategies.errors import Audience, worded
 from fracta_strategies.host import clip
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+_MAX_ERROR_CHARACTERS = 4000
 
 
 def caller_of(scope: Scope) -> Caller:
@@ -25,8 +27,13 @@ def caller_of(scope: Scope) -> Caller:
 
 
 def error_response(error: PlatformError) -> JSONResponse:
+    """`error` is the full text for a person. `message` and `hint` let a client word it for another audience."""
+    body: dict[str, object] = {"error": clip(error.text("cli"), _MAX_ERROR_CHARACTERS), "code": error.code}
+    if error.hint:
+        body["message"] = clip(error.message, _MAX_ERROR_CHARACTERS)
+        body["hint"] = {each: clip(worded(error.hint, each), _MAX_ERROR_CHARACTERS) for each in get_args(Audience)}
     challenge = {"WWW-Authenticate": "Bearer"} if isinstance(error, UnauthorizedError) else None
-    return JSONResponse({"error": clip(str(error), 4000)}, error.status, challenge)
+    return JSONResponse(body, error.status, challenge)
 
 
 class AuthMiddleware:

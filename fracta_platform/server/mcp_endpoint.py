@@ -34,6 +34,7 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from fracta_platform.auth.roles import Role
+from fracta_platform.errors import PlatformError
 from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.server.direct_calls import VERSION_HEADER, PlainCall, plain_call
 from fracta_platform.server.tools import Progress, ToolSource, failure
@@ -43,7 +44,7 @@ logger = logging.getLogger(__name__)
 MAX_REQUEST_BYTES = 16 * 2**20
 """Room for a page of rows that an agent stages."""
 SESSION_HEADER = "mcp-session-id"
-CANCELLED = "The call was cancelled."
+CANCELLED = PlatformError("The call was cancelled.", code="cancelled")
 WATCH_AFTER_SECONDS = 0.05
 """A call that ends sooner is not worth a task that watches for its caller to hang up."""
 

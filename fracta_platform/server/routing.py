@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Annotated, cast
 
 from fastapi import Depends, FastAPI, Request
@@ -43,7 +44,7 @@ AsOperator = Annotated[Caller, Depends(_at_least(Role.OPERATOR))]
 
 
 def answer_errors_as_json(app: FastAPI) -> None:
-    """Make every failure of the app `{"error": "..."}` with a fitting status."""
+    """Make every failure of the app `{"error": ..., "code": ...}` with the matching status."""
     for kind in (FractaError, RequestValidationError, HTTPException, UnicodeEncodeError, Exception):
         app.add_exception_handler(kind, _as_json)
 
@@ -53,12 +54,13 @@ async def _as_json(_: Request, error: Exception) -> JSONResponse:
         case PlatformError():
             return error_response(error)
         case FractaError():
-            return error_response(BadRequestError(str(error)))
+            return error_response(BadRequestError(error.message, code=str(error.code), hint=error.hint))
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors())
             return error_response(BadRequestError("; ".join(faults)))
         case HTTPException():
-            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+            code = HTTPStatus(error.status_code).name.lower()
+            return JSONResponse({"error": error.detail, "code": code}, error.status_code, error.headers)
         case UnicodeEncodeError():
             return error_response(BadRequestError("the request holds text that is not valid Unicode."))
     return error_response(PlatformError("the platform failed on this request. The cause is in its log."))

@@ -18,6 +18,7 @@ from mcp.shared.dispatcher import ProgressFnT
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
 
 from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.errors import NotFoundError, PlatformError
 from fracta_platform.server.arguments import Arguments
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip, jsonable, nearest, shorten
@@ -30,6 +31,7 @@ MAX_REPLY_BYTES = 32768
 """About 8,000 tokens: room for an answer, and too little to flood a context."""
 MAX_ERROR_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 200
+ERROR_META_KEY = "fracta/error"
 CUT_NOTE_BYTES = 300
 """Kept free in a shortened reply for the words that say so."""
 
@@ -84,10 +86,10 @@ class Tool:
                 return reply(await self.handler(caller, checked), self.max_bytes)
             return reply(await to_thread.run_sync(self.handler, caller, checked), self.max_bytes)
         except FractaError as error:
-            return failure(str(error))
+            return failure(error)
         except Exception as error:
             logger.exception("%s failed", self.name)
-            return failure(f"{self.name} met a fault in fracta ({type(error).__name__}). The log has the details.")
+            return failure(PlatformError(f"{self.name} failed inside fracta ({type(error).__name__}). See the log."))
 
 
 class Toolbox:
@@ -137,14 +139,19 @@ def reply(value: object, max_bytes: int) -> CallToolResult:
     return CallToolResult(content=[TextContent(text=text)], structured_content=structured)
 
 
-def failure(message: str) -> CallToolResult:
-    """An error that the model gets to read, unlike a protocol error, which many clients keep from it."""
-    return CallToolResult(content=[TextContent(text=_encodable(clip(message, MAX_ERROR_CHARACTERS)))], is_error=True)
+def failure(error: FractaError) -> CallToolResult:
+    """A tool error, which the model gets to read. Many clients hide protocol errors from it.
+
+    The code goes in `_meta`, because clients check structured content against the tool's output schema.
+    """
+    text = _encodable(clip(error.text("tool"), MAX_ERROR_CHARACTERS))
+    return CallToolResult(content=[TextContent(text=text)], is_error=True, _meta={ERROR_META_KEY: {"code": error.code}})
 
 
 def unknown_tool(name: str, listed: Iterable[mcp_types.Tool]) -> CallToolResult:
     name = clip(name, MAX_NAME_CHARACTERS)
-    return failure(f"Unknown tool {name!r}.{nearest(name, [tool.name for tool in listed])}")
+    suggestion = nearest(name, [tool.name for tool in listed]).strip()
+    return failure(NotFoundError(f"Unknown tool {name!r}.", code="unknown_tool", hint=suggestion))
 
 
 def _text_within(text: str, max_bytes: int) -> str:

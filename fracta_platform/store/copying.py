@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fracta_platform.auth.roles import Kind
+from fracta_platform.config.roles import Kind
 from fracta_platform.store.database import Store, sqlite_engine, upsert
 from fracta_platform.store.migrations import upgrade
 from fracta_platform.store.registry import servers

@@ -68,8 +68,8 @@ def test_huge_text_and_a_huge_error_say_how_much_was_cut(gateway):
     assert error.endswith("more characters]")
 
 
-def test_a_fault_of_ours_goes_to_the_log_and_not_to_the_caller(gateway, caplog):
-    assert gateway.error("bug") == "bug met a fault in fracta (KeyError). The log has the details."
+def test_an_internal_error_goes_to_the_log_and_not_to_the_caller(gateway, caplog):
+    assert gateway.error("bug") == "bug failed inside fracta (KeyError). See the log."
     assert "Traceback" in caplog.text
 
 

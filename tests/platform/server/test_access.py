@@ -125,7 +125,7 @@ def test_without_a_good_token_only_the_probes_answer(doors, service, who):
     for tool in TOOLS[service]:
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool}}
         reply = doors.request(service, "POST /mcp", who, call)
-        assert (reply.status_code, list(reply.json())) == (401, ["error"])
+        assert (reply.status_code, reply.json()["code"]) == (401, "unauthorized")
     assert [doors.request(service, f"GET {probe}", who).status_code for probe in ("/healthz", "/readyz")] == [200, 200]
 
 
@@ -167,4 +167,4 @@ def test_a_request_from_another_site_is_refused_even_with_a_token(doors, service
 def test_a_body_that_is_not_json_is_an_error_in_json(doors):
     headers = {"Authorization": f"Bearer {doors.tokens['operator']}", "Content-Type": "application/json"}
     reply = httpx2.post(f"{doors.urls['control plane']}/api/v1/tokens", content=b"{", headers=headers, trust_env=False)
-    assert (reply.status_code, list(reply.json())) == (400, ["error"])
+    assert (reply.status_code, reply.json()["code"]) == (400, "bad_request")
