@@ -11,8 +11,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from fracta_strategies.staging.casting.times import let
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import let, literal
 
 # Random, so that no string in the data can pass for a marked number.
 _MARK = f"#{os.urandom(8).hex()}#"

@@ -9,8 +9,7 @@ from duckdb.sqltypes import DuckDBPyType
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging.casting import casts
-from fracta_strategies.staging.casting.times import let
-from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.sql import identifier, let
 from fracta_strategies.util.text import clip
 
 Declared = dict[str, DuckDBPyType | None]

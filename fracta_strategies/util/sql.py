@@ -7,3 +7,12 @@ def identifier(name: str) -> str:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def let(name: str, value: str, body: str) -> str:
+    """`body`, in which `name` stands for a value that is computed once."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+def matches(text: str, pattern: str) -> str:
+    return f"regexp_full_match({text}, {literal(pattern)})"

@@ -11,9 +11,8 @@ from duckdb.sqltypes import DuckDBPyType
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.casting import times
-from fracta_strategies.staging.casting.times import let, matches
 from fracta_strategies.staging.paths import json_path
-from fracta_strategies.util.sql import identifier, literal
+from fracta_strategies.util.sql import identifier, let, literal, matches
 
 _BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hugeint": 128}
 _RANGES = {name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()} | {

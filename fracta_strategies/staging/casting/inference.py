@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.staging.casting import casts
-from fracta_strategies.staging.casting.times import matches
 from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.reader import Reader
-from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.sql import identifier, matches
 
 # An object with more keys than this, at all depths together, uses them as data, and stays JSON.
 MAX_STRUCT_MEMBERS = 200

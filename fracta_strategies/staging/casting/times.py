@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from fracta_strategies.definition.binding import FieldMapping
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import let, literal, matches
 
 EPOCH_DIGITS = {"epoch_s": 9, "epoch_ms": 6, "epoch_us": 3, "epoch_ns": 0}
 """How many decimal places each unit is from nanoseconds."""
@@ -30,15 +30,6 @@ _DOTTED = r"\d\d?\. ?\d\d?\. ?\d{4}"
 _COMPACT = r"(19|20)\d{6}"
 _FILLER = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|\bof\b"
 _SPELLED = ["%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %B %Y", "%B %d %Y", "%Y %B %d"]
-
-
-def let(name: str, value: str, body: str) -> str:
-    """`body`, in which `name` stands for a value that is worked out once."""
-    return f"list_transform([{value}], lambda {name}: {body})[1]"
-
-
-def matches(text: str, pattern: str) -> str:
-    return f"regexp_full_match({text}, {literal(pattern)})"
 
 
 def timestamp(text: str, mapping: FieldMapping) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from fracta_strategies.staging.fetch.paginator import Page, Pager
-from fracta_strategies.staging.fetch.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
 from fracta_strategies.staging.job import StagedTable, StagingJob
+from fracta_strategies.staging.parsing.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
 from fracta_strategies.staging.reader import Reader, SourceFile
 from fracta_strategies.util.text import clip
 

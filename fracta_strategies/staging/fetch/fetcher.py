@@ -22,10 +22,10 @@ from fracta_strategies.staging.fetch.adapters import find_adapter
 from fracta_strategies.staging.fetch.completeness import check_ids, report
 from fracta_strategies.staging.fetch.paginator import Page, Pager, PagingError, limit_param, position_param
 from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
-from fracta_strategies.staging.fetch.signals import is_ignored
 from fracta_strategies.staging.fetch.templates import TemplateValues, render
 from fracta_strategies.staging.files import opening, page_files, stage_pages
 from fracta_strategies.staging.job import StagedTable, StagingJob
+from fracta_strategies.staging.parsing.signals import is_ignored
 from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.util.text import clip
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fracta_strategies.definition.binding import Pagination
-from fracta_strategies.staging.fetch.signals import Signal, Signals
 from fracta_strategies.staging.job import StopReason
+from fracta_strategies.staging.parsing.signals import Signal, Signals
 from fracta_strategies.util.text import clip
 
 # Sources that filter after they page send empty pages on the way, and those that tail a log send them for ever.

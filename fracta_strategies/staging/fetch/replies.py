@@ -16,7 +16,12 @@ from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.staging.fetch.adapters import OmittedRowsError, find_adapter
 from fracta_strategies.staging.fetch.paginator import Page
 from fracta_strategies.staging.fetch.reply_texts import adapted, json_text, json_texts, text_instead, wrapped_text
-from fracta_strategies.staging.fetch.signals import (
+from fracta_strategies.staging.formats.delimited import count_rows
+from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parsing.items import ShapeError
+from fracta_strategies.staging.parsing.json_documents import WRAPPER, Document, DocumentSplitter, encoded
+from fracta_strategies.staging.parsing.json_scanner import ScanError, Scanner
+from fracta_strategies.staging.parsing.signals import (
     Signal,
     Signals,
     as_count,
@@ -25,11 +30,6 @@ from fracta_strategies.staging.fetch.signals import (
     is_set,
     prose_total,
 )
-from fracta_strategies.staging.formats.delimited import count_rows
-from fracta_strategies.staging.formats.json_documents import WRAPPER, Document, DocumentSplitter, encoded
-from fracta_strategies.staging.formats.json_scanner import ScanError, Scanner
-from fracta_strategies.staging.items import ShapeError
-from fracta_strategies.staging.job import StagingJob
 from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import clip

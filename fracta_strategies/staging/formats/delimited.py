@@ -14,9 +14,9 @@ from typing import NamedTuple, TextIO
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.staging.casting.columns import wanted_names
-from fracta_strategies.staging.formats.csv_dialects import MAX_LINE_BYTES, Dialect, find_header, open_text, rest_of_line
 from fracta_strategies.staging.formats.text_files import NOT_UTF8
 from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parsing.csv_dialects import MAX_LINE_BYTES, Dialect, find_header, open_text, rest_of_line
 from fracta_strategies.staging.reader import (
     Field,
     Reader,

@@ -9,9 +9,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.staging import exact_json
-from fracta_strategies.staging.formats.json_scanner import MAX_RECORD_BYTES
 from fracta_strategies.staging.formats.text_files import NOT_UTF8
-from fracta_strategies.staging.items import items_hint, kind_of
+from fracta_strategies.staging.parsing.items import items_hint, kind_of
+from fracta_strategies.staging.parsing.json_scanner import MAX_RECORD_BYTES
 from fracta_strategies.staging.paths import json_path
 from fracta_strategies.staging.reader import (
     Field,

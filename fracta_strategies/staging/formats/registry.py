@@ -7,15 +7,15 @@ from pathlib import Path
 
 from fracta_strategies.staging.casting.columns import wanted_names
 from fracta_strategies.staging.fetch.replies import ReplyReader
-from fracta_strategies.staging.formats import json_documents
-from fracta_strategies.staging.formats.csv_dialects import SAMPLED_CHARACTERS, Dialect, find_header, open_text
 from fracta_strategies.staging.formats.delimited import DelimitedReader, count_rows
 from fracta_strategies.staging.formats.json_lines import JsonReader
 from fracta_strategies.staging.formats.parquet import ParquetReader, Schema, parquet_file
 from fracta_strategies.staging.formats.text_files import NOT_UTF8, PARQUET, head, plain_file
 from fracta_strategies.staging.formats.zeek import MARKS, ZeekHeader, ZeekReader, zeek_files
-from fracta_strategies.staging.items import USUAL_ROWS, usual_location
 from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parsing import json_documents
+from fracta_strategies.staging.parsing.csv_dialects import SAMPLED_CHARACTERS, Dialect, find_header, open_text
+from fracta_strategies.staging.parsing.items import USUAL_ROWS, usual_location
 from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.reader import Reader, ReadError, SourceFile
 from fracta_strategies.util.text import clip, listing

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.staging.formats.csv_dialects import Dialect, open_text
 from fracta_strategies.staging.formats.delimited import DelimitedReader, Record, checked_record
+from fracta_strategies.staging.parsing.csv_dialects import Dialect, open_text
 from fracta_strategies.staging.reader import Field, ReadError, SourceFile
 from fracta_strategies.util.sql import literal
 

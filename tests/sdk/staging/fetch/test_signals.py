@@ -240,7 +240,7 @@ def test_a_large_document_is_never_held(tmp_path, binding):
 
 @pytest.mark.parametrize("around", ["%s", "[%s]", '{"Records": [{}, %s]}', '{"tags": [%s], "n": 1}'])
 def test_a_record_over_the_limit_is_refused(around, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.staging.formats.json_scanner.MAX_RECORD_BYTES", 2**20)
+    monkeypatch.setattr("fracta_strategies.staging.parsing.json_scanner.MAX_RECORD_BYTES", 2**20)
     with pytest.raises(InputError, match="over the limit"):
         stage(around % f'{{"v": "{"x" * 9_000_000}"}}', N, name="log.json")
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fracta_strategies.errors import InputError
-from fracta_strategies.staging.formats import json_scanner
+from fracta_strategies.staging.parsing import json_scanner
 from tests.sdk.staging.staging import stage, stage_location
 
 COLUMNS = {"user": "VARCHAR", "n": "INTEGER"}

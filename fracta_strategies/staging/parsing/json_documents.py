@@ -10,9 +10,9 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, NamedTuple
 
-from fracta_strategies.staging.formats.json_scanner import Scanner
-from fracta_strategies.staging.items import Rows, column_names, named_row, rows_location, usual_location
 from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parsing.items import Rows, column_names, named_row, rows_location, usual_location
+from fracta_strategies.staging.parsing.json_scanner import Scanner
 from fracta_strategies.staging.paths import Step, readings
 
 WRAPPER = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:\s*(?=\[\s*[{\]])')

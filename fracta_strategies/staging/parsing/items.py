@@ -10,8 +10,8 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
 from fracta_strategies.definition.binding import SourceBinding
-from fracta_strategies.staging.fetch.signals import is_envelope_name
-from fracta_strategies.staging.formats.json_scanner import item_texts
+from fracta_strategies.staging.parsing.json_scanner import item_texts
+from fracta_strategies.staging.parsing.signals import is_envelope_name
 from fracta_strategies.staging.paths import MISSING, Step, find, folded, locate
 from fracta_strategies.util.text import clip, counted, listing
 

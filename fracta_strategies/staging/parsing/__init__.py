@@ -1,0 +1,1 @@
+"""Parsers in plain Python, which file formats and tool replies share."""
