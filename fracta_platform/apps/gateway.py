@@ -7,6 +7,7 @@ import logging
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
 
 from anyio import from_thread
 from fastapi import FastAPI
@@ -14,8 +15,15 @@ from starlette.types import Receive, Scope, Send
 
 from fracta_platform.agents.extension import extension as agent_tools
 from fracta_platform.config.project import Project
-from fracta_platform.governance.extension import extension as governance
-from fracta_platform.knowledge.extension import extension as knowledge
+from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.routes import gateway_router
+from fracta_platform.governance.service import GovernanceService
+from fracta_platform.governance.tools import governance_tools
+from fracta_platform.knowledge.connection import GraphConnector
+from fracta_platform.knowledge.inventory_sync import InventorySync
+from fracta_platform.knowledge.service import MAX_RESULT_BYTES, TOOL_SECONDS, GraphService
+from fracta_platform.knowledge.sources import GraphSourceReader
+from fracta_platform.knowledge.tools import graph_tools
 from fracta_platform.proxy.audit import Audit
 from fracta_platform.proxy.dispatcher import Dispatcher
 from fracta_platform.proxy.extension import Extension, Gateway
@@ -29,18 +37,72 @@ from fracta_platform.server.mcp_endpoint import McpEndpoint
 from fracta_platform.server.routing import Services, answer_errors_as_json
 from fracta_platform.server.tools import INSTRUCTIONS, Toolbox
 from fracta_platform.store.database import Store, open_store
-from fracta_platform.strategies.extension import extension as strategies
+from fracta_platform.strategies.creation import StrategyCreator
+from fracta_platform.strategies.planner import Planner
+from fracta_platform.strategies.repository import StrategyRepository
+from fracta_platform.strategies.routes import run_router
+from fracta_platform.strategies.runs import RunService
+from fracta_platform.strategies.service import StrategyService
+from fracta_platform.strategies.session_service import SessionService
+from fracta_platform.strategies.tools import strategy_tools
+from fracta_platform.strategies.tracker import RunTracker
+from fracta_strategies.errors import require_extra
+
+if TYPE_CHECKING:
+    from fracta_platform.runner.broker import Broker
 
 logger = logging.getLogger(__name__)
 
 Extend = Callable[[Gateway], Extension]
 
+
+def strategies_and_graph(gateway: Gateway) -> Extension:
+    """Strategies are resolved against the graph's sources, and the graph's inventory lists the strategies."""
+    project, store, settings = gateway.project, gateway.store, gateway.project.config.strategy
+    ledger = Ledger(lambda: store.now(), settings.auto_promote)
+    repository = StrategyRepository(project)
+    connector = GraphConnector(project, TOOL_SECONDS, MAX_RESULT_BYTES)
+    planner = Planner(project, GraphSourceReader(connector).read)
+    broker = _broker(project) if settings.executor == "celery" else None
+    tracker = RunTracker(store, ledger, broker or repository.runner, settings.max_result_bytes)
+    strategies = StrategyService(store, ledger, repository, planner, gateway.backends)
+    runs = RunService(project, store, ledger, repository, planner, tracker)
+    sessions = SessionService(store, repository, planner, runs, settings.max_result_bytes)
+    governance = GovernanceService(store, ledger, repository)
+    graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
+    has_graph = project.config.connections.falkordb.enabled
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            stack.enter_context(connector)
+            if has_graph:
+                await stack.enter_async_context(graph.running())
+            if broker:
+                stack.push_async_callback(broker.close)
+            await stack.enter_async_context(tracker.running())
+            yield
+
+    tools = [
+        *(graph_tools(graph) if has_graph else ()),
+        *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository)),
+        *governance_tools(governance),
+    ]
+    routers = [run_router(store, strategies), gateway_router(governance)]
+    return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
+
+
+def _broker(project: Project) -> "Broker":
+    require_extra("celery", "cluster")
+    from fracta_platform.runner.broker import Broker, broker_url
+
+    return Broker(broker_url(project))
+
+
 EXTENSIONS: list[Extend] = [
     monitoring,
     agent_tools,
-    knowledge,
-    strategies,
-    governance,
+    strategies_and_graph,
 ]
 """Made and started in this order, and stopped in reverse."""
 

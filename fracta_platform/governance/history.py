@@ -18,7 +18,7 @@ def latest_runs(db: sa.Connection, caller: Caller, name: str | None, limit: int)
         query = query.where(runs.c.owner == caller.owner)
     return [
         {
-            **_shown(row),
+            **_to_dict(row),
             "seconds": round(row.seconds, 3),
             "bytes_kept_out": max(row.staged_bytes - row.returned_bytes, 0),
         }
@@ -29,7 +29,7 @@ def latest_runs(db: sa.Connection, caller: Caller, name: str | None, limit: int)
 def changes_of(db: sa.Connection, name: str) -> list[dict[str, Any]]:
     """Oldest first."""
     query = changes.select().where(changes.c.name == name).order_by(changes.c.time, changes.c.id)
-    return [_shown(row) for row in db.execute(query)]
+    return [_to_dict(row) for row in db.execute(query)]
 
 
 def is_recorded(db: sa.Connection, name: str) -> bool:
@@ -37,6 +37,6 @@ def is_recorded(db: sa.Connection, name: str) -> bool:
     return any(db.scalar(sa.select(sa.exists().where(table.c.name == name))) for table in (runs, changes))
 
 
-def _shown(row: sa.Row[Any]) -> dict[str, Any]:
+def _to_dict(row: sa.Row[Any]) -> dict[str, Any]:
     members = {name: value for name, value in row._mapping.items() if name not in ("id", "owner")}
     return {**members, "time": iso_time(row.time), "binding_sha256": row.binding_sha256 or None}

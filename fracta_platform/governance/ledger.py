@@ -10,10 +10,19 @@ from typing import Any, cast
 import sqlalchemy as sa
 
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.governance.revision import Identified, TrustStats, key_of
-from fracta_platform.governance.rules import RETIRE_DAYS, RETIRE_SECONDS, Outcome, Record, Status, judge, next_status
+from fracta_platform.governance.revision import Revisioned, TrustStats, key_of
+from fracta_platform.governance.rules import (
+    RETIRE_DAYS,
+    RETIRE_SECONDS,
+    Outcome,
+    RunRecord,
+    Status,
+    next_status,
+    outcome_of,
+)
 from fracta_platform.store.database import hold_lock, upsert
 from fracta_platform.store.governance import changes, created, deprecations, runs, trust
+from fracta_strategies.errors import Hint
 from fracta_strategies.host import clip
 
 AUTOMATIC = "(automatic)"
@@ -21,10 +30,10 @@ AUTOMATIC = "(automatic)"
 
 _KEY = [trust.c.name, trust.c.code_sha256, trust.c.binding_sha256]
 _SCORES = [trust.c.run_count, trust.c.reliability, trust.c.median_seconds, trust.c.composite_score, trust.c.last_run_at]
-_IS_EDITION = [column == sa.bindparam(f"is_{column.name}") for column in _KEY]
-_RECORD = sa.select(trust.c.status, trust.c.run_count, trust.c.recent).where(*_IS_EDITION)
-_STATUS = sa.select(trust.c.status).where(*_IS_EDITION)
-_UPDATE_TRUST = trust.update().where(*_IS_EDITION)
+_IS_REVISION = [column == sa.bindparam(f"is_{column.name}") for column in _KEY]
+_RECORD = sa.select(trust.c.status, trust.c.run_count, trust.c.recent).where(*_IS_REVISION)
+_STATUS = sa.select(trust.c.status).where(*_IS_REVISION)
+_UPDATE_TRUST = trust.update().where(*_IS_REVISION)
 _TRUSTED = sa.select(*_KEY, trust.c.status).where(trust.c.status != Status.EXPLORATORY.value)
 _DEPRECATION = deprecations.select().where(deprecations.c.name == sa.bindparam("name"))
 _DEPRECATIONS = deprecations.select()
@@ -41,7 +50,7 @@ class FinishedRun:
     """The run's result object. Only `status`, `receipt` and `structured_error` are read."""
     seconds: float
     returned_bytes: int
-    excuse: str | None = None
+    uncounted_reason: str | None = None
     """Why this run says nothing about the strategy, where its result cannot tell: "no graph", "interrupted"."""
 
 
@@ -50,17 +59,17 @@ class Ledger:
     now: Callable[[], float]
     auto_promote: bool = True
 
-    def status(self, db: sa.Connection, strategy: Identified) -> Status:
+    def status(self, db: sa.Connection, strategy: Revisioned) -> Status:
         if deprecation := db.execute(_DEPRECATION, {"name": strategy.name}).first():
-            return self._withdrawn_as(deprecation)
+            return self._deprecation_status(deprecation)
         return self.earned_status(db, strategy)
 
-    def earned_status(self, db: sa.Connection, strategy: Identified) -> Status:
+    def earned_status(self, db: sa.Connection, strategy: Revisioned) -> Status:
         """Its status apart from any deprecation, which can be undone."""
         return Status(db.scalar(_STATUS, _where(strategy)) or Status.EXPLORATORY)
 
-    def statuses(self, db: sa.Connection, strategies: Iterable[Identified]) -> list[Status]:
-        withdrawn = {row.name: self._withdrawn_as(row) for row in db.execute(_DEPRECATIONS)}
+    def statuses(self, db: sa.Connection, strategies: Iterable[Revisioned]) -> list[Status]:
+        withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(_DEPRECATIONS)}
         trusted = {row[:3]: Status(row[3]) for row in db.execute(_TRUSTED).all()}
         return [
             withdrawn.get(each.name)
@@ -68,11 +77,11 @@ class Ledger:
             for each in strategies
         ]
 
-    def standing(self, db: sa.Connection, strategy: Identified) -> TrustStats:
-        scores = db.execute(sa.select(*_SCORES).where(*_IS_EDITION), _where(strategy)).first() or ()
+    def stats(self, db: sa.Connection, strategy: Revisioned) -> TrustStats:
+        scores = db.execute(sa.select(*_SCORES).where(*_IS_REVISION), _where(strategy)).first() or ()
         return replace(TrustStats(self.status(db, strategy), *scores), created_by=_creator(db, strategy.name))
 
-    def standings(self, db: sa.Connection, strategies: Sequence[Identified]) -> list[TrustStats]:
+    def stats_of_all(self, db: sa.Connection, strategies: Sequence[Revisioned]) -> list[TrustStats]:
         scores = {row[:3]: row[3:] for row in db.execute(sa.select(*_KEY, *_SCORES))}
         creators = {row.name: row.caller for row in db.execute(created.select())}
         return [
@@ -82,14 +91,14 @@ class Ledger:
             for each, status in zip(strategies, self.statuses(db, strategies), strict=True)
         ]
 
-    def admit(self, db: sa.Connection, strategy: Identified, called_by: Identified | None = None) -> list[str]:
-        """Ask just before a run, nested or not. Gives the run's warnings, and refuses a retired strategy."""
+    def admit(self, db: sa.Connection, strategy: Revisioned, called_by: Revisioned | None = None) -> list[str]:
+        """Call just before a run, nested or not. Returns the run's warnings, and refuses a retired strategy."""
         name, warnings = strategy.name, []
         if deprecation := db.execute(_DEPRECATION, {"name": name}).first():
             why = f" ({deprecation.reason})" if deprecation.reason else ""
-            if self._withdrawn_as(deprecation) is Status.RETIRED:
-                message = f"{name} is retired{why}. Use another strategy, or ask an operator to restore it."
-                raise ConflictError(message, category="permanent", phase="resolution")
+            if self._deprecation_status(deprecation) is Status.RETIRED:
+                hint = "Use another strategy, or ask an operator to restore it."
+                raise ConflictError(f"{name} is retired{why}.", phase="resolution", code="strategy_retired", hint=hint)
             db.execute(deprecations.update().where(deprecations.c.name == name).values(idle_since=self.now()))
             warnings.append(f"{name} is deprecated{why}, and retires after {RETIRE_DAYS} days without a run.")
         relied_on = called_by is not None and self.status(db, called_by) is Status.PROMOTED
@@ -97,12 +106,12 @@ class Ledger:
             warnings.append(f"{called_by.name} is promoted, but calls {name}, which is {status}.")
         return warnings
 
-    def record_run(self, db: sa.Connection, strategy: Identified, run: FinishedRun) -> None:
+    def record_run(self, db: sa.Connection, strategy: Revisioned, run: FinishedRun) -> None:
         """Add a run to the history and make the changes that it earns. A session is only ever counted once."""
         _lock(db, strategy.name)
         if db.scalar(_RECORDED, {"session_id": run.session_id}) is not None:
             return
-        outcome, note = (Outcome.UNCOUNTED, run.excuse) if run.excuse else judge(run.result)
+        outcome, note = (Outcome.UNCOUNTED, run.uncounted_reason) if run.uncounted_reason else outcome_of(run.result)
         tables = run.result.get("receipt", {}).get("tables", {}).values()
         row = {
             **key_of(strategy),
@@ -119,62 +128,67 @@ class Ledger:
         if outcome is not Outcome.UNCOUNTED:
             self._count(db, strategy, outcome is Outcome.SUCCESS, run.seconds)
 
-    def record_created(self, db: sa.Connection, strategy: Identified, caller: str) -> None:
-        """Tell this before `strategy_create` writes any file. From then on the name is never promoted automatically."""
+    def record_created(self, db: sa.Connection, strategy: Revisioned, caller: str) -> None:
+        """Call before `strategy_create` writes any file. From then on the name is never promoted automatically."""
         _lock(db, strategy.name)
         insert = upsert(db, created).values(name=strategy.name, caller=caller)
         db.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"caller": caller}))
-        self._note(db, strategy, "created", caller, "through strategy_create")
+        self._record_change(db, strategy, "created", caller, "through strategy_create")
 
-    def check_promotable(self, db: sa.Connection, strategy: Identified) -> Status:
+    def check_promotable(self, db: sa.Connection, strategy: Revisioned) -> Status:
         status = self.status(db, strategy)
         if status in (Status.DEPRECATED, Status.RETIRED):
-            raise ConflictError(f"{strategy.name} is {status}. First run `fracta strategy restore {strategy.name}`.")
+            hint = Hint(
+                cli=f"First run `fracta strategy restore {strategy.name}`.", tool="An operator must restore it first."
+            )
+            raise ConflictError(f"{strategy.name} is {status}.", code=f"strategy_{status}", hint=hint)
         return status
 
-    def promote(self, db: sa.Connection, strategy: Identified, actor: str, reason: str) -> Status:
-        """An operator's promotion. Gives the status before it."""
+    def promote(self, db: sa.Connection, strategy: Revisioned, actor: str, reason: str) -> Status:
+        """An operator's promotion. Returns the previous status."""
         _lock(db, strategy.name)
         before = self.check_promotable(db, strategy)
         if before is not Status.PROMOTED:
             _record_of(db, strategy)
             db.execute(_UPDATE_TRUST, {**_where(strategy), "status": Status.PROMOTED.value})
-            self._note(db, strategy, Status.PROMOTED, actor, reason)
+            self._record_change(db, strategy, Status.PROMOTED, actor, reason)
         return before
 
     def deprecate(self, db: sa.Connection, name: str, actor: str, reason: str) -> None:
         _lock(db, name)
         if deprecation := db.execute(_DEPRECATION, {"name": name}).first():
-            raise ConflictError(f"{name} is {self._withdrawn_as(deprecation)} already.")
+            raise ConflictError(
+                f"{name} is {self._deprecation_status(deprecation)} already.", code="already_deprecated"
+            )
         db.execute(deprecations.insert().values(name=name, reason=reason, idle_since=self.now(), retired=False))
-        self._note(db, name, Status.DEPRECATED, actor, reason)
+        self._record_change(db, name, Status.DEPRECATED, actor, reason)
 
     def restore(self, db: sa.Connection, name: str, actor: str, reason: str) -> None:
-        """Undo a deprecation or a retirement. Each edition has the status that it had earned."""
+        """Undo a deprecation or a retirement. Each revision has the status that it had earned."""
         self.retire_idle(db)
         _lock(db, name)
         if not db.execute(deprecations.delete().where(deprecations.c.name == name)).rowcount:
-            raise ConflictError(f"{clip(name, 80)!r} is neither deprecated nor retired.")
-        self._note(db, name, "restored", actor, reason)
+            raise ConflictError(f"{clip(name, 80)!r} is neither deprecated nor retired.", code="not_deprecated")
+        self._record_change(db, name, "restored", actor, reason)
 
     def retire_idle(self, db: sa.Connection) -> None:
-        """Write down the retirements that have fallen due. They hold from that moment, written down or not."""
+        """Record the retirements that are due. They apply from their due time, recorded or not."""
         due = deprecations.update().where(~deprecations.c.retired, deprecations.c.idle_since <= self._idle_limit())
         retiring = due.values(retired=True).returning(deprecations.c.name, deprecations.c.idle_since)
         for name, idle_since in db.execute(retiring).all():
             reason = f"no run in {RETIRE_DAYS} days"
-            self._note(db, name, Status.RETIRED, AUTOMATIC, reason, time=idle_since + RETIRE_SECONDS)
+            self._record_change(db, name, Status.RETIRED, AUTOMATIC, reason, time=idle_since + RETIRE_SECONDS)
 
-    def _count(self, db: sa.Connection, strategy: Identified, succeeded: bool, seconds: float) -> None:
+    def _count(self, db: sa.Connection, strategy: Revisioned, succeeded: bool, seconds: float) -> None:
         status, record = _record_of(db, strategy)
         record = record.after(succeeded, round(seconds, 4))
         while (after := next_status(status, record, self.auto_promote)) is not None:
-            if after is Status.PROMOTED and not _may_rise_alone(db, strategy.name):
+            if after is Status.PROMOTED and not _may_auto_promote(db, strategy.name):
                 break
             reason = (
                 f"{record.run_count} runs, reliability {record.reliability:.2f}, score {record.composite_score:.2f}"
             )
-            self._note(db, strategy, "demoted" if status is Status.PROMOTED else after, AUTOMATIC, reason)
+            self._record_change(db, strategy, "demoted" if status is Status.PROMOTED else after, AUTOMATIC, reason)
             status = after
         scores = {name: getattr(record, name) for name in ("reliability", "median_seconds", "composite_score")}
         db.execute(
@@ -185,23 +199,27 @@ class Ledger:
     def _idle_limit(self) -> float:
         return self.now() - RETIRE_SECONDS
 
-    def _withdrawn_as(self, deprecation: sa.Row[Any]) -> Status:
+    def _deprecation_status(self, deprecation: sa.Row[Any]) -> Status:
         retired = deprecation.retired or deprecation.idle_since <= self._idle_limit()
         return Status.RETIRED if retired else Status.DEPRECATED
 
-    def _note(
-        self, db: sa.Connection, of: Identified | str, event: str, actor: str, reason: str, time: float | None = None
+    def _record_change(
+        self, db: sa.Connection, of: Revisioned | str, event: str, actor: str, reason: str, time: float | None = None
     ) -> None:
         subject = {"name": of} if isinstance(of, str) else {**key_of(of), "version": of.version}
         when = self.now() if time is None else time
         db.execute(changes.insert().values(**subject, time=when, event=str(event), actor=actor, reason=reason))
 
 
-def wanted_statuses(names: Collection[str]) -> set[Status]:
-    """What a `status` filter lets through. None, or `all`, is every status."""
+def parse_statuses(names: Collection[str]) -> set[Status]:
+    """The statuses that a filter selects. An empty one, or `all`, selects every status."""
     wanted = {name.strip().lower() for name in names}
     if unknown := wanted - {"all", *Status}:
-        raise BadRequestError(f"{clip(min(unknown), 80)!r} is no status. Use all, or some of {', '.join(Status)}.")
+        raise BadRequestError(
+            f"{clip(min(unknown), 80)!r} is no status.",
+            code="unknown_status",
+            hint=f"Use all, or some of {', '.join(Status)}.",
+        )
     return set(Status) if not wanted or "all" in wanted else {Status(name) for name in wanted}
 
 
@@ -209,21 +227,21 @@ def _lock(db: sa.Connection, name: str) -> None:
     hold_lock(db, f"strategy:{name}")
 
 
-def _where(strategy: Identified) -> dict[str, str]:
+def _where(strategy: Revisioned) -> dict[str, str]:
     return {f"is_{name}": value for name, value in key_of(strategy).items()}
 
 
-def _record_of(db: sa.Connection, strategy: Identified) -> tuple[Status, Record]:
-    """An edition's own status and record, from a row that is made now if it has none."""
+def _record_of(db: sa.Connection, strategy: Revisioned) -> tuple[Status, RunRecord]:
+    """A revision's own status and run record. Inserts its row if it has none."""
     if row := db.execute(_RECORD, _where(strategy)).first():
-        return Status(row.status), Record(row.run_count, tuple(map(tuple, row.recent)))
+        return Status(row.status), RunRecord(row.run_count, tuple(map(tuple, row.recent)))
     db.execute(trust.insert().values(**key_of(strategy), status=Status.EXPLORATORY.value, run_count=0, recent=[]))
-    return Status.EXPLORATORY, Record()
+    return Status.EXPLORATORY, RunRecord()
 
 
 def _creator(db: sa.Connection, name: str) -> str | None:
     return cast(str | None, db.scalar(sa.select(created.c.caller).where(created.c.name == name)))
 
 
-def _may_rise_alone(db: sa.Connection, name: str) -> bool:
+def _may_auto_promote(db: sa.Connection, name: str) -> bool:
     return _creator(db, name) is None and db.execute(_DEPRECATION, {"name": name}).first() is None

@@ -23,10 +23,10 @@ _ALLOWED = {
     "recommend": {Status.VALIDATED, Status.PROMOTED},
     "auto_execute": {Status.PROMOTED},
 }
-_FILLER = words("a an and any are by find for from in is me my of on or show that the to what which who with")
+_STOP_WORDS = words("a an and any are by find for from in is me my of on or show that the to what which who with")
 
 
-class Wanted(Arguments):
+class MatchArguments(Arguments):
     query: str = Field("", description="Words to find in names, tags and descriptions")
     tags: list[str] = []
     semantics: list[str] = Field([], description="What your data's fields mean, such as source_ip")
@@ -41,39 +41,39 @@ class Wanted(Arguments):
 
 
 def best_matches(
-    wanted: Wanted, contracts: Sequence[Contract], standings: Sequence[TrustStats]
+    wanted: MatchArguments, contracts: Sequence[Contract], all_stats: Sequence[TrustStats]
 ) -> list[dict[str, Any]]:
     """Best first, then by name. A strategy that has nothing of what is wanted is left out."""
     found = [
         match
-        for contract, standing in zip(contracts, standings, strict=True)
-        if standing.status in _ALLOWED[wanted.intent] and (match := _match(wanted, contract, standing))
+        for contract, stats in zip(contracts, all_stats, strict=True)
+        if stats.status in _ALLOWED[wanted.intent] and (match := _match(wanted, contract, stats))
     ]
     return sorted(found, key=lambda match: (-match["score"], match["name"]))[:MAX_MATCHES]
 
 
-def _match(wanted: Wanted, contract: Contract, standing: TrustStats) -> dict[str, Any] | None:
+def _match(wanted: MatchArguments, contract: Contract, stats: TrustStats) -> dict[str, Any] | None:
     """Where both lists and words are given, each is half of the score."""
     parts = [_overlap(wanted, contract)] if wanted.has_lists else []
     if wanted.query:
-        parts.append(_wording(wanted.query, contract))
+        parts.append(_word_overlap(wanted.query, contract))
     if not (reasons := [reason for _, own in parts for reason in own]):
         return None
     score = sum(share for share, _ in parts) / len(parts)
-    if standing.composite_score is not None:
-        score *= standing.composite_score
-        reasons.append(f"composite score: {standing.composite_score:.2f}")
+    if stats.composite_score is not None:
+        score *= stats.composite_score
+        reasons.append(f"composite score: {stats.composite_score:.2f}")
     return {
         "name": contract.name,
         "version": contract.version,
         "description": clip(contract.description, MAX_DESCRIPTION_CHARACTERS),
-        "status": standing.status,
+        "status": stats.status,
         "score": round(score, 4),
         "reasons": reasons,
     }
 
 
-def _overlap(wanted: Wanted, contract: Contract) -> tuple[float, list[str]]:
+def _overlap(wanted: MatchArguments, contract: Contract) -> tuple[float, list[str]]:
     columns = [column for table in contract.requires.tables.values() for column in table.columns.values()]
     offered = {
         "tags": contract.tags,
@@ -89,8 +89,8 @@ def _overlap(wanted: Wanted, contract: Contract) -> tuple[float, list[str]]:
     return score, reasons
 
 
-def _wording(query: str, contract: Contract) -> tuple[float, list[str]]:
-    asked = words(query) - _FILLER
+def _word_overlap(query: str, contract: Contract) -> tuple[float, list[str]]:
+    asked = words(query) - _STOP_WORDS
     named = matches(asked, words(" ".join([contract.name, *contract.tags])))
     described = matches(asked, words(contract.description)) - named
     if not (named or described):

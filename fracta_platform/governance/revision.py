@@ -1,4 +1,4 @@
-"""What trust is given to: a strategy's name together with the exact bytes of its code and its binding."""
+"""Trust belongs to a revision: a strategy's name together with the exact bytes of its code and its binding."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
@@ -11,7 +11,7 @@ from fracta_platform.util.times import iso_time
 Reason = Annotated[str, Field(max_length=1000)]
 
 
-class Identified(Protocol):
+class Revisioned(Protocol):
     @property
     def name(self) -> str: ...
     @property
@@ -30,14 +30,14 @@ class StrategyRevision:
     binding_sha256: str | None = None
 
 
-def key_of(strategy: Identified) -> dict[str, str]:
+def key_of(strategy: Revisioned) -> dict[str, str]:
     """The version is left out: it is written in the contract, which the code's hash covers."""
     return {"name": strategy.name, "code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256 or ""}
 
 
 @dataclass(frozen=True)
 class TrustStats:
-    """An edition's status and scores. It has no scores until a run has counted."""
+    """A revision's status and scores. It has no scores until a run has counted."""
 
     status: Status = Status.EXPLORATORY
     run_count: int = 0

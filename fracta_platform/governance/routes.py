@@ -1,4 +1,4 @@
-"""Routes for `fracta strategy` and `fracta runs`. What needs a strategy's files is passed on to a gateway."""
+"""Routes for `fracta strategy` and `fracta runs`. What needs a strategy's files is forwarded to a gateway."""
 
 from typing import Annotated, Any, cast
 
@@ -9,7 +9,16 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
 from fracta_platform.governance import history
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.responses import (
+    Deprecated,
+    Promoted,
+    RecordedRun,
+    Restored,
+    StatusChange,
+    StrategyStatus,
+)
 from fracta_platform.governance.revision import Reason
+from fracta_platform.governance.service import GovernanceService, PromoteArguments
 from fracta_platform.server.api_client import Client, segment
 from fracta_platform.server.routing import AsAgent, AsOperator, Platform, Services
 from fracta_strategies.host import Name, nearest
@@ -19,42 +28,42 @@ _MAX_RUNS = 100_000
 router = APIRouter(tags=["strategies"])
 
 
-class Change(BaseModel, extra="forbid"):
+class ChangeRequest(BaseModel, extra="forbid"):
     reason: Reason = ""
 
 
-class Promotion(Change):
+class PromoteRequest(ChangeRequest):
     version: str | None = None
 
 
-@router.get("/strategies")
+@router.get("/strategies", response_model=list[StrategyStatus], response_model_exclude_none=True)
 def list_strategies(caller: AsAgent, platform: Platform, status: str | None = None) -> list[dict[str, Any]]:
     """Each strategy's status and scores. `status` is a comma list."""
     return cast(list[dict[str, Any]], _gateway(caller, platform).get("/strategies", status=status))
 
 
-@router.post("/strategies/{name}/promote")
-def promote(caller: AsOperator, platform: Platform, name: Name, given: Promotion | None = None) -> dict[str, Any]:
-    body = (given or Promotion()).model_dump()
+@router.post("/strategies/{name}/promote", response_model=Promoted)
+def promote(caller: AsOperator, platform: Platform, name: Name, body: PromoteRequest | None = None) -> dict[str, Any]:
+    body = (body or PromoteRequest()).model_dump()
     return cast(dict[str, Any], _gateway(caller, platform).post(f"/strategies/{segment(name)}/promote", body))
 
 
 @router.post("/strategies/{name}/deprecate")
-def deprecate(caller: AsOperator, platform: Platform, name: Name, given: Change | None = None) -> dict[str, str]:
+def deprecate(caller: AsOperator, platform: Platform, name: Name, body: ChangeRequest | None = None) -> Deprecated:
     _require_known(caller, platform, name)
     with platform.store.write() as db:
-        Ledger(platform.store.now).deprecate(db, name, caller.name, (given or Change()).reason)
-    return {"deprecated": name}
+        Ledger(platform.store.now).deprecate(db, name, caller.name, (body or ChangeRequest()).reason)
+    return Deprecated(deprecated=name)
 
 
 @router.post("/strategies/{name}/restore")
-def restore(caller: AsOperator, platform: Platform, name: Name, given: Change | None = None) -> dict[str, str]:
+def restore(caller: AsOperator, platform: Platform, name: Name, body: ChangeRequest | None = None) -> Restored:
     with platform.store.write() as db:
-        Ledger(platform.store.now).restore(db, name, caller.name, (given or Change()).reason)
-    return {"restored": name}
+        Ledger(platform.store.now).restore(db, name, caller.name, (body or ChangeRequest()).reason)
+    return Restored(restored=name)
 
 
-@router.get("/strategies/{name}/history")
+@router.get("/strategies/{name}/history", response_model=list[StatusChange])
 def list_changes(caller: AsAgent, platform: Platform, name: Name) -> list[dict[str, Any]]:
     """Every change of status, oldest first, with who made it and why."""
     _require_known(caller, platform, name)
@@ -63,7 +72,7 @@ def list_changes(caller: AsAgent, platform: Platform, name: Name) -> list[dict[s
         return history.changes_of(db, name)
 
 
-@router.get("/runs")
+@router.get("/runs", response_model=list[RecordedRun])
 def list_runs(
     caller: AsAgent,
     platform: Platform,
@@ -77,6 +86,21 @@ def list_runs(
         return history.latest_runs(db, caller, strategy, limit)
 
 
+def gateway_router(service: GovernanceService) -> APIRouter:
+    """The gateway's end of the two forwarded routes."""
+    forwarded = APIRouter(prefix="/api/v1/strategies")
+
+    @forwarded.get("", response_model=list[StrategyStatus], response_model_exclude_none=True)
+    async def listing(_: AsAgent, status: str = "") -> list[dict[str, Any]]:
+        return await service.listing([name for name in status.split(",") if name.strip()])
+
+    @forwarded.post("/{name}/promote", response_model=Promoted)
+    async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> dict[str, str]:
+        return await service.promote(caller, PromoteArguments(name=name, **body.model_dump()))
+
+    return forwarded
+
+
 def _gateway(caller: Caller, platform: Services) -> Client:
     return Client(platform.project.gateway_url, caller.token, "gateway")
 
@@ -88,4 +112,8 @@ def _require_known(caller: Caller, platform: Services, name: str) -> None:
             return
     names = [each["name"] for each in list_strategies(caller, platform)]
     if name not in names:
-        raise NotFoundError(f"no strategy is named {name!r}.{nearest(name, names) or ' See `fracta strategy list`.'}")
+        raise NotFoundError(
+            f"no strategy is named {name!r}.",
+            code="unknown_strategy",
+            hint=nearest(name, names).strip() or "See `fracta strategy list`.",
+        )

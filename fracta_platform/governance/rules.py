@@ -33,14 +33,14 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     """How many runs have counted, and whether each of the latest succeeded and in how many seconds."""
 
     run_count: int = 0
     recent: tuple[tuple[bool, float], ...] = ()
 
-    def after(self, succeeded: bool, seconds: float) -> "Record":
-        return Record(self.run_count + 1, (*self.recent, (succeeded, max(seconds, 0.0)))[-WINDOW:])
+    def after(self, succeeded: bool, seconds: float) -> "RunRecord":
+        return RunRecord(self.run_count + 1, (*self.recent, (succeeded, max(seconds, 0.0)))[-WINDOW:])
 
     @property
     def reliability(self) -> float:
@@ -56,7 +56,7 @@ class Record:
         return round(0.6 * self.reliability + 0.4 / (1 + self.median_seconds / 60), 12)
 
 
-def judge(result: Mapping[str, Any]) -> tuple[Outcome, str | None]:
+def outcome_of(result: Mapping[str, Any]) -> tuple[Outcome, str | None]:
     """How a finished run counts, with the reason where it does not. Only what the strategy did is held against it."""
     failed = result["status"] != "complete"
     phase = result.get("structured_error", {}).get("phase")
@@ -67,8 +67,8 @@ def judge(result: Mapping[str, Any]) -> tuple[Outcome, str | None]:
     return (Outcome.FAILURE if failed else Outcome.SUCCESS), None
 
 
-def next_status(status: Status, record: Record, may_promote: bool) -> Status | None:
-    """Where the latest run takes a strategy, if anywhere. A success never undoes an operator's promotion."""
+def next_status(status: Status, record: RunRecord, may_promote: bool) -> Status | None:
+    """The new status after the latest run, or None. A success never undoes an operator's promotion."""
     runs, reliability, (succeeded, _) = record.run_count, record.reliability, record.recent[-1]
     if status is Status.EXPLORATORY and runs >= VALIDATE_RUNS and reliability >= VALIDATE_RELIABILITY:
         return Status.VALIDATED

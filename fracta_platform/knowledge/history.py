@@ -49,7 +49,7 @@ class RestorePoint(BaseModel):
 
 
 def points_to_keep(points: Sequence[RestorePoint], now: float) -> set[int]:
-    """The newest and the costliest in turn, so that no run of small writes pushes out the point before a wipe.
+    """Alternates the newest and the largest losses, so that small writes never push out the point before a wipe.
 
     The first of each stays whatever its size.
     """
@@ -69,8 +69,8 @@ def copy_graph(graph: Graph, name: str) -> None:
         server.execute_command("GRAPH.COPY", graph.name, name)
 
 
-class History:
-    """Whoever changes it, or the graph, holds `locked()`."""
+class GraphHistory:
+    """Hold `locked()` to change the history or the graph."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -83,7 +83,11 @@ class History:
             name = f"{self._key}.lock.{server.info('server')['run_id']}"  # no lock outlives a restart of the server
             lock = server.lock(name, timeout=LOCK_LEASE_SECONDS, sleep=0.02, thread_local=False)
             if not lock.acquire(blocking_timeout=LOCK_WAIT_SECONDS):
-                raise UnavailableError("the graph is busy with another write, so nothing was changed. Try again.")
+                raise UnavailableError(
+                    "the graph is busy with another write, so nothing was changed.",
+                    code="graph_busy",
+                    hint="Try again.",
+                )
         released = threading.Event()
         threading.Thread(target=_renew, args=(lock, released), name="graph-lock", daemon=True).start()
         try:
@@ -118,8 +122,8 @@ class History:
             step.execute()
         return point
 
-    def put_back(self, point: RestorePoint) -> None:
-        """The point's copy takes the graph's place, and the graph as it is now is not kept."""
+    def restore(self, point: RestorePoint) -> None:
+        """Replace the graph with the point's copy. The current graph is discarded."""
         with self._graph.server() as server:
             server.rename(self.graph_name(point.id), self._graph.name)
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fracta_platform.errors import BadRequestError, ConflictError
 from fracta_platform.knowledge.cypher import quoted
-from fracta_platform.knowledge.history import History
+from fracta_platform.knowledge.history import GraphHistory
 from fracta_platform.knowledge.values import from_json, literal, needs_constructor, raw_query
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import Graph, clip, counted
@@ -77,7 +77,7 @@ def import_parts(graph: Graph, parts: Mapping[str, Iterable[Any]], *, replace_as
         indexes = list(_each(_Index, parts, "indexes"))
         for index in sorted(indexes, key=lambda each: not each.options.keys() & {"language", "stopwords"}):
             _create_index(draft, index)
-        history = History(graph)
+        history = GraphHistory(graph)
         with history.locked():
             if replace_as is None:
                 _require_empty(graph)
@@ -111,8 +111,9 @@ def _require_empty(graph: Graph) -> None:
     [[edges]] = graph.ro_query("MATCH ()-[e]->() WHERE e.inventory IS NULL RETURN count(e)").result_set
     if nodes or edges:
         raise ConflictError(
-            f"The graph already has {counted(nodes, 'node')} and {counted(edges, 'edge')} beside its inventory. "
-            "Export them first; `fracta graph import --replace` then overwrites them."
+            f"The graph already has {counted(nodes, 'node')} and {counted(edges, 'edge')} beside its inventory.",
+            code="graph_not_empty",
+            hint="Export them first; `fracta graph import --replace` then overwrites them.",
         )
 
 
@@ -128,14 +129,16 @@ def _create_nodes(graph: Graph, nodes: Iterable[_Node]) -> dict[int, int]:
     for (_, old_ids), (_, new_ids) in _send(graph, map(statement, nodes)):
         for (_, old), (_, new) in zip(old_ids, new_ids, strict=True):
             if ids.setdefault(old, new) != new:
-                raise BadRequestError(f"Two nodes have the id {old}.")
+                raise BadRequestError(f"Two nodes have the id {old}.", code="invalid_export")
     return ids
 
 
 def _create_edges(graph: Graph, edges: Iterable[_Edge], ids: Mapping[int, int]) -> int:
     def statement(edge: _Edge) -> tuple[str, list[Any]]:
-        if loose := [end for end in (edge.start, edge.to) if end not in ids]:
-            raise BadRequestError(f"An edge names the node {loose[0]}, which is not among the nodes.")
+        if missing := [end for end in (edge.start, edge.to) if end not in ids]:
+            raise BadRequestError(
+                f"An edge names the node {missing[0]}, which is not among the nodes.", code="invalid_export"
+            )
         values, assignments = _assignments(edge.properties)
         create = f"CREATE (a)-[x:{quoted(edge.type, 'edge type')}]->(b)"
         return f"{_EDGE_ENDS} {create} {assignments} RETURN count(x)", [values, ids[edge.start], ids[edge.to]]
@@ -179,7 +182,7 @@ def _assignments(properties: Mapping[str, Any]) -> tuple[list[Any], str]:
 
 def _create_index(graph: Graph, index: _Index) -> None:
     if not (index.label and index.key):
-        raise BadRequestError("An index needs a label and a key that are not empty.")
+        raise BadRequestError("An index needs a label and a key that are not empty.", code="invalid_index")
     label = quoted(index.label, "label")
     pattern = f"(x:{label})" if index.on == "node" else f"()-[x:{label}]-()"
     kind = "" if index.type == "range" else index.type.upper()

@@ -1,6 +1,6 @@
 """What the platform has, mirrored in the graph: sources, stores, servers, tools and strategies.
 
-The mirror is compared with the truth and only the difference is written, so whatever was deleted or changed in it comes
+The mirror is compared with the platform and only the difference is written, so what was deleted or changed in it comes
 back. Its own nodes and edges have `inventory: true`. Nothing that an agent wrote is removed, nor a node that an agent's
 edge still touches.
 """
@@ -46,7 +46,7 @@ class Inventory:
     edges: set[Edge] = field(default_factory=set)
 
     def add_server(self, server: str, tools: Mapping[str, str]) -> None:
-        """`tools` has the description of each, by its whole name."""
+        """`tools` has the description of each, by its full name."""
         node = self._node("MCPServer", server)
         for tool, description in tools.items():
             self.edges.add((node, "PROVIDES", self._node("MCPTool", tool, description=description)))

@@ -1,4 +1,4 @@
-"""What the graph tools answer. Every answer fits a size, and says so where it is not whole."""
+"""What the graph tools answer. Every answer fits a size, and says so where it is incomplete."""
 
 import json
 from collections import defaultdict
@@ -19,12 +19,14 @@ Scalar = str | int | float | bool
 
 def read(graph: Graph, cypher: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The server itself refuses a query that could write."""
-    refuse_loading(graph, cypher, params)
+    refuse_load_csv(graph, cypher, params)
     try:
         return rows_of(graph.ro_query(cypher, params))
     except GraphQueryError as error:
         if "read-only" in str(error):
-            raise BadRequestError("This query would change the graph. Use graph_update to write.") from None
+            raise BadRequestError(
+                "This query would change the graph.", code="read_only_query", hint="Use graph_update to write."
+            ) from None
         raise
 
 
@@ -98,10 +100,12 @@ def _all(graph: Graph, query: str, columns: str) -> list[list[Any]]:
     return sorted(graph.ro_query(f"{query} RETURN collect([{columns}])").result_set[0][0])
 
 
-def refuse_loading(graph: Graph, cypher: str, params: Mapping[str, Any]) -> None:
-    """LOAD CSV would have the graph's server read a file or a URL for the caller. Its own plan is what tells."""
+def refuse_load_csv(graph: Graph, cypher: str, params: Mapping[str, Any]) -> None:
+    """LOAD CSV would have the graph's server read a file or a URL for the caller. The query plan shows it."""
     if "csv" in cypher.lower() and "Load CSV" in graph.operations(cypher, params):
-        raise BadRequestError("LOAD CSV is not offered. Pass the rows in params, and UNWIND them.")
+        raise BadRequestError(
+            "LOAD CSV is not offered.", code="load_csv_refused", hint="Pass the rows in params, and UNWIND them."
+        )
 
 
 def _find(graph: Graph, label: str, key: str, value: Scalar) -> list[Any]:
@@ -115,14 +119,18 @@ def _find(graph: Graph, label: str, key: str, value: Scalar) -> list[Any]:
     match = f"MATCH (n:{quoted(label, 'label')}) WHERE n.{quoted(key, 'key')} IN $values"
     found = graph.ro_query(f"{match} RETURN n ORDER BY id(n) LIMIT {MAX_EDGES + 1}", {"values": values}).result_set
     if not found:
-        raise NotFoundError(_why_not_found(graph, label, key, value))
+        raise NotFoundError(_why_not_found(graph, label, key, value), code="unknown_node")
     return [node for [node] in found]
 
 
 def _find_one(graph: Graph, label: str, key: str, value: Scalar) -> Any:
     first, *others = _find(graph, label, key, value)
     if others:
-        raise BadRequestError(f"Several {label} nodes have {key} = {clip(repr(value), 200)}. Use a key that is unique.")
+        raise BadRequestError(
+            f"Several {label} nodes have {key} = {clip(repr(value), 200)}.",
+            code="ambiguous_node",
+            hint="Use a key that is unique.",
+        )
     return first
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -23,19 +23,19 @@ Cypher = Annotated[str, Field(min_length=1, description="openCypher, as FalkorDB
 Params = Annotated[dict[str, Any], Field(description="Values for the query's $names. Put no value in its text")]
 
 
-class Query(Arguments):
+class QueryArguments(Arguments):
     cypher: Cypher
     params: Params = {}
 
 
-class Update(Query):
+class UpdateArguments(QueryArguments):
     source: str | None = Field(None, description="Where the facts come from, as $source. By default, your name")
     confidence: Annotated[float, Field(ge=0, le=1)] | Annotated[str, Field(pattern=r"^[^\d.+-]")] | None = Field(
         None, description="As $confidence: 0 to 1, or a word such as high", union_mode="left_to_right"
     )
 
 
-class Neighbors(Arguments):
+class NeighborsArguments(Arguments):
     label: str
     key: str = Field(description="The property to find the node by")
     value: Scalar
@@ -43,7 +43,7 @@ class Neighbors(Arguments):
     edge_types: list[str] = Field([], description="Follow only these")
 
 
-class Path(Arguments):
+class PathArguments(Arguments):
     from_label: str
     from_key: str
     from_value: Scalar
@@ -53,82 +53,62 @@ class Path(Arguments):
 
 
 def graph_tools(service: GraphService) -> list[Tool]:
-    def reading(answer: Callable[[Graph, Any], Answer]) -> Callable[[Caller, Any], Awaitable[Answer]]:
+    def read_tool(name: str, description: str, model: type[Arguments], answer: Callable[[Graph, Any], Answer]) -> Tool:
         async def handler(caller: Caller, arguments: Any) -> Answer:
             return await service.read(caller, lambda graph: answer(graph, arguments))
 
-        return handler
+        return Tool(name, description, model, handler, read_only=True)
 
+    query = "Read the knowledge graph with Cypher. graph_schema shows what it holds."
+    update = (
+        "Write to the knowledge graph with Cypher; prefer MERGE. To keep where a fact came from, SET $source, "
+        "$confidence and $updated_at on it."
+    )
+    schema = "The knowledge graph's labels with their properties, and its kinds of edge, with counts."
+    neighbors = "The nodes and edges around a node of the knowledge graph, in either direction."
+    path = "A shortest path between two nodes of the knowledge graph, along edges in either direction."
     return [
-        Tool(
-            "graph_query",
-            "Read the knowledge graph with Cypher. graph_schema shows what it holds.",
-            Query,
-            reading(_query),
-            read_only=True,
-        ),
-        Tool(
-            "graph_update",
-            "Write to the knowledge graph with Cypher; prefer MERGE. To keep where a fact came from, SET $source, "
-            "$confidence and $updated_at on it.",
-            Update,
-            partial(_update, service),
-        ),
-        Tool(
-            "graph_schema",
-            "The knowledge graph's labels with their properties, and its kinds of edge, with counts.",
-            Arguments,
-            reading(lambda graph, _: queries.schema(graph)),
-            read_only=True,
-        ),
-        Tool(
-            "graph_neighbors",
-            "The nodes and edges around a node of the knowledge graph, in either direction.",
-            Neighbors,
-            reading(_neighbors),
-            read_only=True,
-        ),
-        Tool(
-            "graph_path",
-            "A shortest path between two nodes of the knowledge graph, along edges in either direction.",
-            Path,
-            reading(_path),
-            read_only=True,
-        ),
+        read_tool("graph_query", query, QueryArguments, _query),
+        Tool("graph_update", update, UpdateArguments, partial(_update, service)),
+        read_tool("graph_schema", schema, Arguments, lambda graph, _: queries.schema(graph)),
+        read_tool("graph_neighbors", neighbors, NeighborsArguments, _neighbors),
+        read_tool("graph_path", path, PathArguments, _path),
     ]
 
 
-def _query(graph: Graph, given: Query) -> Answer:
-    return _fitted(queries.read(graph, given.cypher, given.params))
+def _query(graph: Graph, args: QueryArguments) -> Answer:
+    return _fitted(queries.read(graph, args.cypher, args.params))
 
 
-async def _update(service: GraphService, caller: Caller, given: Update) -> Answer:
-    stated = given.model_dump(include={"source", "confidence"}, exclude_none=True)
-    if twice := [name for name, value in stated.items() if given.params.get(name, value) != value]:
-        raise BadRequestError(f"{twice[0]} is given both as an argument and in params. Rename the one in params.")
+async def _update(service: GraphService, caller: Caller, args: UpdateArguments) -> Answer:
+    stated = args.model_dump(include={"source", "confidence"}, exclude_none=True)
+    if twice := [name for name, value in stated.items() if args.params.get(name, value) != value]:
+        raise BadRequestError(
+            f"{twice[0]} is given both as an argument and in params.", hint="Rename the one in params."
+        )
     defaults = {"source": caller.name, "confidence": None, "updated_at": iso_time(time.time())}
-    written = await service.write(caller, given.cypher, defaults | given.params | stated)
+    written = await service.write(caller, args.cypher, defaults | args.params | stated)
     answer: Answer = {"changes": written.changes}
     if written.restore_point is not None:
         answer["restore_point"] = written.restore_point
     if written.result.header:
         answer = await to_thread.run_sync(lambda: _fitted(answer | queries.rows_of(written.result)))
-    if unused := [f"${name}" for name in stated if not re.search(rf"\${name}\b", given.cypher)]:
+    if unused := [f"${name}" for name in stated if not re.search(rf"\${name}\b", args.cypher)]:
         answer["warning"] = f"Not stored, as the query does not use it: {', '.join(unused)}."
     return answer
 
 
-def _neighbors(graph: Graph, given: Neighbors) -> Answer:
-    return queries.neighbors(graph, given.label, given.key, given.value, given.depth, given.edge_types)
+def _neighbors(graph: Graph, args: NeighborsArguments) -> Answer:
+    return queries.neighbors(graph, args.label, args.key, args.value, args.depth, args.edge_types)
 
 
-def _path(graph: Graph, given: Path) -> Answer:
-    start, end = (given.from_label, given.from_key, given.from_value), (given.to_label, given.to_key, given.to_value)
+def _path(graph: Graph, args: PathArguments) -> Answer:
+    start, end = (args.from_label, args.from_key, args.from_value), (args.to_label, args.to_key, args.to_value)
     return queries.shortest_path(graph, start, end)
 
 
 def _fitted(answer: Answer) -> Answer:
-    """The first whole rows that fit a reply. Only where not even one does is a row itself shortened."""
+    """The first complete rows that fit a reply. Only where not even one does is a row itself shortened."""
     room = MAX_REPLY_BYTES - 2 * CUT_NOTE_BYTES
     kept: list[Any] = []
     for row in answer.get("rows", ()):

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Any
 
 from fastapi import APIRouter
 from prometheus_client import CollectorRegistry
@@ -22,8 +21,6 @@ class Gateway:
     store: Store
     backends: Backends
     metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
-    parts: dict[type, Any] = field(default_factory=dict)
-    """Objects that an extension leaves, by their type, for those after it."""
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import sqlalchemy as sa
+from anyio import to_thread
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fracta_platform.config.secrets import expand
@@ -26,6 +27,8 @@ from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:
     from fracta_platform.config.project import Project
+
+T = TypeVar("T")
 
 metadata = sa.MetaData(
     naming_convention={
@@ -64,6 +67,14 @@ class Store:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    async def run_read(self, work: Callable[..., T], *args: object) -> T:
+        """Calls `work(db, *args)` in a thread."""
+        return await to_thread.run_sync(_run_in, self.read(), work, args)
+
+    async def run_write(self, work: Callable[..., T], *args: object) -> T:
+        """Calls `work(db, *args)` in a thread, as one transaction."""
+        return await to_thread.run_sync(_run_in, self.write(), work, args)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -134,6 +145,11 @@ def hold_lock(db: sa.Connection, name: str) -> None:
     """Keep other holders of `name` out until this write ends. On SQLite every write is alone already."""
     if db.dialect.name == "postgresql":
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def _run_in(connection: AbstractContextManager[sa.Connection], work: Callable[..., T], args: Sequence[object]) -> T:
+    with connection as db:
+        return work(db, *args)
 
 
 def upsert(db: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:

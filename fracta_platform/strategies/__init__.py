@@ -1,1 +1,1 @@
-"""The gateway's strategy tools: finding strategies, planning their tables, and following each run as a session."""
+"""The gateway's strategy tools: finding strategies, planning their tables, and tracking each run as a session."""

@@ -1,9 +1,10 @@
-"""`strategy_create`. The ledger hears who wrote a strategy before any of its files can be run."""
+"""`strategy_create`. The ledger records who wrote a strategy before any of its files can be run."""
 
 import json
 from dataclasses import dataclass
 from typing import Any, cast
 
+import sqlalchemy as sa
 from anyio import to_thread
 from pydantic import Field
 
@@ -13,7 +14,7 @@ from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
 from fracta_platform.runner.errors import RunAbortedError
 from fracta_platform.runner.messages import Bundle, CheckDraft, CheckedDraft, StrategyDraft, Write
-from fracta_platform.server.tools import Arguments, Tool
+from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.callees import names_it_may_call
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
@@ -23,15 +24,6 @@ from fracta_strategies.host import BINDING, CODE, CONTRACT, check_name, clip, pa
 MAX_DRAFT_BYTES = 2 * 10**6
 
 Document = str | dict[str, Any]
-
-DESCRIPTION = """
-    Validate a strategy, run the tests given, and save it. code is strategy.py:
-    from fracta_strategies import Strategy, step
-    class S(Strategy):
-        @step("Count")
-        def count(self, ctx): return ctx.rows("SELECT user, count(*) AS n FROM logins GROUP BY 1 ORDER BY 2 DESC, 1")
-    A step takes earlier steps' values as arguments of their names. The last step gives the result.
-"""
 
 
 class CreateArguments(Arguments):
@@ -47,26 +39,23 @@ class CreateArguments(Arguments):
 
 
 @dataclass(frozen=True)
-class Creating:
+class StrategyCreator:
     store: Store
     ledger: Ledger
-    shelf: StrategyRepository
+    repository: StrategyRepository
 
-    def tool(self) -> Tool:
-        return Tool("strategy_create", DESCRIPTION, CreateArguments, self.create, role=Role.AUTHOR)
-
-    async def create(self, caller: Caller, given: CreateArguments) -> dict[str, Any]:
-        draft = await to_thread.run_sync(_draft, given, caller)
-        await self._check_may_replace(caller, given.name)
+    async def create(self, caller: Caller, args: CreateArguments) -> dict[str, Any]:
+        draft = await to_thread.run_sync(_draft, args, caller)
+        await self._check_may_replace(caller, args.name)
         try:
-            reply = await self.shelf.runner.ask(CheckDraft(caller=caller.owner, draft=draft))
-        except RunAbortedError as fault:
-            raise BadRequestError(f"Nothing was written. {fault}") from None
-        await self._check_may_replace(caller, given.name)  # It may have been promoted while the draft was tested.
+            reply = await self.repository.runner.ask(CheckDraft(caller=caller.owner, draft=draft))
+        except RunAbortedError as error:
+            raise BadRequestError(f"Nothing was written. {error}", code="invalid_strategy") from None
+        await self._check_may_replace(caller, args.name)  # It may have been promoted while the draft was tested.
         vetted = CheckedDraft.model_validate_json(reply)
-        strategy = self.shelf.in_force(vetted.entry)
-        status = await to_thread.run_sync(self._record, strategy, caller)
-        archived = json.loads(await self.shelf.runner.ask(Write(draft=draft)))
+        strategy = self.repository.with_binding(vetted.entry)
+        status = await self.store.run_write(self._record, strategy, caller)
+        archived = json.loads(await self.repository.runner.ask(Write(draft=draft)))
         notes = {"archived": archived, "tests_passed": vetted.cases, "warnings": vetted.warnings}
         made = {"name": strategy.name, "version": strategy.version, "status": status}
         return {**made, "path": vetted.entry.relative_path, **{key: value for key, value in notes.items() if value}}
@@ -75,26 +64,22 @@ class Creating:
         """The runner, which has the library, checks shipped names."""
         if caller.role.covers(Role.OPERATOR):
             return
-        listing = await self.shelf.listing()
-        promoted = await to_thread.run_sync(self._promoted, listing)
+        listing = await self.repository.listing()
+        promoted = await self.store.run_read(
+            lambda db: [each.name for each in listing if self.ledger.earned_status(db, each) is Status.PROMOTED]
+        )
         if name in promoted:
-            raise ForbiddenError(f"Replacing {name}, which is promoted, needs the operator role. Choose another name.")
-        if dependent := await self._relying_on(name, promoted, {each.name for each in listing}):
-            raise ForbiddenError(
-                f"Writing {name}, which the promoted {dependent} calls, needs the operator role. Choose another name."
-            )
+            raise _protected(f"Replacing {name}, which is promoted,")
+        if dependent := await self._promoted_caller(name, promoted, {each.name for each in listing}):
+            raise _protected(f"Writing {name}, which the promoted {dependent} calls,")
 
-    def _promoted(self, listing: list[LoadedStrategy]) -> list[str]:
-        with self.store.read() as db:
-            return [each.name for each in listing if self.ledger.earned_status(db, each) is Status.PROMOTED]
-
-    async def _relying_on(self, name: str, promoted: list[str], existing: set[str]) -> str | None:
+    async def _promoted_caller(self, name: str, promoted: list[str], existing: set[str]) -> str | None:
         """A promoted strategy that calls `name`, directly or through others."""
         pending, unseen = [(each, each) for each in promoted], existing.difference(promoted)
         while pending:
             dependent, current = pending.pop()
             try:
-                bundle = (await self.shelf.find(current)).entry
+                bundle = (await self.repository.find(current)).entry
             except FractaError as error:
                 if error.category == "transient":
                     raise
@@ -106,36 +91,41 @@ class Creating:
             unseen -= called
         return None
 
-    def _record(self, strategy: LoadedStrategy, caller: Caller) -> str:
-        with self.store.write() as db:
-            self.ledger.record_created(db, strategy, caller.name)
-            return self.ledger.status(db, strategy).value
+    def _record(self, db: sa.Connection, strategy: LoadedStrategy, caller: Caller) -> str:
+        self.ledger.record_created(db, strategy, caller.name)
+        return self.ledger.status(db, strategy).value
 
 
-def _draft(given: CreateArguments, caller: Caller) -> StrategyDraft:
-    for name in (given.name, *given.tests):
+def _protected(action: str) -> ForbiddenError:
+    return ForbiddenError(f"{action} needs the operator role.", code="strategy_protected", hint="Choose another name.")
+
+
+def _draft(args: CreateArguments, caller: Caller) -> StrategyDraft:
+    for name in (args.name, *args.tests):
         try:
             check_name(name)
         except ValueError as error:
             raise BadRequestError(f"Nothing was written: {error}.") from None
-    files = {CODE: given.code, CONTRACT: _text(given.contract)}
-    files |= {BINDING: _text(given.binding)} if given.binding else {}
-    files |= {f"tests/{name.removesuffix('.yaml')}.yaml": _text(case) for name, case in given.tests.items()}
+    files = {CODE: args.code, CONTRACT: _text(args.contract)}
+    files |= {BINDING: _text(args.binding)} if args.binding else {}
+    files |= {f"tests/{name.removesuffix('.yaml')}.yaml": _text(case) for name, case in args.tests.items()}
     try:
         size = sum(len(text.encode()) for text in files.values())
     except UnicodeEncodeError:
         raise BadRequestError("Nothing was written: a file holds text that is not valid Unicode.") from None
     if size > MAX_DRAFT_BYTES:
-        raise BadRequestError(f"Nothing was written: the files have {size:,} bytes, over {MAX_DRAFT_BYTES:,}.")
-    files[CONTRACT] = _named(files[CONTRACT], given.name)
-    return StrategyDraft(files=files, force=given.force, by_operator=caller.role.covers(Role.OPERATOR))
+        raise BadRequestError(
+            f"Nothing was written: the files have {size:,} bytes, over {MAX_DRAFT_BYTES:,}.", code="too_large"
+        )
+    files[CONTRACT] = _with_name(files[CONTRACT], args.name)
+    return StrategyDraft(files=files, force=args.force, by_operator=caller.role.covers(Role.OPERATOR))
 
 
 def _text(document: Document) -> str:
     return document if isinstance(document, str) else yaml_text(document)
 
 
-def _named(contract: str, name: str) -> str:
+def _with_name(contract: str, name: str) -> str:
     """The contract as it was written, with the name put in where it has none."""
     members = parse_yaml(contract.encode(), CONTRACT).data
     if members is None or (isinstance(members, dict) and "name" not in members):

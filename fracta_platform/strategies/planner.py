@@ -11,29 +11,21 @@ from anyio import to_thread
 from fracta_platform.config.graph_location import locate_graph
 from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Source
+from fracta_platform.knowledge.sources import GraphSource
 from fracta_platform.runner.messages import Bundle, GraphAddress, Prepared
-from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
-from fracta_platform.strategies.resolver import GraphSource, Match, UnresolvedError, match_source
+from fracta_platform.strategies.repository import LoadedStrategy
+from fracta_platform.strategies.resolver import AmbiguousSourceError, SourceMatch, UnresolvedError, match_source
 from fracta_strategies import Contract
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.host import (
-    Hint,
-    Plan,
-    SourceBinding,
-    Sources,
-    TemplateValues,
-    check_templates,
-    plan_tables,
-    render,
-)
+from fracta_strategies.host import Plan, SourceBinding, Sources, TemplateValues, check_templates, plan_tables, render
 
-Written = Callable[[], Sequence[GraphSource]]
+ReadGraphSources = Callable[[], Sequence[GraphSource]]
 
 _WHY = {"file": "it was given in `tables`", "passed": "the calling strategy passes it"}
 
 
 @dataclass(frozen=True)
-class Planned:
+class StrategyPlan:
     strategy: LoadedStrategy
     plan: Plan
     why: dict[str, str]
@@ -41,14 +33,14 @@ class Planned:
     """The tables that stop a run."""
     sources: list[str]
 
-    def fault(self) -> str:
+    def why_unresolved(self) -> str:
         return " ".join(self.why[name] for name in self.unresolved)
 
     def of_kind(self, kind: str) -> list[str]:
         return [name for name, table in self.plan.tables.items() if table.kind == kind]
 
     def request_for(self, name: str, params: Mapping[str, Any]) -> dict[str, Any]:
-        """What an agent is told of a table that it is to stage. `params` have been checked."""
+        """Describes a table that an agent must stage. `params` have been checked."""
         contract, binding = self.strategy.contract, self.plan.tables[name].binding
         table, hint = contract.requires.tables[name], binding.query_template
         with suppress(UsageError):  # The agent can fill in what we refuse to.
@@ -69,25 +61,25 @@ class Planned:
 
 
 class Planner:
-    def __init__(self, project: Project, shelf: StrategyRepository) -> None:
-        self._project, self._shelf = project, shelf
+    def __init__(self, project: Project, graph_sources: ReadGraphSources) -> None:
+        self._project, self._graph_sources = project, graph_sources
         self._declared = project.config.sources
 
-    async def planned(
+    async def plan(
         self, strategy: LoadedStrategy, files: Mapping[str, str] | None = None, passed: Collection[str] = ()
-    ) -> Planned:
+    ) -> StrategyPlan:
         sources = Sources(tables=files or {}, passed=passed)
         if not strategy.contract.requires.tables:
-            return _planned(strategy, sources, self._declared, tuple)
-        return await to_thread.run_sync(_planned, strategy, sources, self._declared, cache(self._shelf.graph_sources))
+            return _plan(strategy, sources, self._declared, tuple)
+        return await to_thread.run_sync(_plan, strategy, sources, self._declared, cache(self._graph_sources))
 
     def runnable(self, strategies: Sequence[LoadedStrategy]) -> list[LoadedStrategy]:
         """Those whose tables all resolve. It may wait for the graph."""
-        written = cache(self._shelf.graph_sources)
+        written = cache(self._graph_sources)
 
         def resolves(strategy: LoadedStrategy) -> bool:
             try:
-                return not _planned(strategy, Sources(), self._declared, written).unresolved
+                return not _plan(strategy, Sources(), self._declared, written).unresolved
             except FractaError:
                 return False
 
@@ -98,10 +90,10 @@ class Planner:
         resolved: list[str] = []
         if self._declared:
             with suppress(FractaError):
-                resolved = _planned(strategy, Sources(), self._declared, tuple).sources
+                resolved = _plan(strategy, Sources(), self._declared, tuple).sources
         return tuple(dict.fromkeys([*strategy.contract.requires.sources, *resolved]))
 
-    def prepared(self, planned: Planned, warnings: Sequence[str]) -> Prepared:
+    def prepare(self, planned: StrategyPlan, warnings: Sequence[str]) -> Prepared:
         strategy, bundle = planned.strategy, planned.strategy.entry
         assert isinstance(bundle, Bundle)
         graph = locate_graph(self._project) if strategy.contract.requires.graph else None
@@ -112,7 +104,9 @@ class Planner:
         )
 
 
-def _planned(strategy: LoadedStrategy, sources: Sources, declared: Mapping[str, Source], written: Written) -> Planned:
+def _plan(
+    strategy: LoadedStrategy, sources: Sources, declared: Mapping[str, Source], written: ReadGraphSources
+) -> StrategyPlan:
     contract, binding = strategy.contract, strategy.parsed_binding()
     plan = plan_tables(contract, binding, sources)
     why = {name: _WHY.get(table.kind, f"{strategy.binding_path} binds it") for name, table in plan.tables.items()}
@@ -123,33 +117,29 @@ def _planned(strategy: LoadedStrategy, sources: Sources, declared: Mapping[str, 
             resolved[name], why[name] = match.binding, match.why
             names += [match.source] if match.source else []
         except UnresolvedError as error:
-            why[name] = str(error)
-            if error.ambiguous or not contract.requires.tables[name].optional:
+            why[name] = error.text("tool")
+            if isinstance(error, AmbiguousSourceError) or not contract.requires.tables[name].optional:
                 unresolved.append(name)
     if resolved:
         plan = plan_tables(contract, binding, replace(sources, resolved=resolved))
-    return Planned(strategy, plan, why, unresolved, names)
+    return StrategyPlan(strategy, plan, why, unresolved, names)
 
 
-def _match(contract: Contract, name: str, declared: Mapping[str, Source], written: Written) -> Match:
-    """Where no source fits, the contract's own advice to agents stands."""
+def _match(contract: Contract, name: str, declared: Mapping[str, Source], written: ReadGraphSources) -> SourceMatch:
+    """Falls back on the contract's `discovery.mcp_hints` where no source fits."""
     try:
         match = match_source(contract, name, declared, written)
     except UnresolvedError as error:
-        if error.ambiguous or not (hint := _hint_for(contract, name)):
+        hints = contract.discovery.mcp_hints if contract.discovery else []
+        hint = next((each for each in hints if each.stage_as == name), None)
+        if hint is None or isinstance(error, AmbiguousSourceError):
             raise
         server, _, tool = hint.tool.rpartition(".")
         advice = {"mcp_server": server or None, "mcp_tool": tool or None, "query_template": hint.purpose or None}
-        return Match(SourceBinding.model_validate({"fetch_mode": "mcp", **advice}), "discovery.mcp_hints names it")
+        return SourceMatch(
+            SourceBinding.model_validate({"fetch_mode": "mcp", **advice}), "discovery.mcp_hints names it"
+        )
     asked = match.binding.mcp_args or [match.binding.index, match.binding.query_template]
-    if match.binding.stager == "fetch" and (faults := check_templates(asked, contract.params)):
-        raise UnresolvedError(f"Table {name!r} cannot be fetched: {match.why}, but {' '.join(faults)}")
+    if match.binding.stager == "fetch" and (errors := check_templates(asked, contract.params)):
+        raise UnresolvedError(f"Table {name!r} cannot be fetched: {match.why}, but {' '.join(errors)}")
     return match
-
-
-def _hint_for(contract: Contract, name: str) -> Hint | None:
-    return (
-        next((hint for hint in contract.discovery.mcp_hints if hint.stage_as == name), None)
-        if contract.discovery
-        else None
-    )

@@ -1,14 +1,14 @@
-"""The strategies as the gateway sees them: what the runner has just now, with the gateway's own bindings laid over."""
+"""The strategies as the gateway sees them: the runner's current files, with the gateway's binding overrides."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from fracta_platform.config.project import Project
+from fracta_platform.governance.revision import Revisioned
 from fracta_platform.runner.client import RunnerClient
 from fracta_platform.runner.errors import RunAbortedError
 from fracta_platform.runner.messages import (
@@ -21,7 +21,6 @@ from fracta_platform.runner.messages import (
     RunTests,
     StrategyInfo,
 )
-from fracta_platform.strategies.resolver import GraphSource
 from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bounded
@@ -29,7 +28,7 @@ from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bou
 
 @dataclass(frozen=True)
 class LoadedStrategy:
-    """A strategy, with the binding that is in force."""
+    """A strategy, with the binding that applies to it."""
 
     entry: StrategyInfo
     binding: bytes | None
@@ -72,7 +71,6 @@ class LoadedStrategy:
 class StrategyRepository:
     def __init__(self, project: Project) -> None:
         self.runner = RunnerClient(project.runner_socket)
-        self.graph_sources: Callable[[], Sequence[GraphSource]] = tuple
         folder = project.config.strategy.bindings_dir
         self._bindings_dir = project.path(folder) if folder else None
         self._known: tuple[str, list[LoadedStrategy]] = "", []
@@ -82,39 +80,39 @@ class StrategyRepository:
         digest, known = self._known
         reply = Listing.model_validate_json(await self.runner.ask(ListAll(digest=digest)))
         if reply.entries is not None:
-            known = list(map(_as_it_is, reply.entries))
+            known = list(map(_with_own_binding, reply.entries))
             self._known = reply.digest, known
         return [self._overridden_if_readable(each) for each in known] if self._bindings_dir else known
 
     async def find(self, name: str) -> LoadedStrategy:
         """Its `entry` is a `Bundle`."""
-        return self.in_force(Bundle.model_validate_json(await self.runner.ask(Find(name=name))))
+        return self.with_binding(Bundle.model_validate_json(await self.runner.ask(Find(name=name))))
 
     async def details(self, name: str) -> dict[str, Any]:
         return dict(json.loads(await self.runner.ask(Describe(name=name))))
 
-    async def failing_cases(self, strategy: LoadedStrategy, caller: str) -> list[str]:
+    async def failing_cases(self, strategy: Revisioned, caller: str) -> list[str]:
         """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
         try:
             reply = await self.runner.ask(RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
-        except RunAbortedError as fault:
-            return [str(fault)]
+        except RunAbortedError as error:
+            return [str(error)]
         return CheckReport.model_validate_json(reply).errors
 
-    def in_force(self, entry: StrategyInfo) -> LoadedStrategy:
-        return self._overridden(_as_it_is(entry))
+    def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:
+        return self._overridden(_with_own_binding(entry))
 
     def _overridden(self, own: LoadedStrategy) -> LoadedStrategy:
         path = self._bindings_dir and self._bindings_dir / own.entry.relative_path / BINDING
         return LoadedStrategy(own.entry, read_bounded(path), str(path)) if path and os.path.lexists(path) else own
 
     def _overridden_if_readable(self, own: LoadedStrategy) -> LoadedStrategy:
-        """One that cannot be read hides no other strategy. Running its own says what is wrong."""
+        """An unreadable override must not hide other strategies. Running its own strategy reports it."""
         try:
             return self._overridden(own)
         except DefinitionError:
             return own
 
 
-def _as_it_is(entry: StrategyInfo) -> LoadedStrategy:
+def _with_own_binding(entry: StrategyInfo) -> LoadedStrategy:
     return LoadedStrategy(entry, entry.binding, f"{entry.relative_path}/{BINDING}")

@@ -1,56 +1,36 @@
-"""What a run asks of its gateway besides tools. Only a run's own token is let in, and only to its own session."""
+"""What a run asks of its gateway besides tools. Only a run's token is accepted, and only for its own session."""
 
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from fracta_platform.errors import ForbiddenError, UnavailableError
-from fracta_platform.governance.ledger import Ledger
-from fracta_platform.governance.revision import StrategyRevision
+from fracta_platform.errors import ForbiddenError
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
-from fracta_platform.strategies.planner import Planner
-from fracta_platform.strategies.repository import StrategyRepository
-from fracta_platform.strategies.resolver import UnresolvedError
-from fracta_strategies.errors import FractaError
-from fracta_strategies.host import listing
+from fracta_platform.strategies.service import StrategyService
 
 JSON = "application/json"
 
 
 async def _session_of_run(request: Request) -> str:
     if (session_id := caller_of(request.scope).session_id) is None:
-        raise ForbiddenError("this request is only for a strategy's run, with the token that it was given.")
+        raise ForbiddenError(
+            "this request is only for a strategy's run, with the token that it was given.", code="run_token_required"
+        )
     return session_id
 
 
 RunSession = Annotated[str, Depends(_session_of_run)]
 
 
-def run_routes(store: Store, ledger: Ledger, shelf: StrategyRepository, planner: Planner) -> APIRouter:
+def run_router(store: Store, service: StrategyService) -> APIRouter:
     router = APIRouter()
 
     @router.post(CALLS_PATH)
     async def call(_: RunSession, call: StrategyCall) -> Response:
-        try:
-            strategy = await shelf.find(call.name)
-        except FractaError as error:
-            raise UnavailableError(str(error)) if error.category == "transient" else error from None
-        planned = await planner.planned(strategy, passed=call.passed)
-        tables, mend = strategy.contract.requires.tables, "Pass it with ctx.run_strategy(..., tables=...)."
-        if planned.unresolved:
-            raise UnresolvedError(f"{strategy.name}: {planned.fault()} {mend}")
-        if by_agent := [name for name in planned.of_kind("agent") if not tables[name].optional]:
-            raise UnresolvedError(f"{strategy.name}: no agent can stage {listing(by_agent)} within a call. {mend}")
-
-        def admit() -> list[str]:
-            with store.write() as db:
-                return ledger.admit(db, strategy, StrategyRevision(*call.caller))
-
-        return Response(planner.prepared(planned, await to_thread.run_sync(admit)).encoded(), media_type=JSON)
+        return Response((await service.prepare_call(call)).encoded(), media_type=JSON)
 
     @router.get(ROWS_PATH)
     def rows(

@@ -1,14 +1,14 @@
-"""`strategy_run`: begin a session or go on with one, and answer before a client would give up."""
+"""`strategy_run`: start or continue a session, and answer before a client would give up."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import sqlalchemy as sa
-from anyio import to_thread
+from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.auth.tokens import mint_run_token
@@ -19,9 +19,10 @@ from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Prepared, Progress, Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, START_SECONDS, limits_of
+from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
-from fracta_platform.strategies.planner import Planned, Planner
+from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
 from fracta_platform.strategies.sessions import LEASE_SECONDS, RUNNING, Session
@@ -30,31 +31,36 @@ from fracta_platform.strategies.tracker import RunTracker
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.host import check_params, clip
 
-T = TypeVar("T")
-
 ANSWER_SECONDS = 42.0  # Clients give up at 60 s, and we promise 45.
-POLL_SECONDS = 0.2  # For a run that another gateway follows.
+POLL_SECONDS = 0.2  # For a run that another gateway tracks.
 MAX_NAME_CHARACTERS = 200
 
 
-class Runs:
+class RunArguments(Arguments):
+    name: str = ""
+    params: dict[str, Any] = {}
+    session_id: str = Field("", description="To go on with an earlier call")
+    tables: dict[str, str] = Field({}, description="Table name: path of a file in the gateway's data folders")
+
+
+class RunService:
     def __init__(
         self,
         project: Project,
         store: Store,
         ledger: Ledger,
-        shelf: StrategyRepository,
+        repository: StrategyRepository,
         planner: Planner,
-        follower: RunTracker,
+        tracker: RunTracker,
     ) -> None:
-        self._store, self._ledger, self._shelf, self._planner, self._follower = store, ledger, shelf, planner, follower
+        self._store, self._ledger, self._tracker = store, ledger, tracker
+        self._repository, self._planner = repository, planner
         self._settings, gateway = project.config.strategy, project.config.gateway
         self._limits = limits_of(self._settings)
         self._gateway_url = gateway.local_url if self._settings.executor == "local" else gateway.base_url
 
-    async def run(
-        self, caller: Caller, name: str, params: dict[str, Any], tables: dict[str, str], session_id: str
-    ) -> dict[str, Any]:
+    async def run(self, caller: Caller, args: RunArguments) -> dict[str, Any]:
+        name, params, tables, session_id = args.name, args.params, args.tables, args.session_id
         deadline = anyio.current_time() + ANSWER_SECONDS
         if session_id:
             session = await self.session(caller, session_id)
@@ -65,66 +71,70 @@ class Runs:
         else:
             raise BadRequestError("Give the name of a strategy, or a session_id to go on with.")
         try:
-            if session.state in ("new", "pending") and (answer := await self._begin(caller, session)):
+            if session.state in ("new", "pending") and (answer := await self._start(caller, session)):
                 return answer
             return await self._await_answer(caller, session, deadline)
         except anyio.get_cancelled_exc_class():
             if not session_id:  # Nobody knows of the session, so nobody could ask for its answer.
-                self._follower.give_up(session.id, "its caller left")
+                self._tracker.cancel(session.id, "its caller left")
             raise
 
     async def session(self, caller: Caller, session_id: str) -> Session:
-        """As it is now. One whose gateway has gone silent is ended here."""
-        session = await to_thread.run_sync(self._read, caller, session_id)
-        if session.state in RUNNING and (run := self._follower.runs.get(session_id)):
+        """The session's current state. Ends it if its gateway's lease has expired."""
+        session = await self._store.run_read(sessions.get, caller, session_id)
+        if session.state in RUNNING and (run := self._tracker.runs.get(session_id)):
             return replace(session, state=run.progress.state, progress=run.progress)
         if session.state in RUNNING and self._store.now() - session.touched_at > LEASE_SECONDS:
-            ending = self._follower.failure(session, interrupted("its gateway stopped"))
-            await self._write(lambda db: self._follower.end(db, caller, session, None, ending))
-            return await to_thread.run_sync(self._read, caller, session_id)
+            outcome = self._tracker.failure(session, interrupted("its gateway stopped"))
+            await self._store.run_write(self._tracker.end, caller, session, None, outcome)
+            return await self._store.run_read(sessions.get, caller, session_id)
         return session
 
-    async def _begin(self, caller: Caller, session: Session) -> dict[str, Any] | None:
-        """The answer, unless the run is under way. Once the store is written, it is followed come what may."""
+    async def _start(self, caller: Caller, session: Session) -> dict[str, Any] | None:
+        """Returns the answer, or None if the run is under way. Once the store is written, the run is always tracked."""
         strategy = None
         try:
             if session.tables and not self._settings.data_dirs:
-                raise UsageError("`tables` reads files in strategy.data_dirs, and fracta.yaml names none.")
-            strategy = await self._shelf.find(session.strategy)
+                raise UsageError(
+                    "`tables` reads files in strategy.data_dirs, and fracta.yaml names none.", code="no_data_dirs"
+                )
+            strategy = await self._repository.find(session.strategy)
             params, _ = check_params(strategy.contract, session.params, session.now)
-            planned = await self._planner.planned(strategy, session.tables)
+            planned = await self._planner.plan(strategy, session.tables)
             if planned.unresolved:
                 by_file = " Or give a file in `tables`." if self._settings.data_dirs else ""
-                raise UnresolvedError(f"{planned.fault()} An operator can add a source or a binding.{by_file}")
+                raise UnresolvedError(
+                    planned.why_unresolved(), hint=f"An operator can add a source or a binding.{by_file}"
+                )
             with anyio.CancelScope(shield=True):
-                outcome = await self._write(lambda db: self._enter(db, caller, session, planned, params))
+                admitted = await self._store.run_write(self._admit, caller, session, planned, params)
         except FractaError as error:
             return await self._refuse(caller, session, strategy, error)
-        if not isinstance(outcome, Task):
-            return outcome
-        self._follower.follow(caller, session, _edition(planned), outcome)
+        if not isinstance(admitted, Task):
+            return admitted
+        self._tracker.track(caller, session, _revision(planned), admitted)
         return None
 
-    def _enter(
-        self, db: sa.Connection, caller: Caller, session: Session, planned: Planned, params: Mapping[str, Any]
+    def _admit(
+        self, db: sa.Connection, caller: Caller, session: Session, planned: StrategyPlan, params: Mapping[str, Any]
     ) -> Task | dict[str, Any] | None:
         """A task to start, or the tables still wanted. None if another call has started the run."""
         now, is_new = self._store.now(), session.state == "new"
-        if not is_new and not sessions.hold_pending(db, session, now):
+        if not is_new and not sessions.lock_pending(db, session, now):
             return None
         warnings = self._ledger.admit(db, planned.strategy)
         staged = {} if is_new else staged_rows.staged(db, session.id)
         wanted = [planned.request_for(name, params) for name in planned.of_kind("agent") if name not in staged]
         if any(is_new or not request.get("optional") for request in wanted):
-            sessions.enter(db, session, "pending", now)
+            sessions.set_state(db, session, "pending", now)
             advice = "Fetch each table's rows, pass them to strategy_stage, then call strategy_run with session_id."
             return {**_heading(session, "pending"), "pending": wanted, "next": advice}
-        sessions.enter(db, session, "staging", now)
+        sessions.set_state(db, session, "staging", now)
         expires_at = now + MAX_WAIT_SECONDS + START_SECONDS + self._limits.timeout
         return Task(
             caller=session.owner,
             session_id=session.id,
-            prepared=_with_types(self._planner.prepared(planned, warnings), staged),
+            prepared=_with_types(self._planner.prepare(planned, warnings), staged),
             params=session.params,
             now=session.now,
             limits=self._limits,
@@ -138,27 +148,27 @@ class Runs:
     async def _refuse(
         self, caller: Caller, session: Session, strategy: LoadedStrategy | None, error: FractaError
     ) -> dict[str, Any]:
-        """A pending session stays so, and keeps its rows for when the fault is mended."""
+        """A pending session stays so, and keeps its rows for when the error is fixed."""
         if isinstance(error, UnavailableError):
             error.category = "transient"
-        ending = self._follower.failure(session, error, strategy.version if strategy else "")
+        outcome = self._tracker.failure(session, error, strategy.version if strategy else "")
 
         def record(db: sa.Connection) -> None:
-            sessions.enter(db, session, "staging", self._store.now())
-            self._follower.end(db, caller, session, strategy, ending)
+            sessions.set_state(db, session, "staging", self._store.now())
+            self._tracker.end(db, caller, session, strategy, outcome)
 
         if session.state == "new":
             try:
-                await self._write(record)
+                await self._store.run_write(record)
             except UnavailableError:
-                del ending.answer["session_id"]
-        return ending.answer
+                del outcome.answer["session_id"]
+        return outcome.answer
 
     async def _await_answer(self, caller: Caller, session: Session, deadline: float) -> dict[str, Any]:
         while session.answer is None and (left := deadline - anyio.current_time()) > 0:
-            if (run := self._follower.runs.get(session.id)) and run.ending:
-                await asyncio.wait([run.ending], timeout=left)
-                if run.ending.done() and (answer := run.ending.result()):
+            if (run := self._tracker.runs.get(session.id)) and run.finalizer:
+                await asyncio.wait([run.finalizer], timeout=left)
+                if run.finalizer.done() and (answer := run.finalizer.result()):
                     return answer
             else:
                 await anyio.sleep(min(POLL_SECONDS, left))
@@ -172,29 +182,19 @@ class Runs:
         advice = "It is still running. Call strategy_run with session_id to wait for its answer."
         return {**_heading(session, progress.state), "tables": progress.model_dump()["tables"], "next": advice}
 
-    def _read(self, caller: Caller, session_id: str) -> Session:
-        with self._store.read() as db:
-            return sessions.get(db, caller, session_id)
-
-    async def _write(self, work: Callable[[sa.Connection], T]) -> T:
-        def in_transaction() -> T:
-            with self._store.write() as db:
-                return work(db)
-
-        return await to_thread.run_sync(in_transaction)
-
 
 def _storable(name: str) -> bool:
     return name.isprintable() and len(name) <= MAX_NAME_CHARACTERS
 
 
 def _check_same(session: Session, name: str, params: dict[str, Any], tables: dict[str, str]) -> None:
-    """An answer to the earlier question must not pass for one to another."""
+    """An answer to the earlier question must not be mistaken for the answer to a new one."""
     asked = {"name": (name, session.strategy), "params": (params, session.params), "tables": (tables, session.tables)}
     if differing := [key for key, (given, first) in asked.items() if given and given != first]:
         raise BadRequestError(
-            f"This session began with other {' and '.join(differing)}. "
-            "Give session_id alone to go on with it, or leave session_id out for a new run."
+            f"This session began with other {' and '.join(differing)}.",
+            code="session_mismatch",
+            hint="Give session_id alone to continue it, or leave session_id out for a new run.",
         )
 
 
@@ -202,7 +202,7 @@ def _heading(session: Session, status: str) -> dict[str, Any]:
     return {"status": status, "strategy": session.strategy, "session_id": session.id}
 
 
-def _edition(planned: Planned) -> StrategyRevision:
+def _revision(planned: StrategyPlan) -> StrategyRevision:
     """A run on given files says nothing about the binding that it did not use."""
     strategy = planned.strategy
     return StrategyRevision(strategy.name, strategy.version, strategy.code_sha256, planned.plan.binding_sha256)

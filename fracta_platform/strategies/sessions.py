@@ -1,9 +1,9 @@
-"""Sessions in the SQL store, so that any gateway can go on with one.
+"""Sessions in the SQL store, so that any gateway can continue one.
 
     pending -> staging -> executing -> complete | error
 
 Each change names the state that it expects, so of two gateways only one starts a run and only one ends it. The
-gateway that follows a run touches its session every moment; one left untouched for `LEASE_SECONDS` was interrupted.
+gateway that tracks a run touches its session every second; one left untouched for `LEASE_SECONDS` was interrupted.
 """
 
 import json
@@ -58,8 +58,9 @@ def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:
     row = db.execute(_GET, {"session": session_id}).first() if session_id.isalnum() and session_id.isascii() else None
     if row is None or not caller.owns(row.owner):
         raise NotFoundError(
-            f"You have no session {clip(session_id, 40)!r}; one is kept for {KEEP_SECONDS // 3600} hours. "
-            "Call strategy_run without session_id to begin anew."
+            f"You have no session {clip(session_id, 40)!r}; one is kept for {KEEP_SECONDS // 3600} hours.",
+            code="unknown_session",
+            hint="Call strategy_run without session_id to start again.",
         )
     request = json.loads(row.request)
     return Session(
@@ -76,13 +77,13 @@ def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:
     )
 
 
-def hold_pending(db: sa.Connection, session: Session, time: float) -> bool:
-    """Keeps a pending session so until this write ends. False if another call has moved it on first."""
+def lock_pending(db: sa.Connection, session: Session, time: float) -> bool:
+    """Keeps a session pending until this transaction ends. False if another call has moved it on first."""
     return bool(db.execute(_UPDATE_PENDING, {"session": session.id, "touched_at": time}).rowcount)
 
 
-def enter(db: sa.Connection, session: Session, state: str, time: float) -> None:
-    """Moves a new session, or a pending one that is held, to `state`."""
+def set_state(db: sa.Connection, session: Session, state: str, time: float) -> None:
+    """Moves a new session, or a pending one that is locked, to `state`."""
     changes = {"state": state, "touched_at": time}
     if session.state == "new":
         request = compact({"params": session.params, "tables": session.tables, "now": session.now.isoformat()})
@@ -98,20 +99,20 @@ def touch(db: sa.Connection, running: Mapping[str, Progress], time: float) -> No
         db.execute(_UPDATE_RUNNING, {"session": session_id, **changes})
 
 
-def finish(db: sa.Connection, session_id: str, answer: Mapping[str, Any], whole: str | None, time: float) -> bool:
+def finish(db: sa.Connection, session_id: str, answer: Mapping[str, Any], full: str | None, time: float) -> bool:
     """False if the session has ended already."""
     changes = {"state": answer["status"], "answer": compact(answer), "touched_at": time}
     if not db.execute(_UPDATE_RUNNING, {"session": session_id, **changes}).rowcount:
         return False
-    if whole is not None:
-        db.execute(session_results.insert().values(session_id=session_id, content=whole))
+    if full is not None:
+        db.execute(session_results.insert().values(session_id=session_id, content=full))
     return True
 
 
-def whole_result(db: sa.Connection, session_id: str) -> str | None:
+def full_result(db: sa.Connection, session_id: str) -> str | None:
     stored = db.scalar(sa.select(session_results.c.content).where(session_results.c.session_id == session_id))
     return None if stored is None else str(stored)
 
 
-def forget_old(db: sa.Connection, time: float) -> None:
+def delete_expired(db: sa.Connection, time: float) -> None:
     db.execute(sessions.delete().where(sessions.c.touched_at < time - KEEP_SECONDS))

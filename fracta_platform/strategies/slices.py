@@ -9,9 +9,9 @@ from fracta_strategies.host import clip, listing, shorten, size_of
 _FRAME_BYTES = 300  # For the members around the slice.
 
 
-def slice_of(whole: dict[str, Any], path: str, offset: int, limit: int | None, max_bytes: int) -> dict[str, Any]:
+def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, max_bytes: int) -> dict[str, Any]:
     """Items of a list, members of a mapping or characters of a text. A failed run has no result but its object."""
-    value = _at(whole["result"] if whole["status"] == "complete" else whole, path)
+    value = _at(full["result"] if full["status"] == "complete" else full, path)
     if not isinstance(value, list | dict | str):
         return {"result": value}
     items: Sequence[Any] = list(value.items()) if isinstance(value, dict) else value
@@ -46,5 +46,5 @@ def _at(root: Any, path: str) -> Any:
         return root
     if (found := find(root, path)) is not MISSING:
         return found
-    there = f"It has: {listing(root)}." if isinstance(root, dict) else "Leave path out to read it."
-    raise NotFoundError(f"The result has nothing at {clip(path, 100)!r}. {there}")
+    hint = f"It has: {listing(root)}." if isinstance(root, dict) else "Leave path out to read it."
+    raise NotFoundError(f"The result has nothing at {clip(path, 100)!r}.", code="unknown_path", hint=hint)

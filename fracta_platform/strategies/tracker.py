@@ -1,4 +1,4 @@
-"""Following runs to their end, which is written once, whoever is or is not waiting for it."""
+"""Tracks runs until they end, and records each outcome once, whether or not a caller waits for it."""
 
 import asyncio
 import logging
@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
-from anyio import to_thread
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.auth.tokens import revoke_run_tokens
 from fracta_platform.errors import UnavailableError
 from fracta_platform.governance.ledger import FinishedRun, Ledger
-from fracta_platform.governance.revision import Identified, StrategyRevision
+from fracta_platform.governance.revision import Revisioned, StrategyRevision
 from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Progress, RunOutcome, Task
@@ -31,106 +30,109 @@ from fracta_strategies.host import failed, size_of
 logger = logging.getLogger(__name__)
 
 TOUCH_SECONDS = 1.0
-TIDY_SECONDS = 600.0
-STORE_PATIENCE_SECONDS = 60.0  # An answer is kept this long for a database that is restarting.
+CLEAN_UP_SECONDS = 600.0
+STORE_RETRY_SECONDS = 60.0  # An answer is kept this long for a database that is restarting.
 STOP_SECONDS = 3.0
 
 
 @dataclass
 class TrackedRun:
     progress: Progress = field(default_factory=Progress)
-    asking: "asyncio.Task[bytes] | None" = None
-    ending: "asyncio.Task[dict[str, Any] | None] | None" = None
-    """Gives the answer, or None where it has to be read from the store."""
+    request: "asyncio.Task[bytes] | None" = None
+    finalizer: "asyncio.Task[dict[str, Any] | None] | None" = None
+    """Returns the answer, or None where it has to be read from the store."""
 
 
 class RunTracker:
-    def __init__(self, store: Store, ledger: Ledger, carrier: RunTransport, max_bytes: int) -> None:
-        self._store, self._ledger, self._carrier, self._max_bytes = store, ledger, carrier, max_bytes
+    def __init__(self, store: Store, ledger: Ledger, transport: RunTransport, max_bytes: int) -> None:
+        self._store, self._ledger, self._transport, self._max_bytes = store, ledger, transport, max_bytes
         self.runs: dict[str, TrackedRun] = {}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        with repeating(self._touch, TOUCH_SECONDS), repeating(self._tidy, TIDY_SECONDS):
+        with repeating(self._touch, TOUCH_SECONDS), repeating(self._clean_up, CLEAN_UP_SECONDS):
             try:
                 yield
             finally:
-                endings = [run.ending for run in self.runs.values() if run.ending]
+                finalizers = [run.finalizer for run in self.runs.values() if run.finalizer]
                 for session_id in self.runs:
-                    self.give_up(session_id, "its gateway was stopped")
-                if endings:
-                    await asyncio.wait(endings, timeout=STOP_SECONDS)
+                    self.cancel(session_id, "its gateway was stopped")
+                if finalizers:
+                    await asyncio.wait(finalizers, timeout=STOP_SECONDS)
 
-    def follow(self, caller: Caller, session: Session, edition: StrategyRevision, task: Task) -> None:
+    def track(self, caller: Caller, session: Session, revision: StrategyRevision, task: Task) -> None:
         run = self.runs[session.id] = TrackedRun()
 
-        def hear(progress: bytes) -> None:
+        def on_progress(progress: bytes) -> None:
             run.progress = Progress.model_validate_json(progress)
 
-        run.asking = asyncio.create_task(self._carrier.ask(task, hear))
-        run.ending = asyncio.create_task(self._see_out(run.asking, caller, session, edition))
-        run.ending.add_done_callback(lambda _: self.runs.pop(session.id))
+        run.request = asyncio.create_task(self._transport.ask(task, on_progress))
+        run.finalizer = asyncio.create_task(self._finalize(run.request, caller, session, revision))
+        run.finalizer.add_done_callback(lambda _: self.runs.pop(session.id))
 
-    def give_up(self, session_id: str, why: str) -> None:
-        if (run := self.runs.get(session_id)) and run.asking:
-            run.asking.cancel(why)
+    def cancel(self, session_id: str, why: str) -> None:
+        if (run := self.runs.get(session_id)) and run.request:
+            run.request.cancel(why)
 
     def failure(self, session: Session, error: FractaError, version: str = "") -> RunOutcome:
         result = failed(error, result=RunResult(strategy=session.strategy, version=version), audience="tool")
         return outcome_of(result, session.id, self._max_bytes)
 
     def end(
-        self, db: sa.Connection, caller: Caller, session: Session, edition: Identified | None, ending: RunOutcome
+        self, db: sa.Connection, caller: Caller, session: Session, revision: Revisioned | None, outcome: RunOutcome
     ) -> bool:
         """False if the session has ended already."""
-        if not sessions.finish(db, session.id, ending.answer, ending.full_result, self._store.now()):
+        if not sessions.finish(db, session.id, outcome.answer, outcome.full_result, self._store.now()):
             return False
         revoke_run_tokens(db, session.id)
         if session.state != "new":
             staged_rows.forget(db, session.id)
-        if edition:
-            broken_off = "interrupted" if ending.metrics["structured_error"]["retryable"] else None
-            size, excuse = size_of(ending.answer), ending.uncounted_reason or broken_off
-            run = FinishedRun(session.id, caller.name, session.owner, ending.metrics, ending.seconds, size, excuse)
-            self._ledger.record_run(db, edition, run)
+        if revision:
+            interruption = "interrupted" if outcome.metrics["structured_error"]["retryable"] else None
+            size, uncounted = size_of(outcome.answer), outcome.uncounted_reason or interruption
+            run = FinishedRun(session.id, caller.name, session.owner, outcome.metrics, outcome.seconds, size, uncounted)
+            self._ledger.record_run(db, revision, run)
         return True
 
-    async def _see_out(
-        self, asking: "asyncio.Task[bytes]", caller: Caller, session: Session, edition: StrategyRevision
+    async def _finalize(
+        self, request: "asyncio.Task[bytes]", caller: Caller, session: Session, revision: StrategyRevision
     ) -> dict[str, Any] | None:
-        ending = await self._ending(asking, session, edition)
-
-        def write() -> bool:
-            with self._store.write() as db:
-                return self.end(db, caller, session, edition, ending)
-
-        deadline = time.monotonic() + STORE_PATIENCE_SECONDS
+        outcome = await self._outcome(request, session, revision)
+        deadline = time.monotonic() + STORE_RETRY_SECONDS
         while time.monotonic() < deadline:
             try:
-                return ending.answer if await to_thread.run_sync(write) else None
+                return (
+                    outcome.answer
+                    if await self._store.run_write(self.end, caller, session, revision, outcome)
+                    else None
+                )
             except UnavailableError as error:
                 logger.warning("the end of session %s is not written yet: %s", session.id, error)
                 await asyncio.sleep(TOUCH_SECONDS)
         return None
 
-    async def _ending(self, asking: "asyncio.Task[bytes]", session: Session, edition: StrategyRevision) -> RunOutcome:
+    async def _outcome(
+        self, request: "asyncio.Task[bytes]", session: Session, revision: StrategyRevision
+    ) -> RunOutcome:
         began = time.monotonic()
         try:
-            return RunOutcome.model_validate_json(await asking)
+            return RunOutcome.model_validate_json(await request)
         except asyncio.CancelledError as cancelled:
             error = interrupted(str(cancelled) or "it was cancelled")
-        except FractaError as fault:
-            error = fault
-        except Exception as fault:
+        except FractaError as failure:
+            error = failure
+        except Exception as bug:
             logger.exception("session %s failed", session.id)
-            error = FractaError(f"The run met a fault in fracta ({type(fault).__name__}). The log has the details.")
-        return self.failure(session, error, edition.version).model_copy(update={"seconds": time.monotonic() - began})
+            error = FractaError(
+                f"The run hit a bug in fracta ({type(bug).__name__}). The log has the details.", code="internal_error"
+            )
+        return self.failure(session, error, revision.version).model_copy(update={"seconds": time.monotonic() - began})
 
     def _touch(self) -> None:
         if running := {session_id: run.progress for session_id, run in self.runs.copy().items()}:
             with self._store.write() as db:
                 sessions.touch(db, running, self._store.now())
 
-    def _tidy(self) -> None:
+    def _clean_up(self) -> None:
         with self._store.write() as db:
-            sessions.forget_old(db, self._store.now())
+            sessions.delete_expired(db, self._store.now())

@@ -23,7 +23,7 @@ class RunningGateway:
     def __init__(self, project, store, app):
         self.project, self.store, self.app = project, store, app
         self.url = project.gateway_url
-        self.backends, self.parts = app.gateway.backends, app.gateway.parts
+        self.backends = app.gateway.backends
         self._tokens = {}
 
     def token(self, who="operator"):

@@ -117,5 +117,5 @@ class StoreTests:
         with open_store(project) as other, ThreadPoolExecutor(6) as threads:
             list(threads.map(record, range(60)))
         with store.read() as db:
-            standing = Ledger(store.now).standing(db, EDITION)
-        assert (standing.run_count, standing.status) == (30, "promoted")
+            stats = Ledger(store.now).stats(db, EDITION)
+        assert (stats.run_count, stats.status) == (30, "promoted")

@@ -133,7 +133,7 @@ class Lifecycle(RuleBasedStateMachine):
     @invariant()
     def agrees_with_the_rules(self):
         expected = [self.expected(edition) for edition in EDITIONS]
-        assert [standing.status for standing in self.ledger.standings(self.db, EDITIONS)] == expected
+        assert [stats.status for stats in self.ledger.stats_of_all(self.db, EDITIONS)] == expected
         assert [self.ledger.status(self.db, edition) for edition in EDITIONS] == expected
 
 

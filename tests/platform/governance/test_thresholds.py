@@ -62,14 +62,14 @@ def test_each_change_comes_exactly_at_its_threshold(books, runs, statuses):
 @pytest.mark.parametrize(("seconds", "status", "score"), [(180, "p", 0.7), (180.1, "v", 0.69996)])
 def test_a_slow_strategy_is_promoted_only_at_a_score_of_seven_tenths(books, seconds, status, score):
     assert books.play("+" * 20, seconds=seconds)[-1] == status
-    assert books.standing(EDITION).composite_score == pytest.approx(score, abs=1e-5)
+    assert books.stats(EDITION).composite_score == pytest.approx(score, abs=1e-5)
 
 
 def test_scores_look_at_the_last_fifty_runs_only(books):
     books.play("-" * 10 + "+" * 49)
-    assert books.standing(EDITION).reliability == 49 / 50
+    assert books.stats(EDITION).reliability == 49 / 50
     books.play("+")
-    assert (books.standing(EDITION).reliability, books.standing(EDITION).run_count) == (1, 60)
+    assert (books.stats(EDITION).reliability, books.stats(EDITION).run_count) == (1, 60)
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,14 @@ def test_scores_look_at_the_last_fifty_runs_only(books):
         {"failed_in": "staging"},
         {"partial": True},
         {"failed_in": "execution", "partial": True},
-        {"excuse": "no graph"},
+        {"uncounted_reason": "no graph"},
     ],
 )
 def test_a_run_that_says_nothing_about_the_strategy_is_not_counted(books, run):
     books.play("++++")
-    before = books.standing(EDITION)
+    before = books.stats(EDITION)
     books.record_run(EDITION, finished(**run))
-    assert books.standing(EDITION) == before
+    assert books.stats(EDITION) == before
 
 
 @pytest.mark.parametrize("change", [{"code_sha256": "code-b"}, {"binding_sha256": "binding-b"}, {"name": "other"}])
@@ -103,7 +103,7 @@ def test_what_an_author_created_rises_no_further_than_validated_even_after_an_ed
     books.record_created(EDITION, "dana")
     assert books.play("+" * 25)[-1] == "v"
     assert books.play("+" * 25, replace(EDITION, code_sha256="code-b"))[-1] == "v"
-    assert books.standing(EDITION).created_by == "dana"
+    assert books.stats(EDITION).created_by == "dana"
 
 
 def test_a_strategy_retires_thirty_days_after_its_last_run_to_the_second(books, clock):

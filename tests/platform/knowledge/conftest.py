@@ -2,10 +2,9 @@ import uuid
 
 import pytest
 
-from fracta_platform.knowledge.extension import extension
 from fracta_strategies.connections.graph.embedded import embedded_server
 from fracta_strategies.connections.graph.opener import open_graph
-from tests.support.gateway import running_gateway
+from tests.platform.knowledge.gateways import graph_gateway
 from tests.support.graphs import skip_without_falkordb
 from tests.support.projects import write_project
 
@@ -37,5 +36,5 @@ def graph(project, graph_url):
 
 @pytest.fixture
 def gateway(project, store):
-    with running_gateway(project, [extension]) as running:
+    with graph_gateway(project) as running:
         yield running

@@ -7,13 +7,13 @@ import anyio
 import pytest
 
 from fracta_platform.auth.roles import Caller, Kind, Role
-from fracta_platform.knowledge import connection, extension, service
-from fracta_platform.knowledge.connection import Knowledge
+from fracta_platform.knowledge import service, sources
+from fracta_platform.knowledge.connection import GraphConnector
 from fracta_platform.knowledge.service import GraphService
 from fracta_strategies.connections.graph import client
 from fracta_strategies.connections.graph.client import GraphConnectionError, UnknownOutcomeError
 from fracta_strategies.connections.graph.opener import open_graph
-from tests.support.gateway import running_gateway
+from tests.platform.knowledge.gateways import graph_gateway
 from tests.support.waiting import PATIENCE, eventually
 
 
@@ -40,7 +40,7 @@ def test_a_write_that_waited_too_long_is_never_run(project, store, graph, monkey
 
     monkeypatch.setattr(service, "guarded_write", slow_write)
     monkeypatch.setattr(service, "MAX_WAIT_SECONDS", 0.2)
-    with running_gateway(project, [extension.extension]) as gateway, ThreadPoolExecutor() as pool:
+    with graph_gateway(project) as gateway, ThreadPoolExecutor() as pool:
         first = pool.submit(gateway.json, "graph_update", {"cypher": "CREATE (:First)"})
         assert started.wait(PATIENCE)
         assert "was not run" in gateway.error("graph_update", {"cypher": "CREATE (:Second)"})
@@ -71,8 +71,7 @@ def test_one_callers_backlog_does_not_go_before_anothers_query(project):
                 finish.release()
             finish.release(7)
 
-    with Knowledge(project) as knowledge:
-        anyio.run(main, GraphService(knowledge, knowledge, NoInventory()))
+    anyio.run(main, GraphService(project, NoInventory()))
 
     assert order.index("other") == service.READ_SLOTS
 
@@ -85,13 +84,14 @@ def test_resolving_strategies_does_not_wait_for_a_busy_graph(project, monkeypatc
         answer.wait(PATIENCE)
         return ["described"]
 
-    monkeypatch.setattr(connection, "written_sources", slow_sources)
-    monkeypatch.setattr(connection, "SOURCES_WAIT_SECONDS", 0.05)
-    with Knowledge(project) as knowledge:
-        assert [knowledge.written_sources() for _ in range(3)] == [[], [], []]
+    monkeypatch.setattr(sources, "written_sources", slow_sources)
+    monkeypatch.setattr(sources, "SOURCES_WAIT_SECONDS", 0.05)
+    with GraphConnector(project) as connector:
+        reader = sources.GraphSourceReader(connector)
+        assert [reader.read() for _ in range(3)] == [[], [], []]
         assert len(asked) <= 1
         answer.set()
-        eventually(lambda: knowledge.written_sources() == ["described"])
+        eventually(lambda: reader.read() == ["described"])
         answer.clear()
-        assert knowledge.written_sources() == ["described"]
+        assert reader.read() == ["described"]
         answer.set()

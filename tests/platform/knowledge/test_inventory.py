@@ -3,10 +3,9 @@ import pytest
 from fracta_platform.config.settings import Source
 from fracta_platform.errors import UnavailableError
 from fracta_platform.knowledge import inventory_sync
-from fracta_platform.knowledge.connection import Knowledge
 from fracta_platform.knowledge.inventory import Inventory, StrategyEntry, mirror
-from fracta_platform.knowledge.sources import written_sources
-from fracta_platform.strategies.resolver import GraphSource
+from fracta_platform.knowledge.sources import GraphSource, written_sources
+from tests.platform.knowledge.gateways import graph_gateway
 from tests.support.graphs import export_graph
 from tests.support.scripted_server import scripted
 from tests.support.waiting import eventually
@@ -18,7 +17,7 @@ CHAIN = """
           (s)-[:STORED_IN]->(d:DataStore)-[:QUERYABLE_VIA]->(:MCPServer)-[:PROVIDES]->(t:MCPTool {name: s.mcp_tool})
     RETURN [v.status, s.name, f.name, f.semantic, d.name, t.name] AS chain
 """
-WHOLE = [{"chain": ["validated", "ssh", "source.ip", "source_ip", "siem/ssh-*", "siem.echo"]}]
+COMPLETE = [{"chain": ["validated", "ssh", "source.ip", "source_ip", "siem/ssh-*", "siem.echo"]}]
 
 
 @pytest.fixture
@@ -37,35 +36,36 @@ def inventory(*strategies, sources=("ssh",)):
     return wanted
 
 
-def test_the_gateway_keeps_its_inventory_and_rebuilds_it(gateway, graph, monkeypatch):
-    async def strategies():
-        return [HUNT]
+def test_the_gateway_keeps_its_inventory_and_rebuilds_it(project, store, graph, monkeypatch):
+    runner_is_down = False
 
-    async def runner_is_down():
-        raise UnavailableError("down")
+    async def strategies():
+        if runner_is_down:
+            raise UnavailableError("down")
+        return [HUNT]
 
     def chain():
         return gateway.json("graph_query", {"cypher": CHAIN})["rows"]
 
-    monkeypatch.setattr(inventory_sync, "PATIENCE_SECONDS", 60)
-    gateway.parts[Knowledge].strategies = strategies
-    assert eventually(chain) == WHOLE
+    monkeypatch.setattr(inventory_sync, "MAX_WAIT_SECONDS", 60)
+    with graph_gateway(project, strategies) as gateway:
+        assert eventually(chain) == COMPLETE
 
-    for damage in ("MATCH (v:StrategyVersion) SET v.status = 'promoted'", "MATCH (n) DETACH DELETE n"):
-        assert gateway.json("graph_update", {"cypher": damage})["changes"]
-        assert chain() == WHOLE
-    graph.delete()
-    assert eventually(chain) == WHOLE
+        for damage in ("MATCH (v:StrategyVersion) SET v.status = 'promoted'", "MATCH (n) DETACH DELETE n"):
+            assert gateway.json("graph_update", {"cypher": damage})["changes"]
+            assert chain() == COMPLETE
+        graph.delete()
+        assert eventually(chain) == COMPLETE
 
-    gateway.parts[Knowledge].strategies = runner_is_down
-    gateway.json("graph_update", {"cypher": "RETURN 1"})
-    assert chain() == WHOLE
+        runner_is_down = True
+        gateway.json("graph_update", {"cypher": "RETURN 1"})
+        assert chain() == COMPLETE
 
 
 def test_an_inventory_that_is_already_true_is_not_written_again(graph, monkeypatch):
     graph.query("CREATE (:MCPServer {name: 'siem'})")
     mirror(graph, inventory(HUNT))
-    assert graph.ro_query(CHAIN).result_set == [[WHOLE[0]["chain"]]]
+    assert graph.ro_query(CHAIN).result_set == [[COMPLETE[0]["chain"]]]
 
     monkeypatch.setattr(graph, "query", pytest.fail)
     mirror(graph, inventory(HUNT))

@@ -5,10 +5,12 @@ import networkx
 import pytest
 
 from fracta_platform.config.graph_location import embedded_url_file
-from fracta_platform.knowledge import extension, queries
-from fracta_platform.knowledge.connection import Knowledge
+from fracta_platform.knowledge import queries, service
+from fracta_platform.knowledge.connection import GraphConnector
+from fracta_platform.knowledge.sources import GraphSourceReader
 from fracta_platform.server.tools import MAX_REPLY_BYTES
 from fracta_strategies.connections.graph.embedded import embedded_server
+from tests.platform.knowledge.gateways import graph_gateway
 from tests.support.gateway import running_gateway
 from tests.support.graphs import export_graph
 from tests.support.projects import write_project
@@ -85,8 +87,8 @@ def test_no_query_has_the_server_load_a_file(gateway):
 
 
 def test_a_runaway_query_is_stopped_and_the_next_one_works(project, store, monkeypatch):
-    monkeypatch.setattr(extension, "TOOL_SECONDS", 0.5)
-    with running_gateway(project, [extension.extension]) as gateway:
+    monkeypatch.setattr(service, "TOOL_SECONDS", 0.5)
+    with graph_gateway(project) as gateway:
         assert "timed out" in gateway.error("graph_query", {"cypher": f"{RUNAWAY} RETURN count(*)"})
         write = f"CREATE (:Half) WITH 1 AS one {RUNAWAY} RETURN count(*)"
         assert "timed out" in gateway.error("graph_update", {"cypher": write})
@@ -212,24 +214,25 @@ def test_paths_and_neighbors_agree_with_networkx(graph):
 
 def test_the_tools_say_that_the_graph_is_down_and_find_it_again(tmp_path, graph_url):
     project = write_project(tmp_path / "project")
-    with running_gateway(project, [extension.extension]) as gateway:
-        knowledge = gateway.parts[Knowledge]
+    with graph_gateway(project) as gateway:
+        sources = GraphSourceReader(GraphConnector(project))
         assert "is not running" in gateway.error("graph_schema")
         for _ in range(2):
             with embedded_server(tmp_path / "graph") as url:
                 embedded_url_file(project).write_text(url)
                 assert ask(gateway, "RETURN 1 AS one")["rows"] == [{"one": 1}]
             assert "Cannot reach the graph" in gateway.error("graph_schema")
-            assert knowledge.written_sources() == []
+            assert sources.read() == []
 
 
 @pytest.mark.parametrize("settings", [{"connections": {"falkordb": {"enabled": False}}}])
-def test_with_the_graph_off_its_tools_are_not_listed(gateway):
-    assert list(gateway.tools()) == ["search_tool"]
+def test_with_the_graph_off_its_tools_are_not_listed(project):
+    with running_gateway(project) as gateway:
+        assert {name.partition("_")[0] for name in gateway.tools()} & {"graph", "strategy"} == {"strategy"}
 
 
 def test_a_write_is_refused_while_the_embedded_graphs_disk_is_full(tmp_path, monkeypatch):
-    with running_gateway(write_project(tmp_path / "project"), [extension.extension]) as gateway:
+    with graph_gateway(write_project(tmp_path / "project")) as gateway:
         token = gateway.token()
         monkeypatch.setattr("fracta_platform.util.disks.full_disk", lambda path: f"the disk of {path.name} is full")
 

@@ -6,7 +6,7 @@ import pytest
 
 from fracta_platform.errors import UnavailableError
 from fracta_platform.knowledge import history as history_module
-from fracta_platform.knowledge.history import History, RestorePoint, points_to_keep
+from fracta_platform.knowledge.history import GraphHistory, RestorePoint, points_to_keep
 from fracta_platform.knowledge.importer import import_graph
 from fracta_platform.knowledge.writes import guarded_write, undo_write
 from fracta_platform.util.times import iso_time
@@ -18,7 +18,7 @@ WIPE = "MATCH (n) DETACH DELETE n"
 
 
 def write(graph, cypher):
-    return guarded_write(graph, History(graph), "scout", cypher, {})
+    return guarded_write(graph, GraphHistory(graph), "scout", cypher, {})
 
 
 def fill(graph):
@@ -96,7 +96,7 @@ def test_a_write_whose_result_cannot_be_read_keeps_its_point(graph):
     with pytest.raises(FractaError, match="The query ran"):
         write(graph, f"{WIPE} RETURN date({{year: 20240}})")
 
-    assert [point.changes for point in History(graph).points()] == [None]
+    assert [point.changes for point in GraphHistory(graph).points()] == [None]
 
 
 def test_nothing_is_discarded_without_its_copy(graph, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from fracta_platform.governance.matcher import Wanted, best_matches
+from fracta_platform.governance.matcher import MatchArguments, best_matches
 from fracta_platform.governance.revision import TrustStats
 from fracta_platform.governance.rules import Status
 from fracta_strategies.definition.contract import Contract
@@ -33,22 +33,22 @@ def named(name):
     ],
 )
 def test_the_score_is_the_weighted_overlap(wanted, score):
-    assert [match["score"] for match in best_matches(Wanted(**wanted), [LOGINS], [TrustStats()])] == [score]
+    assert [match["score"] for match in best_matches(MatchArguments(**wanted), [LOGINS], [TrustStats()])] == [score]
 
 
 @pytest.mark.parametrize("wanted", [{"tags": ["dns"]}, {"query": "on the"}, {"query": "?"}])
 def test_a_strategy_with_nothing_in_common_is_no_match(wanted):
-    assert best_matches(Wanted(**wanted), [LOGINS], [TrustStats()]) == []
+    assert best_matches(MatchArguments(**wanted), [LOGINS], [TrustStats()]) == []
 
 
 def test_a_composite_score_scales_the_overlap_and_is_among_the_reasons():
-    [match] = best_matches(Wanted(semantics=["source_ip"]), [LOGINS], [TrustStats(composite_score=0.8)])
+    [match] = best_matches(MatchArguments(semantics=["source_ip"]), [LOGINS], [TrustStats(composite_score=0.8)])
     assert (match["score"], match["reasons"]) == (0.4, ["semantics: source_ip", "composite score: 0.80"])
 
 
 def test_the_best_five_come_in_order_of_score_and_then_of_name():
-    standings = [TrustStats(composite_score=score) for score in (0.5, 0.5, 0.5, 0.5, 0.5, 0.9)]
-    found = best_matches(Wanted(tags=["auth"]), [named(name) for name in "edcbaz"], standings)
+    all_stats = [TrustStats(composite_score=score) for score in (0.5, 0.5, 0.5, 0.5, 0.5, 0.9)]
+    found = best_matches(MatchArguments(tags=["auth"]), [named(name) for name in "edcbaz"], all_stats)
     assert [match["name"] for match in found] == list("zabcd")
 
 
@@ -61,11 +61,15 @@ def test_the_best_five_come_in_order_of_score_and_then_of_name():
     ],
 )
 def test_the_intent_says_which_statuses_may_match(intent, statuses):
-    found = best_matches(Wanted(tags=["auth"], intent=intent), list(map(named, Status)), list(map(TrustStats, Status)))
+    found = best_matches(
+        MatchArguments(tags=["auth"], intent=intent), list(map(named, Status)), list(map(TrustStats, Status))
+    )
     assert [match["status"] for match in found] == statuses
 
 
 def test_a_plain_question_finds_the_librarys_strategy_for_it():
     contracts = [definition.contract for definition in scan(Roots(library=True))]
-    found = best_matches(Wanted(query="Who is brute forcing our logins?"), contracts, [TrustStats()] * len(contracts))
+    found = best_matches(
+        MatchArguments(query="Who is brute forcing our logins?"), contracts, [TrustStats()] * len(contracts)
+    )
     assert found[0]["name"] == "login-brute-force"

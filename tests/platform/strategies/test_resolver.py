@@ -3,7 +3,8 @@
 import pytest
 
 from fracta_platform.config.settings import Source
-from fracta_platform.strategies.resolver import GraphSource, UnresolvedError, match_source
+from fracta_platform.knowledge.sources import GraphSource
+from fracta_platform.strategies.resolver import UnresolvedError, match_source
 from fracta_strategies import Contract
 
 FIELDS = {"ip": "source_ip", "code": {"semantic": "outcome", "values": {"failure": ["4625"]}}}
