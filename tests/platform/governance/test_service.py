@@ -96,7 +96,7 @@ def test_a_deprecated_strategy_warns_then_retires_and_can_be_restored(gateway, w
     assert statuses(gateway, status="retired") == {"old": "retired"}
     assert "old is retired" in run(gateway, "old")["error"]
     assert "old is retired" in run(gateway, "caller")["error"]
-    assert "fracta strategy restore old" in gateway.error("strategy_promote", {"name": "old"})
+    assert "An operator must restore it" in gateway.error("strategy_promote", {"name": "old"})
     assert cli("strategy", "restore", "old").code == 0
     assert run(gateway, "caller")["status"] == "complete"
 
