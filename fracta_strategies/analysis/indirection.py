@@ -3,30 +3,30 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, Function, Module, Symbol, UnknowableError
+from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, Function, Program, Symbol, DynamicCodeError
 
 _REFLECTION = {"exec", "eval", "globals", "__import__", "import_module", "__subclasses__"}
 _HOOKS = {"__init_subclass__", "__set_name__"}
 _HARMLESS_CALLS = {"super", "isinstance", "issubclass"}
 
 
-def refuse_indirection(module: Module, classes: Collection[Symbol]) -> None:
+def refuse_indirection(program: Program, classes: Collection[Symbol]) -> None:
     """Raise unless `step`, `Strategy` and the strategy's own `classes` are used in plain ways only."""
     watched = {SDK, STEP, STRATEGY, *classes}
-    for statement in module.body:
+    for module, statement in program.statements():
         plain = set(_followed_uses(statement))
         for node, local in _with_local_names(statement):
             plain.update(_reading_uses(node))
             if name := _reflection(node, nested=node is not statement):
-                raise UnknowableError(module.path, node, f"`{name}` may change the steps")
-            if isinstance(node, ast.Name | ast.Attribute) and node not in plain and module.meaning(node) in watched:
+                raise DynamicCodeError(module.path, node, f"`{name}` may change the steps")
+            if isinstance(node, ast.Name | ast.Attribute) and node not in plain and module.resolve(node) in watched:
                 name = ast.unparse(node)
                 if name.partition(".")[0] not in local:
-                    raise UnknowableError(module.path, node, f"this use of `{name}` may change the steps")
+                    raise DynamicCodeError(module.path, node, f"this use of `{name}` may change the steps")
 
 
 def _with_local_names(statement: ast.stmt) -> Iterator[tuple[ast.AST, set[str]]]:
-    """Each node, parents first, with the names that a function around it takes for its own (`for step in ...`)."""
+    """Each node, parents first, with the names that are local to an enclosing function (`for step in ...`)."""
     waiting: list[tuple[ast.AST, set[str]]] = [(statement, set())]
     while waiting:
         node, local = waiting.pop()
@@ -47,7 +47,7 @@ def _bound_in(function: Function) -> Iterator[str]:
 
 
 def _followed_uses(statement: ast.stmt) -> Iterator[ast.AST]:
-    """Aliases, bases and the decorators of methods, all of which the reader of the DAG follows."""
+    """Aliases, bases and the decorators of methods, all of which `read_dag` follows."""
     match statement:
         case ast.Assign(targets=[ast.Name() as name], value=value):
             yield from (name, value)

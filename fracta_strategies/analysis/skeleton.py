@@ -1,7 +1,7 @@
-"""Empty look-alikes of a strategy's classes, built from their syntax trees.
+"""Stub copies of a strategy's classes, built from their syntax trees.
 
 They have the real classes' bases, method signatures and `@step` marks, and none of their code. The runtime's own
-functions then choose the class and order its steps, so what is drawn and what runs cannot drift apart.
+functions then choose the class and order its steps, so the documented DAG cannot differ from the one that runs.
 """
 
 import ast
@@ -13,20 +13,20 @@ from typing import Any
 from fracta_strategies.analysis.symbols import (
     STEP,
     STRATEGY,
-    Defined,
+    Local,
     Function,
     Module,
-    Outside,
+    External,
     Program,
     Symbol,
-    UnknowableError,
+    DynamicCodeError,
 )
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.strategy import Strategy, step
 
-_BINDERS: dict[Symbol, Any] = {Outside(f"builtins.{kind.__name__}"): kind for kind in (staticmethod, classmethod)}
-_CHANGE_NO_STEP = {
-    Outside(name)
+_BINDERS: dict[Symbol, Any] = {External(f"builtins.{kind.__name__}"): kind for kind in (staticmethod, classmethod)}
+_HARMLESS = {
+    External(name)
     for name in (
         *("builtins.object", "abc.ABC", "abc.ABCMeta", "abc.abstractmethod", "dataclasses.dataclass"),
         *("typing.Generic", "typing.final", "typing.override", "functools.cache", "functools.lru_cache"),
@@ -35,41 +35,40 @@ _CHANGE_NO_STEP = {
 
 
 class Skeleton:
-    """Raises `UnknowableError` wherever a look-alike might differ from the real class."""
+    """Raises `DynamicCodeError` wherever a stub might differ from the real class."""
 
     def __init__(self, program: Program) -> None:
-        self._classes: dict[Defined, type] = {}
+        self._classes: dict[Local, type] = {}
         self._program = program
-        for module in program.modules.values():
-            for node in module.body:
-                if isinstance(node, ast.ClassDef):
-                    self._class(Defined(module, node))
+        for module, node in program.statements():
+            if isinstance(node, ast.ClassDef):
+                self._class(Local(module, node))
 
     def main_module(self) -> ModuleType:
         """strategy.py, with nothing in it but classes."""
         main = self._program.main
         module = ModuleType(str(main.path))
         for name, symbol in main.names.items():
-            if isinstance(symbol, Defined) and symbol in self._classes and not name.startswith("__"):
+            if isinstance(symbol, Local) and symbol in self._classes and not name.startswith("__"):
                 setattr(module, name, self._classes[symbol])
         return module
 
-    def strategies(self) -> list[Defined]:
+    def strategies(self) -> list[Local]:
         return [symbol for symbol, cls in self._classes.items() if issubclass(cls, Strategy)]
 
-    def lineage(self, cls: type) -> list[Defined]:
+    def ancestors(self, cls: type) -> list[Local]:
         return [symbol for symbol, ancestor in self._classes.items() if ancestor in cls.__mro__]
 
     def fill(self, cls: type) -> None:
         """Give a class and its ancestors their members."""
-        for symbol in self.lineage(cls):
+        for symbol in self.ancestors(cls):
             assert isinstance(symbol.node, ast.ClassDef)
-            _refuse_foreign_parts(symbol.module, symbol.node, self._classes)
-            for name, member in _Body(symbol.module, symbol.node).members.items():
+            _reject_unknown_bases(symbol.module, symbol.node, self._classes)
+            for name, member in _ClassBody(symbol.module, symbol.node).members.items():
                 if not (name.startswith("__") and name.endswith("__")):
                     setattr(self._classes[symbol], name, member)
 
-    def _class(self, symbol: Defined) -> type:
+    def _class(self, symbol: Local) -> type:
         module, node = symbol.module, symbol.node
         assert isinstance(node, ast.ClassDef)
         if symbol not in self._classes:
@@ -78,22 +77,22 @@ class Skeleton:
             except TypeError as error:
                 raise DefinitionError([Problem(module.path, node.lineno, f"TypeError: {error}")]) from None
             if issubclass(cls, Strategy) and module.names.get(node.name) != symbol:
-                raise UnknowableError(module.path, node, f"`{node.name}` is given more than one meaning")
+                raise DynamicCodeError(module.path, node, f"`{node.name}` is bound more than once")
             self._classes[symbol] = cls
         return self._classes[symbol]
 
     def _bases(self, module: Module, node: ast.ClassDef) -> Iterator[type]:
         for base in node.bases:
-            symbol = module.meaning(_head(base))
+            symbol = module.resolve(_without_subscript(base))
             if symbol is None:
-                raise UnknowableError(module.path, base, f"`{ast.unparse(base)}` may be any class")
+                raise DynamicCodeError(module.path, base, f"`{ast.unparse(base)}` may be any class")
             if symbol == STRATEGY:
                 yield Strategy
-            elif isinstance(symbol, Defined) and isinstance(symbol.node, ast.ClassDef):
+            elif isinstance(symbol, Local) and isinstance(symbol.node, ast.ClassDef):
                 yield self._class(symbol)
 
 
-def _head(node: ast.expr) -> ast.expr:
+def _without_subscript(node: ast.expr) -> ast.expr:
     return node.value if isinstance(node, ast.Subscript) else node
 
 
@@ -101,17 +100,17 @@ def _callee(decorator: ast.expr) -> ast.expr:
     return decorator.func if isinstance(decorator, ast.Call) else decorator
 
 
-def _refuse_foreign_parts(module: Module, node: ast.ClassDef, own: dict[Defined, type]) -> None:
-    parts = [*map(_head, node.bases), *map(_callee, node.decorator_list), *(word.value for word in node.keywords)]
+def _reject_unknown_bases(module: Module, node: ast.ClassDef, own: dict[Local, type]) -> None:
+    parts = [*map(_without_subscript, node.bases), *map(_callee, node.decorator_list), *(word.value for word in node.keywords)]
     for part in parts:
-        symbol = module.meaning(part)
-        is_own_base = symbol in own and part in map(_head, node.bases)
-        if not (is_own_base or symbol == STRATEGY or symbol in _CHANGE_NO_STEP):
-            raise UnknowableError(module.path, part, f"`{ast.unparse(part)}` may add or change steps")
+        symbol = module.resolve(part)
+        is_own_base = symbol in own and part in map(_without_subscript, node.bases)
+        if not (is_own_base or symbol == STRATEGY or symbol in _HARMLESS):
+            raise DynamicCodeError(module.path, part, f"`{ast.unparse(part)}` may add or change steps")
 
 
-class _Body:
-    """The members that one class statement defines. A value that is no method stands as None."""
+class _ClassBody:
+    """The members that one class statement defines. Any member that is not a method is None."""
 
     def __init__(self, module: Module, node: ast.ClassDef) -> None:
         self._module = module
@@ -132,44 +131,44 @@ class _Body:
             case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
                 pass
             case _:
-                raise self._unknowable(statement, "this statement in the class may add or change steps")
+                raise self._dynamic(statement, "this statement in the class may add or change steps")
 
     def _value(self, value: ast.expr) -> Any:
         if isinstance(value, ast.Name) and value.id in self.members:
             return self.members[value.id]
         for node in ast.walk(value):
             if isinstance(node, ast.Name) and self.members.get(node.id):
-                raise self._unknowable(node, f"this use of `{node.id}` may make a step")
-            if isinstance(node, ast.Name | ast.Attribute) and self._meaning(node) is None and _is_dotted(node):
-                raise self._unknowable(node, f"`{ast.unparse(node)}` may be a step")
+                raise self._dynamic(node, f"this use of `{node.id}` may make a step")
+            if isinstance(node, ast.Name | ast.Attribute) and self._resolve(node) is None and _is_dotted(node):
+                raise self._dynamic(node, f"`{ast.unparse(node)}` may be a step")
         return None
 
     def _method(self, node: Function) -> Any:
         method = _stub(self._module, node)
-        meanings = [self._meaning(_callee(decorator)) for decorator in node.decorator_list]
-        if STEP in meanings and node.name.startswith("__"):
-            raise self._unknowable(node, f"Python gives `{node.name}` another name or a meaning of its own")
-        for decorator, meaning in reversed(list(zip(node.decorator_list, meanings, strict=True))):
-            if meaning == STEP:
+        symbols = [self._resolve(_callee(decorator)) for decorator in node.decorator_list]
+        if STEP in symbols and node.name.startswith("__"):
+            raise self._dynamic(node, f"Python gives `{node.name}` another name or a meaning of its own")
+        for decorator, symbol in reversed(list(zip(node.decorator_list, symbols, strict=True))):
+            if symbol == STEP:
                 method = self._mark(decorator)(method)
-            elif meaning in _BINDERS:
-                method = _BINDERS[meaning](method)
-            elif meaning not in _CHANGE_NO_STEP and (STEP in meanings or self._may_mark(decorator)):
-                raise self._unknowable(decorator, f"`@{ast.unparse(_callee(decorator))}` may make or change a step")
+            elif symbol in _BINDERS:
+                method = _BINDERS[symbol](method)
+            elif symbol not in _HARMLESS and (STEP in symbols or self._may_mark(decorator)):
+                raise self._dynamic(decorator, f"`@{ast.unparse(_callee(decorator))}` may make or change a step")
         return method
 
     def _may_mark(self, decorator: ast.expr) -> bool:
-        """Not the strategy's own functions: any use of `step` in them is refused where it stands."""
+        """Whether a decorator might apply `step`. The strategy's own cannot: `refuse_indirection` checks them."""
         callee = _callee(decorator)
         if isinstance(callee, ast.Attribute) and callee.attr in ("setter", "deleter"):
             return False
-        meaning = self._meaning(callee)
-        return meaning is None or (isinstance(meaning, Outside) and not meaning.is_standard)
+        symbol = self._resolve(callee)
+        return symbol is None or (isinstance(symbol, External) and not symbol.is_stdlib)
 
     def _mark(self, decorator: ast.expr) -> Callable[[Any], Any]:
         call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [ast.Constant(None)], [])
         if any(word.arg is None for word in call.keywords):
-            raise self._unknowable(decorator, "the arguments of `@step` are computed")
+            raise self._dynamic(decorator, "the arguments of `@step` are computed")
         try:
             named = {str(word.arg): self._constant(word.value) for word in call.keywords}
             return step(*map(self._constant, call.args), **named)
@@ -180,18 +179,18 @@ class _Body:
         """A literal, or the name of one that nothing can change."""
         if isinstance(node, ast.List | ast.Tuple):
             return [self._constant(item) for item in node.elts]
-        symbol = self._meaning(node)
-        if isinstance(symbol, Defined) and isinstance(symbol.node, ast.Constant):
+        symbol = self._resolve(node)
+        if isinstance(symbol, Local) and isinstance(symbol.node, ast.Constant):
             return symbol.node.value
         if isinstance(node, ast.Name) and callable(self.members.get(node.id)):
-            return self.members[node.id]  # `depends=[counts]`, which `step` refuses in its own words
-        raise self._unknowable(node, "an argument of `@step` is computed")
+            return self.members[node.id]  # `depends=[counts]`, which `step` rejects with its own message
+        raise self._dynamic(node, "an argument of `@step` is computed")
 
-    def _meaning(self, node: ast.expr) -> Symbol:
-        return None if isinstance(node, ast.Name) and node.id in self.members else self._module.meaning(node)
+    def _resolve(self, node: ast.expr) -> Symbol:
+        return None if isinstance(node, ast.Name) and node.id in self.members else self._module.resolve(node)
 
-    def _unknowable(self, node: ast.AST, reason: str) -> UnknowableError:
-        return UnknowableError(self._module.path, node, reason)
+    def _dynamic(self, node: ast.AST, reason: str) -> DynamicCodeError:
+        return DynamicCodeError(self._module.path, node, reason)
 
 
 def _is_dotted(node: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""What is told about a strategy without running it: to `list` and `describe`, to agents, and in the catalogue."""
+"""Descriptions of a strategy for `list`, `describe`, agents and the catalogue. None runs its code."""
 
 import json
 from typing import Any
@@ -6,26 +6,27 @@ from typing import Any
 from fracta_strategies.analysis.dag import Dag
 from fracta_strategies.definition.contract import Contract, Param
 
+_ALWAYS_SHOWN = {"name", "description", "tags", "version"}
+
 
 def summary(contract: Contract) -> dict[str, Any]:
     """Enough to choose a strategy from a list."""
     return {
-        **contract.model_dump(include={"name", "description", "tags", "version"}),
+        **contract.model_dump(include=_ALWAYS_SHOWN),
         "params": list(contract.params),
         "tables": list(contract.requires.tables),
     }
 
 
 def details(contract: Contract, dag: Dag) -> dict[str, Any]:
-    """The contract, under its own keys and without what is empty or false by default, and the `dag`."""
+    """The contract without its default values, plus the `dag`."""
     written = contract.model_dump(mode="json", exclude_defaults=True)
     for name, param in contract.params.items():
         written["params"][name] = {"type": param.type, "required": param.required, **written["params"][name]}
     for name, table in contract.requires.tables.items():
         for column, declared in table.columns.items():
             written["requires"]["tables"][name]["columns"][column]["type"] = declared.type
-    always = contract.model_dump(include={"name", "description", "tags", "version"})
-    return {**always, "params": {}, "requires": {}, **written, "dag": dag_details(dag)}
+    return {**contract.model_dump(include=_ALWAYS_SHOWN), "params": {}, "requires": {}, **written, "dag": dag_details(dag)}
 
 
 def dag_details(dag: Dag) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""What the top-level names of a strategy's modules stand for, read from their syntax trees. Nothing is imported.
+"""What the top-level names of a strategy's modules refer to, read from their syntax trees. Nothing is imported.
 
-A name has a meaning only if it is bound once and on no condition. Any other is `None`: only running the code tells.
+A name resolves only if it is bound once, unconditionally. Any other is `None`: its value is known only at run time.
 """
 
 import ast
@@ -18,32 +18,32 @@ _NEVER_RUN = {"TYPE_CHECKING", "typing.TYPE_CHECKING", "__name__ == '__main__'",
 _SDK = "fracta_strategies"
 
 
-class UnknowableError(Exception):
-    """Only running the code would tell."""
+class DynamicCodeError(Exception):
+    """The steps cannot be determined without running the code."""
 
     def __init__(self, path: Path, node: ast.AST, reason: str) -> None:
         super().__init__(reason)
-        self.path, self.line, self.reason = path, getattr(node, "lineno", 1), reason
+        self.warning = Problem(path, getattr(node, "lineno", 1), reason, "warning")
 
 
 @dataclass(frozen=True)
-class Outside:
+class External:
     """Something that is not the strategy's own, by its dotted name."""
 
     name: str
 
     @property
-    def is_standard(self) -> bool:
+    def is_stdlib(self) -> bool:
         return self.name.partition(".")[0] in sys.stdlib_module_names
 
     @property
-    def is_foreign(self) -> bool:
-        """Of an installed package other than this one."""
-        return not self.is_standard and self.name.partition(".")[0] != _SDK
+    def is_third_party(self) -> bool:
+        """Whether it belongs to an installed package other than this one."""
+        return not self.is_stdlib and self.name.partition(".")[0] != _SDK
 
 
 @dataclass(frozen=True)
-class Defined:
+class Local:
     """A class, a function or a value of the strategy's own."""
 
     module: "Module"
@@ -56,19 +56,19 @@ class Module:
     body: list[ast.stmt]
     names: dict[str, "Symbol"] = field(default_factory=dict)
 
-    def meaning(self, node: ast.AST) -> "Symbol":
+    def resolve(self, node: ast.AST) -> "Symbol":
         if isinstance(node, ast.Name):
-            return self.names.get(node.id, Outside(f"builtins.{node.id}"))
+            return self.names.get(node.id, External(f"builtins.{node.id}"))
         if not isinstance(node, ast.Attribute):
-            return Defined(self, node)
-        owner = self.meaning(node.value)
-        if isinstance(owner, Outside):
-            return _outside(f"{owner.name}.{node.attr}")
+            return Local(self, node)
+        owner = self.resolve(node.value)
+        if isinstance(owner, External):
+            return _external(f"{owner.name}.{node.attr}")
         return owner.names.get(node.attr) if isinstance(owner, Module) else None
 
 
-Symbol = Outside | Defined | Module | None
-SDK, STEP, STRATEGY = Outside(_SDK), Outside(f"{_SDK}.step"), Outside(f"{_SDK}.Strategy")
+Symbol = External | Local | Module | None
+SDK, STEP, STRATEGY = External(_SDK), External(f"{_SDK}.step"), External(f"{_SDK}.Strategy")
 
 
 def parse(path: Path) -> ast.Module:
@@ -91,10 +91,14 @@ class Program:
         self.modules: dict[Path, Module] = {}
         self.main = self._read(directory / "strategy.py")
 
+    def statements(self) -> list[tuple[Module, ast.stmt]]:
+        """The top-level statements of every module."""
+        return [(module, statement) for module in self.modules.values() for statement in module.body]
+
     def _read(self, path: Path) -> Module:
         if path not in self.modules:
             inside(self._directory, path)
-            body = [node for statement in parse(path).body for node in _as_run(statement)] if path.is_file() else []
+            body = [node for statement in parse(path).body for node in _executed_on_import(statement)] if path.is_file() else []
             module = self.modules[path] = Module(path, body)
             for statement in body:
                 for name, symbol in self._bindings(module, statement):
@@ -105,44 +109,44 @@ class Program:
         match statement:
             case ast.Import(names=aliases):
                 for alias in aliases:
-                    whole, first = self._find(alias.name), alias.name.partition(".")[0]
-                    yield (alias.asname, whole) if alias.asname else (first, self._find(first))
+                    imported, first = self._find(alias.name), alias.name.partition(".")[0]
+                    yield (alias.asname, imported) if alias.asname else (first, self._find(first))
             case ast.ImportFrom():
                 yield from self._imported_names(module, statement)
             case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                yield name, Defined(module, statement)
+                yield name, Local(module, statement)
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                yield name, module.meaning(value)
+                yield name, module.resolve(value)
             case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
-                yield name, module.meaning(value)
+                yield name, module.resolve(value)
             case _:
-                yield from self._doubtful_bindings(module, statement)
+                yield from self._conditional_bindings(module, statement)
 
-    def _doubtful_bindings(self, module: Module, statement: ast.AST) -> Iterator[tuple[str, Symbol]]:
+    def _conditional_bindings(self, module: Module, statement: ast.AST) -> Iterator[tuple[str, Symbol]]:
         if isinstance(statement, ast.Name) and not isinstance(statement.ctx, ast.Load):
             yield statement.id, None
         for child in ast.iter_child_nodes(statement):
             for name, symbol in self._bindings(module, child):
                 if symbol in (SDK, STEP, STRATEGY) or isinstance(symbol, Module):
-                    raise UnknowableError(module.path, child, f"`{name}` is imported on a condition")
+                    raise DynamicCodeError(module.path, child, f"`{name}` is imported conditionally")
                 yield name, None
 
     def _imported_names(self, module: Module, statement: ast.ImportFrom) -> Iterator[tuple[str, Symbol]]:
         if statement.level > len(module.path.relative_to(self._directory).parts):
-            raise UnknowableError(module.path, statement, "an import reaches above the strategy's folder")
+            raise DynamicCodeError(module.path, statement, "an import reaches above the strategy's folder")
         base = module.path.parents[statement.level - 1] if statement.level else None
         source = self._find(statement.module or "", base)
         for alias in statement.names:
             if alias.name == "*":
                 yield from _public_names(module, statement, source)
-            elif isinstance(source, Outside):
-                yield alias.asname or alias.name, _outside(f"{source.name}.{alias.name}")
+            elif isinstance(source, External):
+                yield alias.asname or alias.name, _external(f"{source.name}.{alias.name}")
             elif source and alias.name in source.names:
                 yield alias.asname or alias.name, source.names[alias.name]
             else:
                 yield alias.asname or alias.name, source and self._find(alias.name, source.path.parent)
 
-    def _find(self, dotted: str, base: Path | None = None) -> Module | Outside | None:
+    def _find(self, dotted: str, base: Path | None = None) -> Module | External | None:
         """The module of an absolute import, or of one relative to `base`."""
         place = (base or self._directory).joinpath(*dotted.split("."))
         package, file = place / "__init__.py", place.with_name(f"{place.name}.py")
@@ -150,11 +154,11 @@ class Program:
             return self._read(file)
         if place.is_dir() and (base or any(place.rglob("*.py"))):
             return self._read(package)
-        return None if base else _outside(dotted)
+        return None if base else _external(dotted)
 
 
-def _outside(name: str) -> Outside:
-    return Outside(name.replace(f"{_SDK}.strategy", _SDK, 1) if name.startswith(f"{_SDK}.") else name)
+def _external(name: str) -> External:
+    return External(name.replace(f"{_SDK}.strategy", _SDK, 1) if name.startswith(f"{_SDK}.") else name)
 
 
 def _public_names(module: Module, statement: ast.ImportFrom, source: Symbol) -> Iterator[tuple[str, Symbol]]:
@@ -162,12 +166,12 @@ def _public_names(module: Module, statement: ast.ImportFrom, source: Symbol) -> 
         yield from {"step": STEP, "Strategy": STRATEGY}.items()
     elif isinstance(source, Module) and "__all__" not in source.names:
         yield from ((name, symbol) for name, symbol in source.names.items() if not name.startswith("_"))
-    elif not (isinstance(source, Outside) and source.is_standard):
-        raise UnknowableError(module.path, statement, "`import *` may bring any name")
+    elif not (isinstance(source, External) and source.is_stdlib):
+        raise DynamicCodeError(module.path, statement, "`import *` may bring any name")
 
 
-def _as_run(statement: ast.stmt) -> list[ast.stmt]:
-    """What is left of a statement when the module is imported."""
+def _executed_on_import(statement: ast.stmt) -> list[ast.stmt]:
+    """The parts of a statement that run when the module is imported."""
     if isinstance(statement, ast.If) and ast.unparse(statement.test) in _NEVER_RUN:
         return statement.orelse
     return [statement]

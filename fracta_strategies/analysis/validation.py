@@ -1,4 +1,4 @@
-"""Every fault of a strategy that shows without running it, each at its file and line."""
+"""Every problem in a strategy that can be found without running it, each at its file and line."""
 
 import ast
 import importlib.util
@@ -14,7 +14,7 @@ from fracta_strategies.definition.binding import Binding, SourceBinding
 from fracta_strategies.definition.contract import Column, Contract, Table
 from fracta_strategies.definition.files import BINDING, CODE, CONTRACT, code_files, read_binding, read_definition
 from fracta_strategies.definition.links import outside_links
-from fracta_strategies.definition.yaml_file import Document, read_yaml
+from fracta_strategies.definition.yaml_file import YamlDocument, read_yaml
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.staging.fetch.adapters import find_adapter
@@ -23,8 +23,8 @@ from fracta_strategies.util.text import listing, nearest
 
 
 def validate_directory(directory: Path) -> list[Problem]:
-    """The errors and warnings of the contract, the binding and the code. A fault in one file hides none in another."""
-    if links := list(outside_links(directory)):  # Alone, since any other check might read through them.
+    """The errors and warnings of the contract, the binding and the code. An error in one file hides none in another."""
+    if links := list(outside_links(directory)):  # Stop here: any other check might read through them.
         return links
     problems = list(_code_problems(directory))
     contract = None
@@ -47,17 +47,17 @@ def name_clashes(directories: Iterable[Path]) -> Iterator[Problem]:
         with suppress(DefinitionError):
             name = read_definition(directory).name
             if not first.setdefault(name, directory).samefile(directory):
-                message = f"the name {name!r} is also that of {first[name]}. Rename one"
+                message = f"the name {name!r} is also used by {first[name]}. Rename one"
                 yield read_yaml(directory / CONTRACT).problem(("name",), message)
 
 
 def in_order(problems: Iterable[Problem]) -> list[Problem]:
-    """Each once, by file and line."""
+    """Without duplicates, sorted by file and line."""
     distinct = {str(problem): problem for problem in problems}
     return sorted(distinct.values(), key=lambda problem: (str(problem.path), problem.line or 0))
 
 
-def _contract_problems(contract: Contract, document: Document) -> Iterator[Problem]:
+def _contract_problems(contract: Contract, document: YamlDocument) -> Iterator[Problem]:
     if not contract.description.strip():
         yield document.problem(("description",), "description is missing: agents choose a strategy by it")
     if not contract.tags:
@@ -65,17 +65,17 @@ def _contract_problems(contract: Contract, document: Document) -> Iterator[Probl
     tables = contract.requires.tables
     for name, table in tables.items():
         for column, declared in table.columns.items():
-            if not _is_a_type(declared.type):
+            if not _is_duckdb_type(declared.type):
                 at = ("requires", "tables", name, "columns", column, "type")
-                yield document.problem(at, f"column {name}.{column}: {declared.type!r} is no DuckDB type")
+                yield document.problem(at, f"column {name}.{column}: {declared.type!r} is not a DuckDB type")
     for index, hint in enumerate(contract.discovery.mcp_hints if contract.discovery else ()):
         if hint.stage_as and hint.stage_as not in tables:
-            message = f"stage_as {hint.stage_as!r} is no table of the contract.{nearest(hint.stage_as, tables)}"
+            message = f"stage_as {hint.stage_as!r} is not a table of the contract.{nearest(hint.stage_as, tables)}"
             yield document.problem(("discovery", "mcp_hints", index, "stage_as"), message, warning=True)
 
 
 @lru_cache(maxsize=256)
-def _is_a_type(name: str) -> bool:
+def _is_duckdb_type(name: str) -> bool:
     with closing(database.connect()) as db:
         try:
             database.with_checked_types(db, "", Table(columns={"column": Column(type=name)}))
@@ -94,7 +94,7 @@ def _binding_problems(path: Path, contract: Contract | None) -> list[Problem]:
     return problems
 
 
-def _source_problems(name: str, entry: SourceBinding, contract: Contract, document: Document) -> Iterator[Problem]:
+def _source_problems(name: str, entry: SourceBinding, contract: Contract, document: YamlDocument) -> Iterator[Problem]:
     at, tables = ("source_bindings", name), contract.requires.tables
     if name not in tables:
         yield document.problem(at, f"table {name!r} is not in the contract.{nearest(name, tables)}")
@@ -108,7 +108,7 @@ def _source_problems(name: str, entry: SourceBinding, contract: Contract, docume
     arguments = {(*at, "mcp_args", key): {key: value} for key, value in entry.mcp_args.items()}
     hints = {(*at, "index"): entry.index, (*at, "query_template"): entry.query_template}
     for place, template in (arguments or hints).items():
-        yield from (document.problem(place, fault) for fault in check_templates(template, contract.params))
+        yield from (document.problem(place, message) for message in check_templates(template, contract.params))
     try:
         if entry.response_adapter:
             find_adapter(entry.response_adapter)
@@ -116,7 +116,7 @@ def _source_problems(name: str, entry: SourceBinding, contract: Contract, docume
         yield document.problem((*at, "response_adapter"), str(error))
 
 
-def _override_problems(binding: Binding, contract: Contract, document: Document) -> Iterator[Problem]:
+def _override_problems(binding: Binding, contract: Contract, document: YamlDocument) -> Iterator[Problem]:
     for semantic, fields in binding.field_overrides.items():
         for name in fields:
             table = contract.requires.tables.get(name, Table())

@@ -1,4 +1,4 @@
-"""Markdown, MDX and Mermaid in which an author's text stays text, whatever it holds."""
+"""Markdown, MDX and Mermaid with an author's text escaped, so that it is never read as markup."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ def one_line(value: str) -> str:
 
 def text(value: str) -> str:
     """For a paragraph, a heading or a table's cell."""
-    return not_a_module(_MARKUP.sub(r"\\\g<0>", one_line(value)))
+    return escape_module_syntax(_MARKUP.sub(r"\\\g<0>", one_line(value)))
 
 
 def paragraphs(value: str) -> str:
@@ -31,12 +31,12 @@ def paragraphs(value: str) -> str:
 
 
 def code(value: str) -> str:
-    """As code where a table's cell can hold it so, else as text."""
+    """Inline code if a table cell can hold it, otherwise escaped text."""
     line = one_line(value)
     return f"`{line}`" if re.fullmatch(r"[^`|]+", line) else text(line)
 
 
-def not_a_module(markdown: str) -> str:
+def escape_module_syntax(markdown: str) -> str:
     """MDX reads a line that starts with `import` or `export` as JavaScript."""
     return _MODULE.sub(lambda first: f"&#{ord(first[1])};", markdown)
 
@@ -47,7 +47,7 @@ def fenced(content: str, language: str = "") -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Of cells that are markup already. A column with nothing in it is left out."""
+    """The cells must be escaped already. Empty columns are left out."""
     columns = [(title, "---", *cells) for title, *cells in zip(header, *rows, strict=True) if any(cells)]
     return "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
 

@@ -20,13 +20,17 @@ _NEW_FILE = {
 _LIST_START = re.compile(r'"(?:pages|groups)"\s*:\s*\[')
 
 
+class NavigationError(UsageError):
+    code = "invalid_navigation"
+
+
 def with_catalogue(path: Path, pages: list[Any]) -> str:
     """The text of the file at `path`, or of a new one, with `pages` as the pages of the catalogue's group."""
     try:
         text = path.read_bytes().decode() if path.exists() else json.dumps(_NEW_FILE, indent=2) + "\n"
         document = _parse(text)
     except ValueError as error:
-        raise UsageError(f"{path} is not JSON: {error}") from None
+        raise NavigationError(f"{path} is not JSON: {error}") from None
     navigation = document.get("navigation") if isinstance(document, dict) else None
     if (listed := next(_lists(navigation, GROUP), None)) is not None:
         return text if listed == pages else _replace(text, document, listed, pages)
@@ -35,7 +39,7 @@ def with_catalogue(path: Path, pages: list[Any]) -> str:
         parent = next(_lists(navigation, None), None)
     if parent is None:
         group = json.dumps({"group": GROUP, "pages": []})
-        raise UsageError(f"{path} has no place for the catalogue. Add {group} to its navigation.")
+        raise NavigationError(f"{path} has no place for the catalogue.", hint=f"Add {group} to its navigation.")
     return _replace(text, document, parent, [*parent, {"group": GROUP, "pages": pages}])
 
 
@@ -61,11 +65,11 @@ def _replace(text: str, document: Any, target: list[Any], items: list[Any]) -> s
         start = match.end() - 1
         end = json.JSONDecoder().raw_decode(text, start)[1]
         if _parse(f'{text[:start]}["{probe}"]{text[end:]}') == document:
-            return text[:start] + _laid_out(items, text, start) + text[end:]
-    raise UsageError(f"cannot find the pages of the group {GROUP} in the navigation file: is a key given twice?")
+            return text[:start] + _format_like(items, text, start) + text[end:]
+    raise NavigationError(f"Cannot find the pages of {GROUP} in the navigation file.", hint="Is a key given twice?")
 
 
-def _laid_out(items: list[Any], text: str, position: int) -> str:
+def _format_like(items: list[Any], text: str, position: int) -> str:
     """`items` as JSON, with the indentation and line ends that `text` has at `position`."""
     line = text[text.rfind("\n", 0, position) + 1 : position]
     margin = line[: len(line) - len(line.lstrip())]

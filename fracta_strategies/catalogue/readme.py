@@ -8,7 +8,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from fracta_strategies.catalogue.markup import fenced, not_a_module
+from fracta_strategies.catalogue.markup import fenced, escape_module_syntax
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 _MDX_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
@@ -28,18 +28,18 @@ _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 
 def readme_as_mdx(readme: str) -> str:
-    lines = _without_missing_blocks(readme).split("\n")
+    lines = _rewrite_unsupported_blocks(readme).split("\n")
     for token in _MDX_BLOCKS.parse("\n".join(lines)):
         if token.map and token.type in ("paragraph_open", "heading_open", "tr_open"):
             start, end = token.map
             text = "\n".join(lines[start:end])
             pieces = _CELL_BORDER.split(text) if token.type == "tr_open" else [text]
-            lines[start:end] = not_a_module("|".join(_INLINE.sub(_inert, piece) for piece in pieces)).split("\n")
+            lines[start:end] = escape_module_syntax("|".join(_INLINE.sub(_escape, piece) for piece in pieces)).split("\n")
     return "\n".join(lines)
 
 
-def _without_missing_blocks(readme: str) -> str:
-    """Indented code becomes fenced code, and comments go."""
+def _rewrite_unsupported_blocks(readme: str) -> str:
+    """Indented code becomes fenced code, and comments are removed."""
     lines = readme.split("\n")
     for token in reversed(_MARKDOWN.parse(readme)):
         if token.map and token.level == 0:
@@ -51,8 +51,8 @@ def _without_missing_blocks(readme: str) -> str:
     return "\n".join(lines)
 
 
-def _inert(match: re.Match[str]) -> str:
-    """What to write in place of a match, on as many lines."""
+def _escape(match: re.Match[str]) -> str:
+    """The replacement for a match, with the same number of lines."""
     if match["kept"]:
         return match["kept"]
     if match["comment"]:

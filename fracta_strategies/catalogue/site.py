@@ -1,6 +1,6 @@
-"""The catalogue as files: what they should hold, how the disk differs from that, and making it so.
+"""The catalogue's files: planning the changes that bring them up to date, and applying them.
 
-Only files that begin with our mark are ever replaced or removed.
+Only files that begin with the generated-page marker are ever replaced or removed.
 """
 
 import os
@@ -11,11 +11,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fracta_strategies.analysis.dag import read_dag
-from fracta_strategies.catalogue.navigation import with_catalogue
-from fracta_strategies.catalogue.pages import Entry, Format, index_page, is_ours, strategy_page
-from fracta_strategies.definition.discovery import Found
+from fracta_strategies.catalogue.navigation import NavigationError, with_catalogue
+from fracta_strategies.catalogue.pages import CatalogueEntry, Format, index_page, is_generated, strategy_page
+from fracta_strategies.definition.discovery import DiscoveredStrategies
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.definition.links import inside
+from fracta_strategies.definition.yaml_file import unreadable
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.util.text import listing
 
@@ -24,7 +25,7 @@ _SUFFIXES = (".md", ".mdx")
 
 
 @dataclass
-class Changes:
+class CatalogueChanges:
     """What it takes to bring the files up to date."""
 
     pages: int = 0
@@ -44,14 +45,14 @@ class Changes:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode())
         except OSError as error:
-            raise UsageError(f"Cannot write {error.filename}: {error.strerror}.") from None
+            raise UsageError(f"Cannot write {error.filename}: {error.strerror}.", code="write_failed") from None
 
 
-def plan_catalogue(found: Found, out: Path, kind: Format, nav: Path | None = None) -> Changes:
-    """Writes nothing. While any strategy is broken no page is removed, since it may be that one's."""
-    changes = Changes(problems=list(found.problems))
+def plan_catalogue(found: DiscoveredStrategies, out: Path, kind: Format, nav: Path | None = None) -> CatalogueChanges:
+    """Writes nothing. While any strategy is broken no page is removed, since the page may belong to it."""
+    changes = CatalogueChanges(problems=list(found.problems))
     entries = list(_entries(found, changes.problems))
-    groups: dict[str, list[Entry]] = {}
+    groups: dict[str, list[CatalogueEntry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.group):
         groups.setdefault(entry.group, []).append(entry)
     wanted = {out / f"{entry.page}.{kind}": strategy_page(entry, kind) for entry in entries}
@@ -59,18 +60,19 @@ def plan_catalogue(found: Found, out: Path, kind: Format, nav: Path | None = Non
     changes.pages = len(wanted)
     try:
         present = {path: path.read_bytes() for path in sorted(out.glob("*")) if _is_page(path)}
-        if foreign := [str(path) for path in wanted if path in present and not is_ours(present[path])]:
-            raise UsageError(f"The catalogue would replace what it did not write: {listing(foreign)}. Move it away.")
+        if foreign := [str(path) for path in wanted if path in present and not is_generated(present[path])]:
+            message = f"The catalogue would replace what it did not write: {listing(foreign)}."
+            raise UsageError(message, code="file_exists", hint="Move it elsewhere.")
         # Git on Windows checks files out with other line ends.
         current = {path: content.replace(b"\r\n", b"\n") for path, content in present.items()}
         changes.to_write = {path: text for path, text in wanted.items() if current.get(path) != text.encode()}
         if not changes.has_errors:
-            changes.to_remove = [path for path, content in present.items() if path not in wanted and is_ours(content)]
+            changes.to_remove = [path for path, content in present.items() if path not in wanted and is_generated(content)]
         if nav:
             text = with_catalogue(nav, _navigation(groups, out, nav))
             changes.to_write |= {} if nav.exists() and nav.read_bytes() == text.encode() else {nav: text}
     except OSError as error:
-        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.", code="read_failed") from None
     return changes
 
 
@@ -78,17 +80,17 @@ def _is_page(path: Path) -> bool:
     return path.suffix in _SUFFIXES and path.is_file()
 
 
-def _entries(found: Found, problems: list[Problem]) -> Iterator[Entry]:
+def _entries(found: DiscoveredStrategies, problems: list[Problem]) -> Iterator[CatalogueEntry]:
     taken = Counter([INDEX])
     for definition in found:
         dag = read_dag(definition.directory)
         problems += [*dag.problems, *filter(None, [dag.unknown])]
-        # Some file systems ignore letter case. No strategy's name holds a ~, so a page with one is nobody else's.
+        # Some file systems ignore letter case. No strategy's name holds a ~, so adding one makes a page's name unique.
         taken[definition.name.casefold()] += 1
         number = taken[definition.name.casefold()]
         page = definition.name if number == 1 else f"{definition.name}~{number}"
         folder = "" if definition.relative_path == "." else definition.relative_path
-        yield Entry(definition.contract, dag, _readme(definition, problems), folder, page)
+        yield CatalogueEntry(definition.contract, dag, _readme(definition, problems), folder, page)
 
 
 def _readme(definition: Definition, problems: list[Problem]) -> str:
@@ -102,14 +104,14 @@ def _readme(definition: Definition, problems: list[Problem]) -> str:
     except UnicodeDecodeError:
         problems.append(Problem(path, None, "is left out of the page, because it is not UTF-8. Save it as UTF-8"))
     except OSError as error:
-        problems.append(Problem(path, None, f"cannot be read: {error.strerror}"))
+        problems.append(unreadable(path, error))
     return ""
 
 
-def _navigation(groups: dict[str, list[Entry]], out: Path, nav: Path) -> list[Any]:
+def _navigation(groups: dict[str, list[CatalogueEntry]], out: Path, nav: Path) -> list[Any]:
     folder = PurePosixPath(Path(os.path.relpath(out, nav.parent)).as_posix())
     if ".." in folder.parts:
-        raise UsageError(f"--out must lie in the folder of {nav}, from where its pages are named.")
+        raise NavigationError(f"--out must be inside the folder of {nav}, because page paths are relative to it.")
     listed: list[Any] = [str(folder / INDEX)]
     for group, entries in groups.items():
         pages = [str(folder / entry.page) for entry in entries]

@@ -17,25 +17,25 @@ from fracta_strategies.util.duration import Duration
 OnInvalid = Literal["fail", "nullify"]
 FetchMode = Literal["fracta_mcp_gateway", "mcp_client", "mcp", "native", "strategy_native"]
 
-Texts = Annotated[
+StringList = Annotated[
     list[str],
     BeforeValidator(
         lambda value: value if isinstance(value, list) else [value], json_schema_input_type=str | list[str]
     ),
 ]
-"""One text, or a list of them."""
+"""A string, or a list of strings."""
 
 
 class FieldMapping(Model):
     """Where a column's value is, and how to read it."""
 
-    path: str | None = Field(None, description="With none, the column's name and aliases are tried.")
+    path: str | None = Field(None, description="If omitted, the column's name and aliases are tried.")
     format: str | None = Field(
         None, description="A strptime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns or decimal_comma."
     )
-    timezone: str | None = Field(None, description="For times that name none.")
-    year: int | None = Field(None, ge=1, le=9999, description="For times that have none.")
-    values: dict[str, Texts] | None = Field(None, description="Each value, with the source's values that mean it.")
+    timezone: str | None = Field(None, description="For times without a time zone.")
+    year: int | None = Field(None, ge=1, le=9999, description="For times without a year.")
+    values: dict[str, StringList] | None = Field(None, description="Each value, with the source's values that mean it.")
 
 
 PathOrMapping = Annotated[
@@ -56,15 +56,15 @@ class Pagination(Model):
     offset_param: str | None = None
     cursor_param: str | None = None
     page_param: str | None = None
-    first_page: int = Field(1, ge=0, description="Unless it is given, page 0 is tried first, to see if there is one.")
+    first_page: int = Field(1, ge=0, description="If omitted, page 0 is tried first to see whether it exists.")
     next_cursor_path: str | None = None
     total_path: str | None = None
     has_more_path: str | None = None
 
     @model_validator(mode="after")
-    def _can_advance(self) -> Self:
+    def _check_cursor_path(self) -> Self:
         if self.mode == "cursor" and not self.next_cursor_path:
-            raise ValueError("mode cursor needs next_cursor_path, the place of the cursor in a reply")
+            raise ValueError("mode cursor needs next_cursor_path, the path of the cursor in a reply")
         return self
 
     @property
@@ -72,8 +72,8 @@ class Pagination(Model):
         return "first_page" in self.model_fields_set
 
     @model_serializer(mode="wrap")
-    def _without_an_unknown_first_page(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Bindings pass between processes as JSON, where the default would read as the user's own word."""
+    def _omit_unset_first_page(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Bindings pass between processes as JSON, where the default would look as if the user had set it."""
         return {key: value for key, value in serialize(self).items() if key != "first_page" or self.knows_first_page}
 
 
@@ -95,10 +95,10 @@ class SourceBinding(Model):
     items_path: str | None = None
     single_item: bool = False
     columns_path: str | None = Field(None, description="The names of the cells, where rows are arrays.")
-    truncated_path: Texts = Field([], description="The server's own flags for a reply that is not whole.")
+    truncated_path: StringList = Field([], description="The server's own flags for an incomplete reply.")
     total_path: str | None = None
-    id_path: str | None = Field(None, description="A field that is unique to each row. One that recurs is reported.")
-    ignore_signals: Texts = Field([], description="Members of a reply that only seem to say that it was cut or failed.")
+    id_path: str | None = Field(None, description="A field that is unique to each row. Duplicates are reported.")
+    ignore_signals: StringList = Field([], description="Members of a reply that only seem to say that it was cut or failed.")
 
     field_map: dict[str, PathOrMapping] = {}
     on_invalid: OnInvalid = "fail"
@@ -110,23 +110,23 @@ class SourceBinding(Model):
     pagination: Pagination | None = None
 
     @model_validator(mode="after")
-    def _is_complete(self) -> Self:
+    def _check_keys_agree(self) -> Self:
         if self.stager == "fetch" and not self.mcp_tool:
             raise ValueError(f"fetch_mode {self.fetch_mode} needs mcp_tool")
         if self.response_format and self.response_adapter:
-            raise ValueError("response_adapter stands in place of response_format: keep one")
+            raise ValueError("response_adapter replaces response_format: keep only one")
         return self
 
     @property
     def stager(self) -> Literal["fetch", "agent", "native"]:
-        """Who brings the rows: we do, an agent does, or the strategy's own steps do."""
+        """What supplies the rows: a fetch, an agent, or the strategy's own steps."""
         if self.fetch_mode in ("native", "strategy_native"):
             return "native"
         return "agent" if self.fetch_mode == "mcp" or not (self.fetch_mode or self.mcp_tool) else "fetch"
 
     @property
     def tool(self) -> str:
-        """The tool's whole name, `server.tool`."""
+        """The tool's qualified name, `server.tool`."""
         tool = self.mcp_tool or ""
         return f"{self.mcp_server}.{tool}" if self.mcp_server and not tool.startswith(f"{self.mcp_server}.") else tool
 

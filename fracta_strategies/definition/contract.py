@@ -1,7 +1,6 @@
 """contract.yaml: what a strategy is called, what it takes and what it needs."""
 
 import re
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
@@ -17,19 +16,28 @@ _TYPE_ALIASES = {"INT64": "BIGINT", "FLOAT64": "DOUBLE"}
 
 
 def check_name(name: str) -> str:
-    """Strategies and tables lend their names to files, so a name can never be a path."""
+    """Strategy and table names become file names, so a name must never be a path."""
     if not _NAME.fullmatch(name):
         raise ValueError(f"expected a name of at most 128 letters, digits and _ . -, got {clip(name, 140)!r}")
     return name
 
 
 def _text_as_written(value: Any, info: ValidationInfo) -> Any:
-    """For a `str` param, have the YAML reader pass `1.10` again as the text that it was."""
+    """For a `str` param, make the YAML reader retry with the original text, so that `1.10` is not read as 1.1."""
     if info.data.get("type") == "str" and isinstance(value, int | float):
         raise PydanticKnownError("string_type")
     return value
 
 
+def _check_distinct(by_name: dict[str, Any]) -> dict[str, Any]:
+    seen: dict[str, str] = {}
+    for name in by_name:
+        if (other := seen.setdefault(name.lower(), name)) != name:
+            raise ValueError(f"{other!r} and {name!r} are one name to DuckDB, which ignores letter case")
+    return by_name
+
+
+DistinctNames = AfterValidator(_check_distinct)
 Name = Annotated[str, AfterValidator(check_name)]
 ParamValue = Annotated[Any, AfterValidator(_text_as_written)]
 
@@ -41,12 +49,12 @@ class Param(Model):
     required: bool = False
     default: ParamValue = None
     description: str = ""
-    choices: list[ParamValue] | None = Field(None, min_length=1, description="For a list, those of each item.")
+    choices: list[ParamValue] | None = Field(None, min_length=1, description="For a list, they apply to each item.")
     min: int | float | None = None
     max: int | float | None = None
 
     @model_validator(mode="after")
-    def _agrees_with_itself(self) -> Self:
+    def _check_consistency(self) -> Self:
         if self.type not in ("int", "float") and (self.min, self.max) != (None, None):
             raise ValueError(f"min and max apply to an int or a float, not to a {self.type}")
         if self.min is not None and self.max is not None and self.min > self.max:
@@ -87,7 +95,7 @@ class Column(Model):
 
     @field_validator("type")
     @classmethod
-    def _as_duckdb_names_it(cls, name: str) -> str:
+    def _resolve_type_alias(cls, name: str) -> str:
         return _TYPE_ALIASES.get(name.upper(), name)
 
 
@@ -97,14 +105,9 @@ class Table(Model):
     description: str = ""
     optional: bool = Field(False, description="With no source, the table does not exist.")
     volume_hint: str | None = None
-    columns: dict[Annotated[str, Field(min_length=1)], Column] = {}
+    columns: Annotated[dict[Annotated[str, Field(min_length=1)], Column], DistinctNames] = {}
     writable: bool = Field(False, description="A real table that steps may change, rather than a view.")
 
-    @field_validator("columns")
-    @classmethod
-    def _distinct_columns(cls, columns: dict[str, Column]) -> dict[str, Column]:
-        _check_distinct(columns)
-        return columns
 
 
 class Requires(Model):
@@ -114,17 +117,12 @@ class Requires(Model):
     mcp: bool = Field(False, description="Refuse to run without ctx.mcp.")
     duckdb: bool = Field(True, description="ctx.duckdb is always there.")
     sources: list[str] = []
-    tables: dict[Name, Table] = {}
+    tables: Annotated[dict[Name, Table], DistinctNames] = {}
     external_access: bool = Field(False, description="Let SQL read and write files and Python variables.")
 
-    @field_validator("tables")
-    @classmethod
-    def _distinct_tables(cls, tables: dict[str, Table]) -> dict[str, Table]:
-        _check_distinct(tables)
-        return tables
 
 
-class Hint(Model):
+class McpHint(Model):
     """A tool that an agent might fetch a table with."""
 
     tool: str = ""
@@ -136,7 +134,7 @@ class Discovery(Model):
     """Advice to an agent that stages the tables itself."""
 
     description: str = ""
-    mcp_hints: list[Hint] = []
+    mcp_hints: list[McpHint] = []
 
 
 class Contract(Model):
@@ -150,10 +148,3 @@ class Contract(Model):
     requires: Requires = Field(default_factory=Requires)
     pinned_backend: str | None = None
     discovery: Discovery | None = None
-
-
-def _check_distinct(names: Iterable[str]) -> None:
-    seen: dict[str, str] = {}
-    for name in names:
-        if (other := seen.setdefault(name.lower(), name)) != name:
-            raise ValueError(f"{other!r} and {name!r} are one name to DuckDB, which ignores letter case")

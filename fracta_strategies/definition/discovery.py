@@ -1,4 +1,4 @@
-"""Finding strategies. Every call sees the disk as it is now, runs no code, and lets no broken strategy hide another."""
+"""Finding strategies. Each call rereads the disk and runs no strategy code. A broken strategy hides no other."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_definition
 from fracta_strategies.definition.links import inside
-from fracta_strategies.definition.yaml_file import read_bounded, read_yaml
-from fracta_strategies.errors import DefinitionError, Problem, UsageError
+from fracta_strategies.definition.yaml_file import read_bounded, read_yaml, unreadable
+from fracta_strategies.errors import DefinitionError, Hint, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -21,23 +21,24 @@ LIBRARY = _PACKAGE / "library" if (_PACKAGE / "library").is_dir() else _PACKAGE.
 
 @dataclass(frozen=True)
 class Roots:
-    """Where to look. A strategy in `folders` shadows the library's of the same name."""
+    """Where to look. A strategy in `folders` shadows a library strategy of the same name."""
 
     folders: tuple[Path, ...] = ()
     library: bool = False
 
     @classmethod
     def chosen(cls, folders: Folders | None = None) -> "Roots":
-        """The given folders, else those in FRACTA_STRATEGIES, else ./strategies and then the library."""
+        """The first of: the given folders, those in FRACTA_STRATEGIES, or ./strategies plus the library."""
         given = [folders] if isinstance(folders, str | os.PathLike) else list(folders or ())
         named = given or [part for part in os.environ.get("FRACTA_STRATEGIES", "").split(os.pathsep) if part]
         paths = tuple(Path(folder).expanduser() for folder in named)
         if missing := [str(path) for path in paths if not os.path.isdir(path)]:  # noqa: PTH112 - never raises
-            raise UsageError(f"{'--strategies' if given else 'FRACTA_STRATEGIES'}: no such folder: {listing(missing)}.")
+            hint = Hint(cli="Check --strategies.", python="Check `strategies`.") if given else "Check FRACTA_STRATEGIES."
+            raise UsageError(f"There is no such folder: {listing(missing)}.", code="folder_not_found", hint=hint)
         return cls(paths) if paths else cls((Path("strategies"),), library=True)
 
     def beside(self, directory: Path) -> "Roots":
-        """With the neighbours of a strategy that was named by its directory, so that it can call them."""
+        """These roots plus the siblings of a strategy given by its directory, so that it can call them."""
         directory = directory.resolve()
         tree = next((parent for parent in directory.parents if parent.name == "strategies"), None)
         near = [tree] if tree else sorted(path.parent for path in directory.parent.glob(f"[!._]*/{CONTRACT}"))
@@ -45,8 +46,8 @@ class Roots:
 
 
 @dataclass
-class Found:
-    """The strategies under some roots, by name, and what is wrong there."""
+class DiscoveredStrategies:
+    """The strategies under some roots, sorted by name, and the problems found there."""
 
     strategies: list[Definition] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -62,34 +63,36 @@ class Found:
         matches = [definition for definition in self.strategies if definition.name == name]
         if len(matches) > 1:
             places = listing(str(definition.directory) for definition in matches)
-            raise UsageError(f"{len(matches)} strategies are named {name!r}: {places}. Rename all but one.")
+            message = f"{len(matches)} strategies are named {name!r}: {places}."
+            raise UsageError(message, code="ambiguous_strategy", hint="Rename all but one.")
         if matches:
             return matches[0]
         if name in self._broken:
             raise DefinitionError(self._broken[name])
         names = [definition.name for definition in self.strategies]
-        hint = nearest(name, names) or f" There are: {listing(names)}."
+        known = nearest(name, names) or f" There are: {listing(names)}."
         unread = [str(problems[0]) for problems in self._broken.values()][:3]
-        raise UsageError("\n".join([f"No strategy is named {clip(name, 140)!r}.{hint}", *dict.fromkeys(unread)]))
+        hint = "\n".join([known.strip(), *dict.fromkeys(unread)])
+        raise UsageError(f"No strategy is named {clip(name, 140)!r}.", code="unknown_strategy", hint=hint)
 
 
-def discover(strategies: Folders | None = None) -> Found:
-    """The strategies under the given folders, else under FRACTA_STRATEGIES, else ./strategies and the library."""
+def discover(strategies: Folders | None = None) -> DiscoveredStrategies:
+    """The strategies under the given folders. The default is FRACTA_STRATEGIES, or ./strategies plus the library."""
     return scan(Roots.chosen(strategies))
 
 
-def scan(roots: Roots, *, mentioning: str = "") -> Found:
-    """`mentioning` saves parsing the contracts that cannot be of that name."""
-    found = Found()
+def scan(roots: Roots, *, mentioning: str = "") -> DiscoveredStrategies:
+    """With `mentioning`, contracts that do not contain that name are skipped without being parsed."""
+    found = DiscoveredStrategies()
     seen: set[tuple[int, int]] = set()
     for folder in roots.folders:
-        _add(found, folder, seen, mentioning, shipped=False)
+        _scan_root(found, folder, seen, mentioning, shipped=False)
     if roots.library:
-        _add(found, LIBRARY, seen, mentioning, shipped=True)
+        _scan_root(found, LIBRARY, seen, mentioning, shipped=True)
     found.strategies.sort(key=lambda definition: definition.name)
     for first, second in zip(found.strategies, found.strategies[1:], strict=False):
         if first.name == second.name:
-            message = f"the name {first.name!r} is also that of {first.directory}. Rename one"
+            message = f"the name {first.name!r} is also used by {first.directory}. Rename one"
             found.problems.append(Problem(second.directory / CONTRACT, None, message))
     return found
 
@@ -109,27 +112,28 @@ def locate(strategy: str | os.PathLike[str], roots: Roots) -> Definition:
     if not missing:
         return read_definition(directory)
     if isinstance(strategy, os.PathLike) or path.name != text or len(missing) == 1:
-        raise UsageError(f"{clip(text, 300)} is not a strategy's directory: it has no {' and no '.join(missing)}.")
+        message = f"{clip(text, 300)} is not a strategy's directory: it has no {' and no '.join(missing)}."
+        raise UsageError(message, code="unknown_strategy")
     return find_strategy(text, roots)
 
 
 def strategy_directories(root: Path, problems: list[Problem], seen: set[tuple[int, int]]) -> Iterator[Path]:
-    """In order of path. Links are followed, and `seen` keeps each folder to one visit."""
+    """Sorted by path. Links are followed, and `seen` ensures that each folder is visited once."""
 
-    def unreadable(error: OSError) -> None:
+    def report(error: OSError) -> None:
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
-            problems.append(Problem(error.filename, None, f"cannot be read: {error.strerror}"))
+            problems.append(unreadable(error.filename, error))
 
-    for folder, children, files in os.walk(root, onerror=unreadable, followlinks=True):
+    for folder, children, files in os.walk(root, onerror=report, followlinks=True):
         path = Path(folder)
-        first_visit = _first_visit(path, seen)
-        whole = CONTRACT in files and CODE in files
-        children[:] = sorted(name for name in children if name[0] not in "._") if first_visit and not whole else []
-        if first_visit and whole:
+        missing = [name for name in (CONTRACT, CODE) if name not in files]
+        children[:] = sorted(name for name in children if name[0] not in "._") if missing else []
+        if not _first_visit(path, seen):
+            children.clear()
+        elif not missing:
             yield path
-        elif first_visit and (CONTRACT in files or CODE in files):
-            lacking = CODE if CONTRACT in files else CONTRACT
-            problems.append(Problem(path, None, f"is skipped, because it has no {lacking}", "warning"))
+        elif len(missing) == 1:
+            problems.append(Problem(path, None, f"is skipped, because it has no {missing[0]}", "warning"))
 
 
 def _first_visit(folder: Path, seen: set[tuple[int, int]]) -> bool:
@@ -142,7 +146,7 @@ def _first_visit(folder: Path, seen: set[tuple[int, int]]) -> bool:
     return len(seen) > before
 
 
-def _add(found: Found, root: Path, seen: set[tuple[int, int]], mentioning: str, *, shipped: bool) -> None:
+def _scan_root(found: DiscoveredStrategies, root: Path, seen: set[tuple[int, int]], mentioning: str, *, shipped: bool) -> None:
     shadowing = {definition.name for definition in found.strategies} | found._broken.keys() if shipped else set()
     for directory in strategy_directories(root, found.problems, seen):
         try:
@@ -152,7 +156,7 @@ def _add(found: Found, root: Path, seen: set[tuple[int, int]], mentioning: str, 
             definition = read_definition(directory, relative, shipped=shipped)
         except DefinitionError as error:
             found.problems += error.problems
-            found._broken.update(dict.fromkeys(_likely_names(directory), error.problems))
+            found._broken.update(dict.fromkeys(_guess_names(directory), error.problems))
             continue
         if definition.name not in shadowing:
             found.strategies.append(definition)
@@ -165,8 +169,8 @@ def _mentions(directory: Path, name: str) -> bool:
     return not name.isascii() or name.encode() in content or name.replace("-", "_") == directory.name.replace("-", "_")
 
 
-def _likely_names(directory: Path) -> set[str]:
-    """What a broken strategy is called, so that running it shows its faults and never the library's namesake."""
+def _guess_names(directory: Path) -> set[str]:
+    """A broken strategy's name, so that running it shows its errors instead of running the library's strategy."""
     with suppress(DefinitionError, TypeError, KeyError):
         return {str(read_yaml(inside(directory, directory / CONTRACT)).data["name"])}
     with suppress(DefinitionError):

@@ -10,14 +10,14 @@ from pathlib import Path
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
 from fracta_strategies.definition.links import inside
-from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded
+from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import nearest
 
 CONTRACT, CODE, BINDING = "contract.yaml", "strategy.py", "binding.yaml"
 NOT_CODE = frozenset({"README.md", BINDING, "tests", "fixtures"})
 
-_LEFT_BY_TOOLS = ("__pycache__", ".pyc", ".DS_Store", ".swp", "~")
+_IGNORED_SUFFIXES = ("__pycache__", ".pyc", ".DS_Store", ".swp", "~")
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class BindingFile:
 
 @dataclass(frozen=True)
 class Definition:
-    """A strategy as it is on disk. Making one runs none of its code."""
+    """A strategy as it is on disk. Loading one runs none of its code."""
 
     directory: Path
     contract: Contract
     warnings: tuple[Problem, ...] = ()
     relative_path: str = "."
-    """From the root that it was found under."""
+    """Relative to the root that it was found under."""
     shipped: bool = False
-    """Whether it is one of the library's."""
+    """Whether it belongs to the shipped library."""
 
     @property
     def name(self) -> str:
@@ -77,11 +77,11 @@ def own_binding(directory: Path) -> BindingFile | None:
 
 
 def code_files(directory: Path) -> dict[str, bytes]:
-    """By relative path, every file but the README, the binding, tests, fixtures, caches and hidden folders."""
+    """By relative path, every file except the README, the binding, tests, fixtures, caches and hidden folders."""
     try:
         return dict(sorted(_read_code(directory, os.fspath(directory), "", frozenset()).items()))
     except OSError as error:
-        raise DefinitionError([Problem(error.filename, None, f"cannot be read: {error.strerror}")]) from None
+        raise DefinitionError([unreadable(error.filename, error)]) from None
 
 
 def code_sha256(files: Mapping[str, bytes]) -> str:
@@ -97,7 +97,7 @@ def _read_code(directory: Path, folder: str, prefix: str, links_followed: frozen
     with os.scandir(folder) as entries:
         for entry in entries:
             name = prefix + entry.name
-            if name in NOT_CODE or entry.name.endswith(_LEFT_BY_TOOLS):
+            if name in NOT_CODE or entry.name.endswith(_IGNORED_SUFFIXES):
                 continue
             if entry.name.startswith(".") and entry.is_dir():
                 continue

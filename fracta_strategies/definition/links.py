@@ -1,4 +1,4 @@
-"""No link is followed out of a strategy's folder, or a shared strategy could publish any file of whoever reads it.
+"""No link is followed out of a strategy's folder. Otherwise a shared strategy could expose any of its user's files.
 
 A link may lead to another place inside the folder, and the folder itself may be reached through one.
 """
@@ -20,14 +20,14 @@ def leads_outside(directory: Path, path: Path) -> bool:
 
 
 def inside(directory: Path, path: Path) -> Path:
-    """`path`, once it is known to stay in `directory`."""
+    """Return `path`, or raise if it leads outside `directory`."""
     if leads_outside(directory, path):
         raise DefinitionError([_problem(path)])
     return path
 
 
 def outside_links(directory: Path, under: str = "") -> Iterator[Problem]:
-    """A problem for each, in all of `directory` or under one of its folders. Hidden folders are skipped."""
+    """A problem for each link that leads outside, in `directory` or only in `under`. Hidden folders are skipped."""
     if under and leads_outside(directory, directory / under):
         yield _problem(directory / under)
         return
@@ -38,4 +38,4 @@ def outside_links(directory: Path, under: str = "") -> Iterator[Problem]:
 
 
 def _problem(path: Path) -> Problem:
-    return Problem(path, None, f"{LINKS_OUTSIDE}, and is not read. Put a copy in its place")
+    return Problem(path, None, f"{LINKS_OUTSIDE}, and is not read. Replace it with a copy")

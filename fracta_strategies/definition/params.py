@@ -17,20 +17,20 @@ def check_params(contract: Contract, given: Mapping[str, Any], now: datetime) ->
     """The typed params with their defaults, and a warning for those dropped. None counts as not given."""
     _check_size(given)
     params: dict[str, Any] = {}
-    faults = []
+    errors = []
     for name, param in contract.params.items():
         value = param.default if given.get(name) is None else given[name]
         if value is not None:
             try:
                 params[name] = param.checked(value, now)
             except ValueError as error:
-                faults.append(f"Param {name!r}: {error}, got {clip(repr(value), 80)}.")
+                errors.append(f"Param {name!r}: {error}, got {clip(repr(value), 80)}.")
         elif param.required:
             meaning = f": {clip(param.description.strip().rstrip('.'), 200)}" if param.description else ""
-            faults.append(f"Missing required param {name!r} ({param.type}{meaning}).")
+            errors.append(f"Missing required param {name!r} ({param.type}{meaning}).")
     warnings = _dropped([str(name) for name in given if name not in contract.params], contract)
-    if faults:
-        raise UsageError(" ".join(faults + warnings))
+    if errors:
+        raise UsageError(" ".join(errors + warnings), code="invalid_params")
     return params, warnings
 
 
@@ -38,9 +38,11 @@ def _check_size(given: Mapping[str, Any]) -> None:
     try:
         size = len(json.dumps(dict(given), default=str, ensure_ascii=False).encode())
     except (ValueError, TypeError, RecursionError) as error:
-        raise UsageError(f"The params are not JSON values in valid text: {clip(str(error), 200)}.") from None
+        message = f"The params are not JSON values in valid text: {clip(str(error), 200)}."
+        raise UsageError(message, code="invalid_params") from None
     if size > MAX_PARAMS_BYTES:
-        raise UsageError(f"The params have {size:,} bytes, over the limit of 1 MB. Pass bulk data as a table.")
+        message = f"The params have {size:,} bytes, over the limit of 1 MB."
+        raise UsageError(message, code="params_too_large", hint="Pass bulk data as a table.")
 
 
 def _dropped(unknown: list[str], contract: Contract) -> list[str]:

@@ -10,17 +10,17 @@ MAX_STEPS = 1000
 
 
 class OrderError(ValueError):
-    """The steps cannot be put in order. `faults` pairs each message with the step that it is about, if any."""
+    """The steps cannot be put in order. `errors` pairs each message with the step that it is about, if any."""
 
-    def __init__(self, faults: list[tuple[str | None, str]]) -> None:
-        super().__init__(" ".join(message for _, message in faults))
-        self.faults = faults
+    def __init__(self, errors: list[tuple[str | None, str]]) -> None:
+        super().__init__(" ".join(message for _, message in errors))
+        self.errors = errors
 
 
 def dependencies(
     depends: Iterable[str], required: Iterable[str], with_default: Iterable[str], steps: Collection[str]
 ) -> list[str]:
-    """What a step waits for: its `depends`, and its parameters after `ctx`, but for a default that names no step."""
+    """A step's `depends`, and its parameters after `ctx`, except optional ones that name no step."""
     return list(dict.fromkeys([*depends, *required, *(name for name in with_default if name in steps)]))
 
 
@@ -30,8 +30,8 @@ def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
         raise OrderError([(None, 'The strategy has no steps. Mark a method with @step("Title").')])
     if len(depends) > MAX_STEPS:
         raise OrderError([(None, f"The strategy has {len(depends):,} steps, over the limit of {MAX_STEPS:,}.")])
-    faults: list[tuple[str | None, str]] = [
-        (name, f"Step {name!r} depends on {need!r}, which is no step.{_mend(need, name, depends)}")
+    errors: list[tuple[str | None, str]] = [
+        (name, f"Step {name!r} depends on {need!r}, which is not a step.{_suggestion(need, name, depends)}")
         for name, needs in depends.items()
         for need in needs
         if need not in depends
@@ -41,9 +41,9 @@ def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
         sorter.prepare()
     except CycleError as error:
         cycle = error.args[1]
-        faults.append((cycle[0], f"The steps form a cycle: {' -> '.join(cycle)}."))
-    if faults:
-        raise OrderError(faults)
+        errors.append((cycle[0], f"The steps form a cycle: {' -> '.join(cycle)}."))
+    if errors:
+        raise OrderError(errors)
 
     order: list[str] = []
     ready: list[str] = []
@@ -56,7 +56,7 @@ def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
 
 
 def needed_for(target: str, depends: Mapping[str, Collection[str]]) -> set[str]:
-    """A step and all that it rests on."""
+    """A step and everything that it depends on, directly or not."""
     needed, waiting = {target}, [target]
     while waiting:
         new = set(depends[waiting.pop()]) - needed
@@ -65,6 +65,6 @@ def needed_for(target: str, depends: Mapping[str, Collection[str]]) -> set[str]:
     return needed
 
 
-def _mend(need: str, name: str, depends: Mapping[str, Collection[str]]) -> str:
+def _suggestion(need: str, name: str, depends: Mapping[str, Collection[str]]) -> str:
     others = [other for other in depends if other != name]
     return nearest(need, others) or f" The other steps are: {listing(others)}."

@@ -1,4 +1,4 @@
-"""A param's value as its declared type. No conversion loses information: one that would raises ValueError."""
+"""A param's value as its declared type. A conversion that would lose information raises ValueError."""
 
 import json
 import math
@@ -11,9 +11,9 @@ from fracta_strategies.util.duration import seconds_in
 
 ParamType = Literal["str", "int", "float", "bool", "list", "datetime"]
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_WHOLE = re.compile(r"([-+]?[0-9]{1,100})(?:\.0*)?")
-_EXACT_FLOATS = 2**53
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_INTEGER = re.compile(r"([-+]?[0-9]{1,100})(?:\.0*)?")
+_MAX_EXACT_FLOAT = 2**53
 
 
 def convert(value: object, kind: ParamType, now: datetime) -> Any:
@@ -21,7 +21,7 @@ def convert(value: object, kind: ParamType, now: datetime) -> Any:
 
 
 def to_datetime(value: object, now: datetime) -> datetime:
-    """In UTC, which is also the zone of a time that names none."""
+    """In UTC. A time without a zone is read as UTC."""
     text = value.isoformat() if isinstance(value, date) else value.strip() if isinstance(value, str) else ""
     try:
         if text == "now":
@@ -45,10 +45,10 @@ def _to_str(value: object) -> str:
 def _to_int(value: object) -> int:
     if isinstance(value, int) and not isinstance(value, bool):
         return value
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT_FLOATS:
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _MAX_EXACT_FLOAT:
         return int(value)
-    if isinstance(value, str) and (whole := _WHOLE.fullmatch(value.strip())):
-        return int(whole[1])
+    if isinstance(value, str) and (digits := _INTEGER.fullmatch(value.strip())):
+        return int(digits[1])
     raise ValueError("expected a whole number")
 
 
@@ -59,14 +59,14 @@ def _to_float(value: object) -> float:
         number = math.nan
     if not math.isfinite(number):
         raise ValueError("expected a number")
-    if not isinstance(value, float) and (whole := _WHOLE.fullmatch(str(value).strip())) and int(whole[1]) != number:
+    if not isinstance(value, float) and (digits := _INTEGER.fullmatch(str(value).strip())) and int(digits[1]) != number:
         raise ValueError("expected a number that a float holds exactly")
     return number
 
 
 def _to_bool(value: object) -> bool:
-    if isinstance(value, int | str) and (word := str(value).strip().lower()) in _TRUTH:
-        return _TRUTH[word]
+    if isinstance(value, int | str) and (word := str(value).strip().lower()) in _BOOLEANS:
+        return _BOOLEANS[word]
     raise ValueError("expected true or false")
 
 

@@ -1,6 +1,6 @@
-"""YAML files as checked models, with every fault reported at its line.
+"""YAML files as checked models, with every error reported at its line.
 
-A field that wants text gets it as written, so `version: 1.10` stays "1.10". An unknown key is a warning.
+A string field gets its text as written, so `version: 1.10` stays "1.10". An unknown key is a warning.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
-from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, Tree
+from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, YamlTree
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import clip, nearest
 
@@ -48,7 +48,7 @@ class Model(BaseModel):
 M = TypeVar("M", bound=Model)
 
 
-class Document(Tree):
+class YamlDocument(YamlTree):
     """A parsed file. `data` may be changed in place before `to_model`."""
 
     def line_of(self, *location: str | int) -> int:
@@ -63,15 +63,15 @@ class Document(Tree):
         warnings: list[Problem] = []
         if self.data is None:
             self.data = {}
-        while True:  # Each round mends at least one value for good, or raises.
-            known_beside: dict[str, list[str]] = {}
+        while True:  # Each round fixes at least one value permanently, or raises.
+            sibling_keys: dict[str, list[str]] = {}
             try:
-                return model.model_validate(self.data, context=known_beside), warnings
-            except ValidationError as error:
-                faults = error.errors(include_url=False)
-            mended = [self._mend(fault, known_beside, warnings) for fault in faults]
-            if not any(mended):
-                problems = dict.fromkeys([*map(self._describe, faults), *warnings])
+                return model.model_validate(self.data, context=sibling_keys), warnings
+            except ValidationError as invalid:
+                errors = invalid.errors(include_url=False)
+            fixed = [self._fix(error, sibling_keys, warnings) for error in errors]
+            if not any(fixed):
+                problems = dict.fromkeys([*map(self._describe, errors), *warnings])
                 raise DefinitionError(sorted(problems, key=lambda problem: problem.line or 0))
 
     def _existing(self, location: Location) -> Location:
@@ -82,14 +82,14 @@ class Document(Tree):
                 found = (*found, part)
         return found
 
-    def _mend(self, fault: "ErrorDetails", known_beside: dict[str, list[str]], warnings: list[Problem]) -> bool:
-        at, kind = self._existing(fault["loc"]), fault["type"]
-        parent = self._at(at[:-1])
+    def _fix(self, error: "ErrorDetails", sibling_keys: dict[str, list[str]], warnings: list[Problem]) -> bool:
+        at, kind = self._existing(error["loc"]), error["type"]
+        parent = self._value_at(at[:-1])
         if not at or parent is None or (isinstance(parent, dict) and at[-1] not in parent):
             return False
         key, value = at[-1], parent[at[-1]]
-        if kind == "extra_forbidden" and key == fault["loc"][-1]:
-            hint = nearest(str(key), known_beside.get(str(key), []))
+        if kind == "extra_forbidden" and key == error["loc"][-1]:
+            hint = nearest(str(key), sibling_keys.get(str(key), []))
             warnings.append(self.problem(at, f"unknown key {_dotted(at)!r} is ignored.{hint}", warning=True))
             del parent[key]
         elif kind == "string_type" and at in self.written and isinstance(value, int | float | None):
@@ -100,7 +100,7 @@ class Document(Tree):
             return False
         return True
 
-    def _at(self, location: Location) -> Any:
+    def _value_at(self, location: Location) -> Any:
         value = self.data
         try:
             for part in location:
@@ -109,22 +109,26 @@ class Document(Tree):
             return None
         return value
 
-    def _describe(self, fault: "ErrorDetails") -> Problem:
-        at, kind = self._existing(fault["loc"]), fault["type"]
+    def _describe(self, error: "ErrorDetails") -> Problem:
+        at, kind = self._existing(error["loc"]), error["type"]
         if kind == "missing":
-            return self.problem(at, f"{_dotted((*at, fault['loc'][-1]))} is missing")
+            return self.problem(at, f"{_dotted((*at, error['loc'][-1]))} is missing")
         if kind in _EXPECTED:
             message = f"expected {_EXPECTED[kind]}"
         else:
-            message = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+            message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
         if message.startswith("expected") and ", got " not in message:
-            message += f", got {_shown(fault['input'])}"
+            message += f", got {_shown(error['input'])}"
         return self.problem(at, f"{_dotted(at)}: {message}" if at else message)
 
 
-def parse_yaml(content: bytes, path: Path | str) -> Document:
+def parse_yaml(content: bytes, path: Path | str) -> YamlDocument:
     """`path` only names the file in messages."""
-    return Document(content, path)
+    return YamlDocument(content, path)
+
+
+def unreadable(path: Path | str, error: OSError) -> Problem:
+    return Problem(path, None, f"cannot be read: {error.strerror}")
 
 
 def read_bounded(path: Path) -> bytes:
@@ -133,10 +137,10 @@ def read_bounded(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise DefinitionError([Problem(path, None, f"cannot be read: {error.strerror}")]) from None
+        raise DefinitionError([unreadable(path, error)]) from None
 
 
-def read_yaml(path: Path) -> Document:
+def read_yaml(path: Path) -> YamlDocument:
     return parse_yaml(read_bounded(path), path)
 
 

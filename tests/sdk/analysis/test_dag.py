@@ -164,7 +164,7 @@ BROKEN = {
 
 
 @pytest.mark.parametrize(("code", "words"), BROKEN.values(), ids=BROKEN)
-def test_a_fault_is_told_in_the_words_of_the_run(tmp_path, code, words):
+def test_a_error_is_told_in_the_words_of_the_run(tmp_path, code, words):
     directory = written(tmp_path, code)
     (problem,) = read_dag(directory).problems
     assert words in problem.message

@@ -111,7 +111,7 @@ def test_validate_finds_the_faults_of_every_file_at_once(cli, root):
         ("binding.yaml", 7, "Did you mean 'events'?"),
         ("contract.yaml", 1, "description is missing"),
         ("contract.yaml", 1, "tags is missing"),
-        ("contract.yaml", 6, "'BIGNUMBER' is no DuckDB type"),
+        ("contract.yaml", 6, "'BIGNUMBER' is not a DuckDB type"),
         ("contract.yaml", 7, "Did you mean 'params'?"),
         ("helper.py", 2, "SyntaxError"),
         ("strategy.py", 2, "'nothere' is not installed"),
@@ -146,7 +146,7 @@ def test_several_last_steps_are_a_warning_that_names_the_one_with_the_result(cli
 def test_two_strategies_of_one_name_fail_validation(cli, root):
     for folder in "ab":
         write_step(root / folder, "pass", DESCRIBED)
-    assert "is also that of" in faults(cli)[0][2]
+    assert "is also used by" in faults(cli)[0][2]
 
 
 def test_a_path_may_be_a_folder_a_strategy_a_file_in_one_or_a_name(cli, root, monkeypatch):

@@ -10,7 +10,7 @@ def read(text):
     return parse_contract(text if isinstance(text, bytes) else text.encode(), "contract.yaml")
 
 
-def faults(text):
+def errors_in(text):
     with pytest.raises(DefinitionError) as raised:
         read(text)
     return [str(problem) for problem in raised.value.problems]
@@ -34,7 +34,7 @@ def test_a_key_that_yaml_would_take_for_a_boolean_is_text():
 
 
 def test_a_key_given_twice_is_an_error_with_both_lines():
-    assert "lines 2 and 4" in faults("name: a\nparams:\n  x: {}\nparams:\n  y: {}")[0]
+    assert "lines 2 and 4" in errors_in("name: a\nparams:\n  x: {}\nparams:\n  y: {}")[0]
 
 
 def test_merges_load_and_own_keys_win():
@@ -48,8 +48,8 @@ def test_an_unknown_key_is_a_warning_with_the_nearest_known_one():
     assert "Did you mean 'default'?" in warning.message
 
 
-def test_all_faults_come_at_once_each_at_its_line():
-    found = faults("description: x\nparams:\n  a: {type: integer}\n  b: {type: int, default: 1.5}\ntags: 3")
+def test_all_errors_come_at_once_each_at_its_line():
+    found = errors_in("description: x\nparams:\n  a: {type: integer}\n  b: {type: int, default: 1.5}\ntags: 3")
     assert [fault.split(": ")[0] for fault in found] == [f"contract.yaml:{line}" for line in (1, 3, 4, 5)]
     assert "name is missing" in found[0]
 
@@ -70,7 +70,7 @@ def test_all_faults_come_at_once_each_at_its_line():
     ],
 )
 def test_a_bad_contract_is_refused_with_its_cause(text, cause):
-    assert cause in faults(text)[0]
+    assert cause in errors_in(text)[0]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def laughs():
     ids=["size", "aliases", "depth", "loop"],
 )
 def test_a_file_past_a_limit_is_refused_by_that_limit(text, limit):
-    assert limit in faults(text)[0]
+    assert limit in errors_in(text)[0]
 
 
 def test_a_binding_leaves_other_keys_to_the_strategy_but_notices_a_misspelt_one():

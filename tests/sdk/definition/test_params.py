@@ -78,7 +78,7 @@ def test_an_unknown_param_is_dropped_and_named():
     assert checked({"limt": 1}, limit={}) == ({}, ["Unknown param 'limt' was dropped. Did you mean 'limit'?"])
 
 
-def test_every_fault_is_named_at_once():
+def test_every_error_is_named_at_once():
     with pytest.raises(UsageError, match=r"Missing required param 'a'.*at most 3.*one of x, y"):
         checked({"b": 4, "c": "z"}, a={"required": True}, b={"type": "int", "max": 3}, c={"choices": ["x", "y"]})
 
