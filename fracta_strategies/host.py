@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     )
     from fracta_strategies.definition.links import LINKS_OUTSIDE, inside, leads_outside
     from fracta_strategies.definition.params import check_params
-    from fracta_strategies.definition.yaml_file import Document, Model, parse_yaml, read_bounded, read_yaml
+    from fracta_strategies.definition.yaml_file import Model, YamlDocument, parse_yaml, read_bounded, read_yaml
     from fracta_strategies.definition.yaml_tree import Location
     from fracta_strategies.execution import database
     from fracta_strategies.execution.database import memory_bytes

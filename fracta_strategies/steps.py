@@ -51,7 +51,7 @@ def steps_of(cls: type, until: str | None = None) -> list[Step]:
     try:
         order = step_order(depends)
     except OrderError as error:
-        problems += [_problem(cls, marked.get(name or ""), message) for name, message in error.faults]
+        problems += [_problem(cls, marked.get(name or ""), message) for name, message in error.errors]
     if problems:
         raise DefinitionError(problems)
     if until is None:

@@ -12,7 +12,7 @@ from fracta_platform.config.secrets import expand
 from fracta_platform.config.settings import Config
 from fracta_platform.errors import ConfigError
 from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.host import Document, Location, read_yaml
+from fracta_strategies.host import Location, YamlDocument, read_yaml
 
 LISTEN_VARIABLES = {"gateway": "FRACTA_GATEWAY_LISTEN", "control_plane_api": "FRACTA_CONTROL_PLANE_LISTEN"}
 
@@ -40,7 +40,9 @@ def _without_secret(problem: Problem) -> str:
     return str(problem).partition(", got ")[0] if _NEAR_A_SECRET.match(problem.message) else str(problem)
 
 
-def _replace_variables(document: Document, value: Any, at: Location, seen: set[int] | None = None) -> Iterator[Problem]:
+def _replace_variables(
+    document: YamlDocument, value: Any, at: Location, seen: set[int] | None = None
+) -> Iterator[Problem]:
     """In place, giving a problem for each that is not set. What a YAML alias repeats is gone through once."""
     seen = set() if seen is None else seen
     if not isinstance(value, dict | list) or id(value) in seen:

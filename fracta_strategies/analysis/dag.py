@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fracta_strategies.analysis.indirection import refuse_indirection
 from fracta_strategies.analysis.skeleton import Skeleton
-from fracta_strategies.analysis.symbols import Local, Module, External, Program, DynamicCodeError
+from fracta_strategies.analysis.symbols import DynamicCodeError, External, Local, Module, Program
 from fracta_strategies.definition.files import CODE
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.execution.loader import strategy_class

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, Function, Program, Symbol, DynamicCodeError
+from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, DynamicCodeError, Function, Program, Symbol
 
 _REFLECTION = {"exec", "eval", "globals", "__import__", "import_module", "__subclasses__"}
 _HOOKS = {"__init_subclass__", "__set_name__"}

@@ -13,13 +13,13 @@ from typing import Any
 from fracta_strategies.analysis.symbols import (
     STEP,
     STRATEGY,
-    Local,
-    Function,
-    Module,
+    DynamicCodeError,
     External,
+    Function,
+    Local,
+    Module,
     Program,
     Symbol,
-    DynamicCodeError,
 )
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.strategy import Strategy, step
@@ -101,10 +101,10 @@ def _callee(decorator: ast.expr) -> ast.expr:
 
 
 def _reject_unknown_bases(module: Module, node: ast.ClassDef, own: dict[Local, type]) -> None:
-    parts = [*map(_without_subscript, node.bases), *map(_callee, node.decorator_list), *(word.value for word in node.keywords)]
-    for part in parts:
+    bases = list(map(_without_subscript, node.bases))
+    for part in [*bases, *map(_callee, node.decorator_list), *(word.value for word in node.keywords)]:
         symbol = module.resolve(part)
-        is_own_base = symbol in own and part in map(_without_subscript, node.bases)
+        is_own_base = symbol in own and part in bases
         if not (is_own_base or symbol == STRATEGY or symbol in _HARMLESS):
             raise DynamicCodeError(module.path, part, f"`{ast.unparse(part)}` may add or change steps")
 

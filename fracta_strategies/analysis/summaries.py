@@ -26,7 +26,13 @@ def details(contract: Contract, dag: Dag) -> dict[str, Any]:
     for name, table in contract.requires.tables.items():
         for column, declared in table.columns.items():
             written["requires"]["tables"][name]["columns"][column]["type"] = declared.type
-    return {**contract.model_dump(include=_ALWAYS_SHOWN), "params": {}, "requires": {}, **written, "dag": dag_details(dag)}
+    return {
+        **contract.model_dump(include=_ALWAYS_SHOWN),
+        "params": {},
+        "requires": {},
+        **written,
+        "dag": dag_details(dag),
+    }
 
 
 def dag_details(dag: Dag) -> dict[str, Any]:

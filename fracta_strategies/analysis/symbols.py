@@ -98,7 +98,11 @@ class Program:
     def _read(self, path: Path) -> Module:
         if path not in self.modules:
             inside(self._directory, path)
-            body = [node for statement in parse(path).body for node in _executed_on_import(statement)] if path.is_file() else []
+            body = (
+                [node for statement in parse(path).body for node in _executed_on_import(statement)]
+                if path.is_file()
+                else []
+            )
             module = self.modules[path] = Module(path, body)
             for statement in body:
                 for name, symbol in self._bindings(module, statement):

@@ -8,7 +8,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from fracta_strategies.catalogue.markup import fenced, escape_module_syntax
+from fracta_strategies.catalogue.markup import escape_module_syntax, fenced
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
 _MDX_BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
@@ -34,7 +34,9 @@ def readme_as_mdx(readme: str) -> str:
             start, end = token.map
             text = "\n".join(lines[start:end])
             pieces = _CELL_BORDER.split(text) if token.type == "tr_open" else [text]
-            lines[start:end] = escape_module_syntax("|".join(_INLINE.sub(_escape, piece) for piece in pieces)).split("\n")
+            lines[start:end] = escape_module_syntax("|".join(_INLINE.sub(_escape, piece) for piece in pieces)).split(
+                "\n"
+            )
     return "\n".join(lines)
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from fracta_strategies.analysis.dag import read_dag
 from fracta_strategies.catalogue.navigation import NavigationError, with_catalogue
 from fracta_strategies.catalogue.pages import CatalogueEntry, Format, index_page, is_generated, strategy_page
-from fracta_strategies.definition.discovery import DiscoveredStrategies
+from fracta_strategies.definition.discovery import StrategyIndex
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import unreadable
@@ -48,7 +48,7 @@ class CatalogueChanges:
             raise UsageError(f"Cannot write {error.filename}: {error.strerror}.", code="write_failed") from None
 
 
-def plan_catalogue(found: DiscoveredStrategies, out: Path, kind: Format, nav: Path | None = None) -> CatalogueChanges:
+def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | None = None) -> CatalogueChanges:
     """Writes nothing. While any strategy is broken no page is removed, since the page may belong to it."""
     changes = CatalogueChanges(problems=list(found.problems))
     entries = list(_entries(found, changes.problems))
@@ -67,7 +67,9 @@ def plan_catalogue(found: DiscoveredStrategies, out: Path, kind: Format, nav: Pa
         current = {path: content.replace(b"\r\n", b"\n") for path, content in present.items()}
         changes.to_write = {path: text for path, text in wanted.items() if current.get(path) != text.encode()}
         if not changes.has_errors:
-            changes.to_remove = [path for path, content in present.items() if path not in wanted and is_generated(content)]
+            changes.to_remove = [
+                path for path, content in present.items() if path not in wanted and is_generated(content)
+            ]
         if nav:
             text = with_catalogue(nav, _navigation(groups, out, nav))
             changes.to_write |= {} if nav.exists() and nav.read_bytes() == text.encode() else {nav: text}
@@ -80,7 +82,7 @@ def _is_page(path: Path) -> bool:
     return path.suffix in _SUFFIXES and path.is_file()
 
 
-def _entries(found: DiscoveredStrategies, problems: list[Problem]) -> Iterator[CatalogueEntry]:
+def _entries(found: StrategyIndex, problems: list[Problem]) -> Iterator[CatalogueEntry]:
     taken = Counter([INDEX])
     for definition in found:
         dag = read_dag(definition.directory)

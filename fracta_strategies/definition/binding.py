@@ -98,7 +98,7 @@ class SourceBinding(Model):
     truncated_path: StringList = Field([], description="The server's own flags for an incomplete reply.")
     total_path: str | None = None
     id_path: str | None = Field(None, description="A field that is unique to each row. Duplicates are reported.")
-    ignore_signals: StringList = Field([], description="Members of a reply that only seem to say that it was cut or failed.")
+    ignore_signals: StringList = Field([], description="Reply members that only look like truncation or failure.")
 
     field_map: dict[str, PathOrMapping] = {}
     on_invalid: OnInvalid = "fail"

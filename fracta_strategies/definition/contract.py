@@ -109,7 +109,6 @@ class Table(Model):
     writable: bool = Field(False, description="A real table that steps may change, rather than a view.")
 
 
-
 class Requires(Model):
     """What a run must be given."""
 
@@ -119,7 +118,6 @@ class Requires(Model):
     sources: list[str] = []
     tables: Annotated[dict[Name, Table], DistinctNames] = {}
     external_access: bool = Field(False, description="Let SQL read and write files and Python variables.")
-
 
 
 class McpHint(Model):

@@ -33,7 +33,7 @@ class Roots:
         named = given or [part for part in os.environ.get("FRACTA_STRATEGIES", "").split(os.pathsep) if part]
         paths = tuple(Path(folder).expanduser() for folder in named)
         if missing := [str(path) for path in paths if not os.path.isdir(path)]:  # noqa: PTH112 - never raises
-            hint = Hint(cli="Check --strategies.", python="Check `strategies`.") if given else "Check FRACTA_STRATEGIES."
+            hint = Hint(cli="Check --strategies.", python="Check strategies=.") if given else "Check FRACTA_STRATEGIES."
             raise UsageError(f"There is no such folder: {listing(missing)}.", code="folder_not_found", hint=hint)
         return cls(paths) if paths else cls((Path("strategies"),), library=True)
 
@@ -46,7 +46,7 @@ class Roots:
 
 
 @dataclass
-class DiscoveredStrategies:
+class StrategyIndex:
     """The strategies under some roots, sorted by name, and the problems found there."""
 
     strategies: list[Definition] = field(default_factory=list)
@@ -76,14 +76,14 @@ class DiscoveredStrategies:
         raise UsageError(f"No strategy is named {clip(name, 140)!r}.", code="unknown_strategy", hint=hint)
 
 
-def discover(strategies: Folders | None = None) -> DiscoveredStrategies:
+def discover(strategies: Folders | None = None) -> StrategyIndex:
     """The strategies under the given folders. The default is FRACTA_STRATEGIES, or ./strategies plus the library."""
     return scan(Roots.chosen(strategies))
 
 
-def scan(roots: Roots, *, mentioning: str = "") -> DiscoveredStrategies:
+def scan(roots: Roots, *, mentioning: str = "") -> StrategyIndex:
     """With `mentioning`, contracts that do not contain that name are skipped without being parsed."""
-    found = DiscoveredStrategies()
+    found = StrategyIndex()
     seen: set[tuple[int, int]] = set()
     for folder in roots.folders:
         _scan_root(found, folder, seen, mentioning, shipped=False)
@@ -146,7 +146,7 @@ def _first_visit(folder: Path, seen: set[tuple[int, int]]) -> bool:
     return len(seen) > before
 
 
-def _scan_root(found: DiscoveredStrategies, root: Path, seen: set[tuple[int, int]], mentioning: str, *, shipped: bool) -> None:
+def _scan_root(found: StrategyIndex, root: Path, seen: set[tuple[int, int]], mentioning: str, *, shipped: bool) -> None:
     shadowing = {definition.name for definition in found.strategies} | found._broken.keys() if shipped else set()
     for directory in strategy_directories(root, found.problems, seen):
         try:

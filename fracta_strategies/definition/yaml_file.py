@@ -11,14 +11,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, mod
 from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, YamlTree
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import clip, nearest
+from fracta_strategies.util.validation_errors import dotted, error_reason
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 _EXPECTED = {
-    "model_type": "a mapping",
-    "dict_type": "a mapping",
-    "list_type": "a list",
     "string_type": "text",
     "bool_type": "true or false",
     "bool_parsing": "true or false",
@@ -90,7 +88,7 @@ class YamlDocument(YamlTree):
         key, value = at[-1], parent[at[-1]]
         if kind == "extra_forbidden" and key == error["loc"][-1]:
             hint = nearest(str(key), sibling_keys.get(str(key), []))
-            warnings.append(self.problem(at, f"unknown key {_dotted(at)!r} is ignored.{hint}", warning=True))
+            warnings.append(self.problem(at, f"unknown key {dotted(at)!r} is ignored.{hint}", warning=True))
             del parent[key]
         elif kind == "string_type" and at in self.written and isinstance(value, int | float | None):
             parent[key] = self.written[at]
@@ -112,14 +110,11 @@ class YamlDocument(YamlTree):
     def _describe(self, error: "ErrorDetails") -> Problem:
         at, kind = self._existing(error["loc"]), error["type"]
         if kind == "missing":
-            return self.problem(at, f"{_dotted((*at, error['loc'][-1]))} is missing")
-        if kind in _EXPECTED:
-            message = f"expected {_EXPECTED[kind]}"
-        else:
-            message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+            return self.problem(at, f"{dotted((*at, error['loc'][-1]))} is missing")
+        message = f"expected {_EXPECTED[kind]}" if kind in _EXPECTED else error_reason(error)
         if message.startswith("expected") and ", got " not in message:
             message += f", got {_shown(error['input'])}"
-        return self.problem(at, f"{_dotted(at)}: {message}" if at else message)
+        return self.problem(at, f"{dotted(at)}: {message}" if at else message)
 
 
 def parse_yaml(content: bytes, path: Path | str) -> YamlDocument:
@@ -142,10 +137,6 @@ def read_bounded(path: Path) -> bytes:
 
 def read_yaml(path: Path) -> YamlDocument:
     return parse_yaml(read_bounded(path), path)
-
-
-def _dotted(location: Location) -> str:
-    return clip(".".join(map(str, location)), 200)
 
 
 def _shown(value: object) -> str:

@@ -1,6 +1,6 @@
 """Readers for replies that are not JSON, CSV or JSON Lines.
 
-An adapter takes a reply's text and gives a JSON document, in which the binding's paths are then looked up. It raises
+An adapter takes a reply's text and returns a JSON document, in which the binding's paths are then looked up. It raises
 ValueError for text that it cannot read, and never leaves a row out.
 """
 
@@ -25,7 +25,7 @@ _OPENING = re.compile(r"[{\[]")
 _RULE = re.compile(r"[-+|: ]*---[-+|: ]*")
 _NUMBERED_ROW = re.compile(r"Row [\d,]+:\s*(.*)")
 _ABOUT_ROWS = re.compile(r"\b(rows?|results?|data)\b|^[-= ]+$", re.IGNORECASE)
-_ADMITS_A_CUT = re.compile(r"\bmore rows?\b|truncated|showing (?:only )?(?:the )?first", re.IGNORECASE)
+_MENTIONS_TRUNCATION = re.compile(r"\bmore rows?\b|truncated|showing (?:only )?(?:the )?first", re.IGNORECASE)
 
 _NO_HITS = re.compile(r"Total results: \d+, showing 0\.")
 
@@ -56,7 +56,7 @@ def embedded_json(text: str) -> Any:
     for _ in range(MAX_FALSE_STARTS):
         if not (opening := _OPENING.search(text, position)):
             break
-        # The search goes on after whatever was read, so a part of a document is never taken for the whole.
+        # The search resumes after what was read, so a nested value is never mistaken for the document.
         try:
             document, position = _DECODER.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
@@ -67,16 +67,16 @@ def embedded_json(text: str) -> Any:
             break
         else:
             if position == len(text):
-                _refuse_a_cut(list(enumerate(text[: opening.start()].split("\n"), 1)))
+                _check_not_truncated(list(enumerate(text[: opening.start()].split("\n"), 1)))
                 if any(_may_hold_rows(each, document) for each in earlier):
                     raise ValueError("it holds several JSON documents, and the rows of all but one would be lost")
                 return document
             earlier.append(document)
-    raise ValueError("it does not end with a whole JSON object or array")
+    raise ValueError("it does not end with a complete JSON object or array")
 
 
 def _may_hold_rows(earlier: Any, last: Any) -> bool:
-    """Prose may well quote a query, or a number in brackets."""
+    """Prose may quote a query, or a number in brackets."""
     if isinstance(earlier, list):
         return any(isinstance(item, dict | list) for item in earlier)
     return isinstance(last, dict) and bool(earlier) and earlier.keys() == last.keys()
@@ -88,7 +88,7 @@ def tabular_text(text: str) -> list[dict[str, Any]]:
     for label, separator, read in (("Column Names:", ",", _numbered_rows), ("Columns:", "|", _piped_rows)):
         for index, (_, line) in enumerate(lines):
             if line.startswith(label):
-                _refuse_a_cut(lines[:index])
+                _check_not_truncated(lines[:index])
                 return read(_names(line.removeprefix(label), separator), lines[index + 1 :])
     raise ValueError("it has no line that starts with 'Columns:' or 'Column Names:'")
 
@@ -100,16 +100,16 @@ def _names(header: str, separator: str) -> list[str]:
     return names
 
 
-def _refuse_a_cut(prose: Lines) -> None:
+def _check_not_truncated(prose: Lines) -> None:
     for number, line in prose:
-        if _ADMITS_A_CUT.search(line):
+        if _MENTIONS_TRUNCATION.search(line):
             raise OmittedRowsError(f"line {number} says that rows were left out: {clip(line, 200)!r}")
 
 
 def _piped_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
     if lines and _RULE.fullmatch(lines[0][1]):
         lines = lines[1:]
-    _refuse_a_cut([(number, line) for number, line in lines[-1:] if line.startswith(("...", "…", "(", "["))])
+    _check_not_truncated([(number, line) for number, line in lines[-1:] if line.startswith(("...", "…", "(", "["))])
     return [_row(names, _piped_cells(line, len(names)), number, line) for number, line in lines]
 
 
@@ -127,7 +127,7 @@ def _numbered_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
         if found := _NUMBERED_ROW.fullmatch(line):
             rows.append(_row(names, _listed_cells(found[1], number), number, line))
         else:
-            _refuse_a_cut([(number, line)])
+            _check_not_truncated([(number, line)])
     if not rows and any(_OPENING.search(line) or not _ABOUT_ROWS.search(line) for _, line in lines):
         raise ValueError("what follows its header is not in lines of the form 'Row 1: [...]'")
     return rows
@@ -135,7 +135,7 @@ def _numbered_rows(names: list[str], lines: Lines) -> list[dict[str, Any]]:
 
 def _listed_cells(text: str, number: int) -> list[Any]:
     if not (text.startswith("[") and text.endswith("]")):
-        raise ValueError(f"line {number} does not hold a whole [...] list: {clip(text, 200)!r}")
+        raise ValueError(f"line {number} does not hold a complete [...] list: {clip(text, 200)!r}")
     for parse in (_DECODER.decode, python_literal):
         try:
             return list(parse(text))
@@ -165,12 +165,14 @@ def find_adapter(name: str) -> Adapter:
     if name not in registered.names:
         known = listing([*_BUILT_IN, *sorted(registered.names)])
         raise UsageError(
-            f"There is no response_adapter {clip(name, 80)!r}. There are: {known}. "
-            f"A package adds its own under the entry point group {ENTRY_POINT_GROUP}."
+            f"There is no response_adapter {clip(name, 80)!r}. There are: {known}.",
+            code="unknown_adapter",
+            hint=f"A package adds its own under the entry point group {ENTRY_POINT_GROUP}.",
         )
     try:
         adapter: Adapter = registered[name].load()
     except Exception as error:
         reason = clip(f"{type(error).__name__}: {error}", 300)
-        raise UsageError(f"The response_adapter {name!r} ({registered[name].value}) does not load: {reason}") from error
+        message = f"The response_adapter {name!r} ({registered[name].value}) does not load: {reason}"
+        raise UsageError(message, code="broken_adapter") from error
     return adapter

@@ -26,12 +26,12 @@ def report(job: StagingJob, staged: StagedTable, pager: Pager, warnings: Sequenc
 
 
 def judge_saved(pages: Sequence[Page]) -> Pager:
-    """Saved replies come in no known order. Those with one total are taken for pages of one answer."""
+    """Saved replies come in no known order. Those with the same total count as pages of one answer."""
     answers: dict[int | None, list[Page]] = {}
     for page in pages:
         total = page.total if page.total is not None else page.signals.total and page.signals.total.value
         answers.setdefault(total if total and total > page.rows else None, []).append(page)
-    pagers = [_judged(answer) for answer in answers.values()]
+    pagers = [_check_answer(answer) for answer in answers.values()]
     verdict = next((pager for pager in pagers if pager.stop_reason), pagers[0])
     verdict.rows = sum(page.rows for page in pages)
     if len(pagers) > 1:
@@ -39,8 +39,8 @@ def judge_saved(pages: Sequence[Page]) -> Pager:
     return verdict
 
 
-def _judged(pages: Sequence[Page]) -> Pager:
-    last = min(pages, key=_points_on)
+def _check_answer(pages: Sequence[Page]) -> Pager:
+    last = min(pages, key=_indicates_more)
     incomplete = [signal for page in pages for signal in page.signals.incomplete]
     pager = Pager(None, sys.maxsize)
     pager.pages = len(pages) - 1
@@ -55,7 +55,7 @@ def _judged(pages: Sequence[Page]) -> Pager:
     return pager
 
 
-def _points_on(page: Page) -> bool:
+def _indicates_more(page: Page) -> bool:
     return bool(page.has_more or page.signals.more or (page.signals.token and not page.signals.is_last))
 
 
@@ -101,7 +101,7 @@ def _alarm(job: StagingJob, alarms: Sequence[Signal], is_live: bool) -> str:
 
 
 def _pagination(alarms: Sequence[Signal]) -> str | None:
-    """The paging that the signals suggest. None where they speak only of a loss that paging cannot make up for."""
+    """The paging that the signals suggest. None if they report only rows that paging cannot recover."""
     keys = {}
     for path, value in alarms:
         name = normalized(path.removesuffix(".value").rpartition(".")[2])

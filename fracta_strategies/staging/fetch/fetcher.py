@@ -1,7 +1,7 @@
 """A table from an MCP tool: the calls, their time-outs and retries, and the receipt.
 
 Only one reply is in memory at a time. A fetch gives every row of its source, or says on its receipt that it did not,
-or fails: the pages before a failure are never passed off as the table.
+or fails: the pages before a failure are never returned as if they were the table.
 """
 
 import json
@@ -29,15 +29,15 @@ from fracta_strategies.staging.parsing.signals import is_ignored
 from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.util.text import clip
 
-# The pause before each further try of a page.
+# The pause before each retry of a page.
 RETRY_PAUSES = (0.5, 2.0)
-# How soon a call in flight is given up once the run is cancelled.
+# How soon a call in flight is abandoned once the run is cancelled.
 CANCEL_POLL_SECONDS = 0.1
 # The receipt goes to an LLM with every result.
 MAX_SHOWN_ARGUMENTS = 1000
 
-# MCP has no field for "try again", so a tool's failure is judged by its words.
-_PASSING_FAULT = re.compile(
+# MCP has no field for "try again", so a tool's failure is classified by the server's message.
+_TRANSIENT_FAILURE = re.compile(
     r"timed out|rate.?limit|too many requests|temporar(?:y|ily)\b|try again|service unavailable|bad gateway"
     r"|gateway time-?out|connection (?:reset|refused|closed|error)|(?:http|status|code|error)\W{0,3}(?:429|50[234])\b",
     re.IGNORECASE,
@@ -71,27 +71,27 @@ def _arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dic
             find_adapter(binding.response_adapter)
         arguments: dict[str, Any] = render(binding.mcp_args or {key: v for key, v in hints.items() if v}, values)
         if binding.pagination:
-            _refuse_a_clash(arguments, binding.pagination)
+            _check_no_paging_arguments(arguments, binding.pagination)
             for param in (limit_param(binding.pagination), position_param(binding.pagination)):
-                _with(arguments, param, None)
+                _with_argument(arguments, param, None)
     except UsageError as error:
-        raise UsageError(f"Table {name}: {error}") from None
+        raise UsageError(f"Table {name}: {error.message}", code=error.code, hint=error.hint) from None
     return arguments
 
 
-def _refuse_a_clash(arguments: dict[str, Any], pagination: Pagination) -> None:
+def _check_no_paging_arguments(arguments: dict[str, Any], pagination: Pagination) -> None:
     """A cursor is no clash: the first call sends it as it is."""
     params = [limit_param(pagination), *([] if pagination.mode == "cursor" else [position_param(pagination)])]
     for param in params:
         if find(arguments, param) is not MISSING:
             start = " and pagination.first_page for where to start" if pagination.mode == "page" else ""
             raise UsageError(
-                f"mcp_args sets {param}, which paging sets on every call. Remove it. Use pagination.page_size for "
-                f"the rows of one call, max_rows for the rows in all{start}."
+                f"mcp_args sets {param}, which paging sets on every call.",
+                hint=f"Remove it. Use pagination.page_size for one call's rows, max_rows for the rows in all{start}.",
             )
 
 
-def _with(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
+def _with_argument(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
     """A copy with `param` set. A dotted name is nested, unless the arguments have it as it stands."""
     outer, dot, inner = param.partition(".")
     if not dot or param in arguments:
@@ -99,7 +99,7 @@ def _with(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
     nested = arguments.get(outer, {})
     if not isinstance(nested, dict):
         raise UsageError(f"paging cannot set {inner} inside the argument {outer}, which is not a mapping.")
-    return arguments | {outer: _with(nested, inner, value)}
+    return arguments | {outer: _with_argument(nested, inner, value)}
 
 
 def _shown(arguments: dict[str, Any]) -> Any:
@@ -121,6 +121,7 @@ class _Fetch:
         self.reader = ReplyReader(job)
         self._job = job
         self._tools = tools
+        self._tool = job.binding.tool
         self._arguments = arguments
         self._deadline = time.monotonic() + job.binding.total_timeout
 
@@ -136,41 +137,41 @@ class _Fetch:
                 path, page = answer
                 self.pager.take(page)
             except (ReplyError, PagingError) as error:
-                raise self._failure(number, f"{self._job.binding.tool} sent a reply, but {error}") from None
+                raise self._failure(number, f"{self._tool} sent a reply, but {error}") from None
             except (_OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
-                self._give_up(number, error)
+                self._stop_or_raise(number, error)
             else:
                 kept += [path] if self.pager.rows > rows_before or number == self.pager.pages == 1 else []
                 self._job.progress(
                     self.pager.rows, self.pager.total and min(self.pager.total, self._job.binding.max_rows)
                 )
-        if self._asked_for_no_more_than_it_got():
+        if self._filled_its_own_limit():
             self.pager.stop("max_rows")
         return kept
 
-    def _asked_for_no_more_than_it_got(self) -> bool:
+    def _filled_its_own_limit(self) -> bool:
         """One call with `size: 10000` that brings 10,000 rows cannot show that there are no others."""
         limit = re.compile(rf"(?<![\w.]){self._job.binding.max_rows}(?![\w.])")
         unpaged = not self._job.binding.pagination
         return unpaged and self.pager.is_full and bool(limit.search(json.dumps(self._arguments)))
 
-    def _give_up(self, number: int, error: Exception) -> None:
+    def _stop_or_raise(self, number: int, error: Exception) -> None:
         binding = self._job.binding
         if self.pager.is_full:
             self.pager.stop("max_rows")
             if isinstance(error, FractaError):
                 self.pager.warnings.append(f"a request for rows beyond max_rows failed: {clip(str(error), 300)}")
         elif isinstance(error, FractaError):
-            raise self._failure(number, str(error), passing=_is_passing(error)) from None
+            raise self._failure(number, str(error), transient=_is_transient(error, self._tool)) from None
         elif self.pager.rows:
             self.pager.stop("total_timeout")
         else:
             reason = f"{binding.tool} timed out: no rows within total_timeout ({binding.total_timeout:g}s)."
-            raise self._failure(number, reason, passing=True) from None
+            raise self._failure(number, reason, transient=True) from None
 
-    def _failure(self, number: int, reason: str, passing: bool = False) -> FetchError:
+    def _failure(self, number: int, reason: str, transient: bool = False) -> FetchError:
         place = f"Table {self._job.name}, page {number}" if self._job.binding.pagination else f"Table {self._job.name}"
-        return FetchError(f"{place}: {reason}", category="transient" if passing else "permanent", phase="staging")
+        return FetchError(f"{place}: {reason}", category="transient" if transient else "permanent", phase="staging")
 
     def _probe(self) -> tuple[Path, Page] | None:
         """Page 0, or None where the source refuses it. It must do so twice, since one error may be chance."""
@@ -180,49 +181,49 @@ class _Fetch:
             except ReplyError:
                 continue
             except MCPToolError as error:
-                if _is_passing(error):
+                if _is_transient(error, self._tool):
                     raise
         return None
 
     def _page(self) -> tuple[Path, Page]:
         arguments = self._arguments
         for param, value in self.pager.arguments().items():
-            arguments = _with(arguments, param, value)
+            arguments = _with_argument(arguments, param, value)
         for pause in RETRY_PAUSES:
             try:
-                return self._try(arguments)
+                return self._attempt(arguments)
             except (MCPToolError, MCPGatewayConnectionError) as error:
-                if not _is_passing(error) or time.monotonic() + pause >= self._deadline:
+                if not _is_transient(error, self._tool) or time.monotonic() + pause >= self._deadline:
                     raise
             self._job.cancelled.wait(pause)
-        return self._try(arguments)
+        return self._attempt(arguments)
 
-    def _try(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
+    def _attempt(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
         try:
             return self.reader.spool(self._call(arguments), arguments)
         except FailedReplyError as error:
-            raise MCPToolError(f"{self._job.binding.tool} failed: {error}", INTERNAL_ERROR) from None
+            raise MCPToolError(f"{self._tool} failed: {error}", INTERNAL_ERROR) from None
 
     def _call(self, arguments: dict[str, Any]) -> ToolReply:
-        """One try. It is made in a thread that can be left behind, since a caller may block until its time-out."""
+        """One attempt, in a thread that can be abandoned, since the call may block until its time-out."""
         binding = self._job.binding
-        self._check_in()
+        self._check_cancel_and_deadline()
         answer = _in_background(lambda: self._tools.call(binding.tool, arguments, binding.timeout))
         while not wait([answer], CANCEL_POLL_SECONDS).done:
-            self._check_in()
+            self._check_cancel_and_deadline()
         return successful(binding.tool, answer.result())
 
-    def _check_in(self) -> None:
+    def _check_cancel_and_deadline(self) -> None:
         if self._job.cancelled.is_set():
             raise FetchError(f"Table {self._job.name}: the fetch was cancelled.")
         if time.monotonic() >= self._deadline:
             raise _OutOfTimeError
 
 
-def _is_passing(error: FractaError) -> bool:
+def _is_transient(error: FractaError, tool: str) -> bool:
     if isinstance(error, MCPToolError):
-        reason = str(error).split(" failed: ", 1)[-1]
-        return error.code == REQUEST_TIMEOUT or bool(_PASSING_FAULT.search(reason))
+        reason = error.message.replace(tool, "", 1)  # A tool may be named `rate_limits`.
+        return error.code == REQUEST_TIMEOUT or bool(_TRANSIENT_FAILURE.search(reason))
     return error.category == "transient"
 
 

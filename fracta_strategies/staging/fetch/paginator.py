@@ -1,7 +1,7 @@
 """Which page to ask for next, when to stop, and whether rows are missing. No I/O happens here.
 
-A fetch that ends without a `stop_reason` has had every row that the source admits to. Neither a short page nor the
-total is taken for the end: servers cap the one, and Elasticsearch stops counting the other at 10,000.
+A fetch that ends without a `stop_reason` has every row that the source reports. Neither a short page nor reaching
+the total ends it: servers cap the page size, and Elasticsearch stops counting the total at 10,000.
 """
 
 import json
@@ -19,7 +19,7 @@ MAX_EMPTY_PAGES = 20
 
 
 class PagingError(ValueError):
-    """The source is going round in circles, or its pages cannot be numbered."""
+    """The source repeats a page or a cursor, or its pages cannot be numbered."""
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,19 @@ class Page:
 
     rows: int
     fingerprint: int
-    """Of the rows alone, since the rest of a reply may differ each time."""
+    """A hash of the rows alone, since the rest of a reply may differ each time."""
     cursor: Any = None
     has_cursor_field: bool = True
     has_more: bool | None = None
     total: int | None = None
     truncated: bool = False
     signals: Signals = field(default_factory=Signals)
-    """What it says in members that the binding does not name."""
+    """Found in members that the binding does not name."""
     row_hashes: Sequence[int] = ()
 
 
 def position_param(pagination: Pagination) -> str:
-    """The argument that says where a page starts. By default it is named as the mode is."""
+    """The argument that says where a page starts. It defaults to the name of the mode."""
     named = {"offset": pagination.offset_param, "cursor": pagination.cursor_param, "page": pagination.page_param}
     return named[pagination.mode] or pagination.mode
 
@@ -50,7 +50,7 @@ def limit_param(pagination: Pagination) -> str:
 
 
 class Pager:
-    """Until it is `done`: send `arguments()`, then `take` the page that came."""
+    """Until it is `done`: send `arguments()`, then `take` the reply's page."""
 
     def __init__(self, pagination: Pagination | None, max_rows: int, follow_empty_pages: bool = True) -> None:
         self.done = False
@@ -61,12 +61,12 @@ class Pager:
         self.stop_reason: StopReason | None = None
         self.warnings: list[str] = []
         self.alarms: list[Signal] = []
-        """The signals, of those that the binding does not name, that make the table partial."""
+        """The detected signals that make the table partial."""
         self._pagination = pagination
         self._max_rows = max_rows
         self._cursor: Any = None
         self._last_page_rows: int | None = None
-        self._uneven = False
+        self._had_short_page = False
         self._seen_pages: dict[int, int] = {}
         self._seen_cursors: dict[int, int] = {}
         self._empty_pages_left = self._empty_pages_allowed = MAX_EMPTY_PAGES if follow_empty_pages else 0
@@ -105,16 +105,16 @@ class Pager:
         return {limit_param(pagination): size} | ({} if position is None else {position_param(pagination): position})
 
     def take(self, page: Page) -> None:
-        if self._is_no_page_of_its_own(page):
+        if self._is_redundant_probe(page):
             self._number += 1
             return
         self.pages += 1
         self._number += 1
-        self._refuse_a_repeated_page(page)
+        self._check_page_is_new(page)
         room = self._max_rows - self.rows
         self.rows += min(page.rows, room)
-        self._note_total(page)
-        self._note_overlap(page)
+        self._update_total(page)
+        self._check_overlap(page)
         self._incomplete |= {signal.path: signal for signal in page.signals.incomplete}
         if page.truncated or page.signals.incomplete:
             self.stop_reason = "source_truncated"
@@ -122,10 +122,10 @@ class Pager:
             if not self._pagination and not page.truncated:
                 self.total = max(self.total or 0, page.rows)
             self.stop("max_rows")
-        elif self._pagination and self._leads_on(page, self._pagination):
+        elif self._pagination and self._has_next_page(page, self._pagination):
             self._advance(page, self._pagination)
         else:
-            self._end(page)
+            self._finish(page)
 
     def stop(self, reason: StopReason) -> None:
         """End early, with rows left or likely left at the source."""
@@ -139,7 +139,7 @@ class Pager:
             self.warnings.append(f"{evidence}.")
         self._changed, self.stop_reason = True, "source_changed"
 
-    def _is_no_page_of_its_own(self, page: Page) -> bool:
+    def _is_redundant_probe(self, page: Page) -> bool:
         """A source that counts from 1 answers for page 0 with an error, with nothing, or with its page 1."""
         if self.is_probing:
             self._page_zero = page if page.rows else None
@@ -156,7 +156,7 @@ class Pager:
         self._page_zero = None
         return True
 
-    def _note_total(self, page: Page) -> None:
+    def _update_total(self, page: Page) -> None:
         total, found = page.total, page.signals.total
         if total is None and found:
             total, self._found_total = found.value, self._found_total or found
@@ -170,12 +170,12 @@ class Pager:
                 self.note_change(f"the total went from {self._previous_total:,} to {total:,} at page {self.pages}")
             self._previous_total = total
 
-    def _note_overlap(self, page: Page) -> None:
+    def _check_overlap(self, page: Page) -> None:
         if count := _overlap(self._previous_hashes, page.row_hashes):
             self.note_change(f"page {self.pages} opens with {count:,} rows that ended the page before")
         self._previous_hashes = page.row_hashes or self._previous_hashes
 
-    def _leads_on(self, page: Page, pagination: Pagination) -> bool:
+    def _has_next_page(self, page: Page, pagination: Pagination) -> bool:
         if page.has_more is False or (pagination.mode == "cursor" and not _is_cursor(page.cursor)):
             return False
         if page.rows:
@@ -195,20 +195,20 @@ class Pager:
 
     def _advance(self, page: Page, pagination: Pagination) -> None:
         if pagination.mode == "page" and self._last_page_rows is not None:
-            self._uneven = self._uneven or self._last_page_rows < pagination.page_size
+            self._had_short_page = self._had_short_page or self._last_page_rows < pagination.page_size
         self._last_page_rows = page.rows
         if pagination.mode == "cursor":
-            self._refuse_a_repeated_cursor(page.cursor, pagination)
+            self._check_cursor_is_new(page.cursor, pagination)
             self._cursor = page.cursor
 
-    def _end(self, page: Page) -> None:
-        self._refuse_a_page_zero_from_the_end()
+    def _finish(self, page: Page) -> None:
+        self._check_page_zero_is_first()
         self.alarms = [*self._incomplete.values(), *self._signs_of_more(page)]
         if page.has_more or self.rows < (self.total or 0) or self.alarms or self.stop_reason:
             self.stop("max_rows" if self.is_full and not self.stop_reason else "source_truncated")
         self.done = True
         if self._pagination and page.total is None and page.has_more is None and not page.signals.is_last:
-            self._doubt_the_end(page, self._pagination)
+            self._warn_of_uncertain_end(page, self._pagination)
 
     def _signs_of_more(self, last: Page) -> list[Signal]:
         signals, signs = last.signals, list[Signal | None]()
@@ -227,7 +227,7 @@ class Pager:
             signs.append(Signal((self._pagination and self._pagination.next_cursor_path) or "", last.cursor))
         return [sign for sign in signs if sign]
 
-    def _refuse_a_page_zero_from_the_end(self) -> None:
+    def _check_page_zero_is_first(self) -> None:
         """A source that counts from 1 may take page 0 for a negative offset."""
         if not self._page_zero or self.rows == self._page_zero.rows:
             return
@@ -237,9 +237,9 @@ class Pager:
         if self._previous_total == self.rows - self._page_zero.rows:
             raise _unknown_first_page("the total leaves no room for the rows of page 0")
 
-    def _doubt_the_end(self, page: Page, pagination: Pagination) -> None:
-        """Name the ways in which a source that says neither its total nor `has_more` may have kept rows back."""
-        if self._uneven and self._previous_total is None:
+    def _warn_of_uncertain_end(self, page: Page, pagination: Pagination) -> None:
+        """Warn of how a source that reports neither a total nor `has_more` may have left rows out."""
+        if self._had_short_page and self._previous_total is None:
             self.warnings.append(
                 f"the source sent pages shorter than page_size ({pagination.page_size}) before its last. If it still "
                 "counts pages of that size, rows were skipped. Lower page_size, or give total_path."
@@ -251,7 +251,7 @@ class Pager:
             if page.rows >= pagination.page_size:
                 self.stop_reason = "source_truncated"
 
-    def _refuse_a_repeated_page(self, page: Page) -> None:
+    def _check_page_is_new(self, page: Page) -> None:
         first = self._seen_pages.setdefault(page.fingerprint, self.pages)
         if page.rows and first != self.pages and self._pagination:
             raise PagingError(
@@ -259,7 +259,7 @@ class Pager:
                 f"Check pagination.{self._pagination.mode}_param; if rows can be alike, ask for a unique field too."
             )
 
-    def _refuse_a_repeated_cursor(self, cursor: Any, pagination: Pagination) -> None:
+    def _check_cursor_is_new(self, cursor: Any, pagination: Pagination) -> None:
         text = json.dumps(cursor, sort_keys=True)
         if (first := self._seen_cursors.setdefault(hash(text), self.pages)) != self.pages:
             raise PagingError(
@@ -273,7 +273,7 @@ def _unknown_first_page(reason: str) -> PagingError:
 
 
 def _overlap(before: Sequence[int], after: Sequence[int]) -> int:
-    """How many rows end one page and open the next, in any order. It takes two distinct rows to tell."""
+    """How many rows end one page and open the next, in any order. Fewer than two distinct rows prove nothing."""
     difference, distinct = 0, set()
     for count, (ending, opening) in enumerate(zip(reversed(before), after, strict=False), 1):
         difference += ending - opening
@@ -285,5 +285,5 @@ def _overlap(before: Sequence[int], after: Sequence[int]) -> int:
 
 
 def _is_cursor(value: Any) -> bool:
-    """Zero is a place, whereas null, false and anything empty are ways to say that there is none."""
+    """Zero is a valid cursor. Null, false and anything empty mean that there is none."""
     return bool(value) or type(value) in (int, float)

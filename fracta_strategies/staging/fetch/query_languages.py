@@ -1,4 +1,4 @@
-"""How each query language writes a literal, and where in a query one may stand.
+"""How each query language writes a literal, and where in a query one may appear.
 
 sqlglot is not used for this: its PostgreSQL literals are safe only while `standard_conforming_strings` is on, and it
 has no KQL, ES|QL or SPL. The tests read every SQL literal back with its tokenizer.
@@ -101,7 +101,7 @@ def _outside(*spans: _Span) -> str:
     return f"(?:{'|'.join(choices)}|(?!{'|'.join(openings)}).)*+"
 
 
-def _apart(*spans: _Span) -> str:
+def _separate(*spans: _Span) -> str:
     """Also not straight after a prefix or another literal, which would make it a raw or a triple-quoted string."""
     return _outside(*spans) + r"""(?<![\w@&'"}])"""
 
@@ -111,7 +111,7 @@ _NESTING_BLOCK = r"/\*", r"(?:(?!/\*).)*?\*/"  # One with another inside is take
 _DOLLARS = r"(?<![\w$])\$(?=(?:[^\W\d]\w*)?\$)", r"(?P<tag>\w*)\$.*?\$(?P=tag)\$"
 _STANDARD = _plain("'"), _plain('"'), _line("--")
 _ESCAPED = _escaped("'"), _escaped('"')
-_LIKE_POSTGRES = _apart(_escaped("'", r"\b[Ee]"), *_STANDARD, _NESTING_BLOCK, _DOLLARS)
+_LIKE_POSTGRES = _separate(_escaped("'", r"\b[Ee]"), *_STANDARD, _NESTING_BLOCK, _DOLLARS)
 _OUTSIDE_DOUBLE_QUOTES = _outside((r"\\", "."), _escaped('"'))
 
 LANGUAGES = {
@@ -121,26 +121,26 @@ LANGUAGES = {
     "spl": Language(_spl, _OUTSIDE_DOUBLE_QUOTES),
     "kql": Language(
         _kql,
-        _apart(_plain("```"), _plain("~~~"), _plain("'", "@"), _plain('"', "@"), *_ESCAPED, _line("//")),
+        _separate(_plain("```"), _plain("~~~"), _plain("'", "@"), _plain('"', "@"), *_ESCAPED, _line("//")),
         time="datetime({})".format,
     ),
-    "esql": Language(_esql, _apart(('"""', '.*?"{3,5}'), _escaped('"'), _plain("`"), _line("//"), _NESTING_BLOCK)),
+    "esql": Language(_esql, _separate(('"""', '.*?"{3,5}'), _escaped('"'), _plain("`"), _line("//"), _NESTING_BLOCK)),
     "spl:wildcards": Language(_spl, _OUTSIDE_DOUBLE_QUOTES),
     "sql:postgres": Language(_postgres, _LIKE_POSTGRES),
-    "sql:sqlite": Language(_sql, _apart(*_STANDARD, _plain("`"), (r"\[", r".*?\]"), _BLOCK)),
+    "sql:sqlite": Language(_sql, _separate(*_STANDARD, _plain("`"), (r"\[", r".*?\]"), _BLOCK)),
     "sql:duckdb": Language(_sql, _LIKE_POSTGRES),
     "sql:mysql": Language(
-        _sql_with_backslashes, _apart(*_ESCAPED, _plain("`"), _line(r"--(?=\s)"), _line("#"), _BLOCK)
+        _sql_with_backslashes, _separate(*_ESCAPED, _plain("`"), _line(r"--(?=\s)"), _line("#"), _BLOCK)
     ),
     "sql:clickhouse": Language(
         _sql_with_backslashes,
-        _apart(*_ESCAPED, _escaped("`"), _line("--"), _line("#"), _line("//"), _NESTING_BLOCK, _DOLLARS),
+        _separate(*_ESCAPED, _escaped("`"), _line("--"), _line("#"), _line("//"), _NESTING_BLOCK, _DOLLARS),
     ),
     "sql:snowflake": Language(
-        _sql_with_backslashes, _apart(_escaped("'"), _plain('"'), _plain(r"\$\$"), _line("--"), _line("//"), _BLOCK)
+        _sql_with_backslashes, _separate(_escaped("'"), _plain('"'), _plain(r"\$\$"), _line("--"), _line("//"), _BLOCK)
     ),
     "sql:bigquery": Language(
         partial(_sql, escapes=_BACKSLASH | _ONE_LINE | {"'": "\\'"}),
-        _apart(_escaped("'''"), _escaped('"""'), *_ESCAPED, _escaped("`"), _line("--"), _line("#"), _BLOCK),
+        _separate(_escaped("'''"), _escaped('"""'), *_ESCAPED, _escaped("`"), _line("--"), _line("#"), _BLOCK),
     ),
 }

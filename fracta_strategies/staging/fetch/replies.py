@@ -121,7 +121,7 @@ class ReplyReader:
         return True
 
     def warnings(self) -> list[str]:
-        """A mistyped path would otherwise switch its check off unseen."""
+        """A mistyped path would otherwise silently switch its check off."""
         named = [(key, self._paths[key]) for key in ("total_path", "has_more_path")]
         named += [("truncated_path", path) for path in self._binding.truncated_path]
         return [
@@ -152,20 +152,23 @@ class ReplyReader:
     def _first_with_rows(
         self, reply: ToolReply, texts: list[str], text: str, target: Path, sent: Mapping[str, Any]
     ) -> Page:
-        """Of the documents that the reply may be meant as. Where none has rows, the first error is the one to tell."""
-        errors: list[ValueError] = []
+        """Try each document that the reply could hold. If none has rows, report the first error."""
+        syntax_errors: list[str] = []
+        other_errors: list[ValueError] = []
         for document in json_texts(reply, texts, text):
             try:
                 return self._split(document, reply, target, sent)
             except (ScanError, ShapeError) as error:
-                errors.append(error)
-        if misshapen := [error for error in errors if isinstance(error, ShapeError) or "over the limit" in str(error)]:
-            raise misshapen[0]
+                if isinstance(error, ScanError) and error.syntax_error:
+                    syntax_errors.append(error.syntax_error)
+                else:
+                    other_errors.append(error)
+        if other_errors:
+            raise other_errors[0]
         if not text.strip():
             raise ValueError("it holds no text and no structuredContent")
-        reason = str(errors[0]).removeprefix("it is not valid JSON. ").rstrip(".")
         raise ValueError(
-            f"it is not JSON ({reason}). If it is not meant to be, set response_format or a "
+            f"it is not JSON ({syntax_errors[0]}). If it is not meant to be, set response_format or a "
             "response_adapter, such as embedded_json for prose and then JSON"
         )
 
@@ -213,7 +216,7 @@ class ReplyReader:
             message = find(document.envelope, "message")
             words = f" ({clip(message, QUOTED_CHARACTERS)})" if isinstance(message, str) else ""
             raise FailedReplyError(
-                f"the reply's {failure}{words}. If that is no failure, add ignore_signals: [{clip(failure.path, 80)}] "
+                f"the reply's {failure}{words}. If it did not fail, add ignore_signals: [{clip(failure.path, 80)}] "
                 "to the binding."
             )
         return signals
@@ -240,5 +243,5 @@ def _total(value: Any) -> int | None:
     if value in (None, -1):
         return None
     if (count := as_count(value)) is None:
-        raise ShapeError(f"its total_path holds {clip(json.dumps(value, default=str), 100)}, which is no count")
+        raise ShapeError(f"its total_path holds {clip(json.dumps(value, default=str), 100)}, which is not a count")
     return count

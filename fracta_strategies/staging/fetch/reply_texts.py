@@ -1,4 +1,4 @@
-"""The text to read rows from, whichever part of a reply holds them and whichever adapter it takes."""
+"""Finding the text that holds a reply's rows: in its content, in its `structuredContent`, or through an adapter."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ def adapted(name: str, adapter: Callable[[str], Any], text: str) -> Any:
 
 
 def json_texts(reply: ToolReply, texts: list[str], text: str) -> Iterator[str]:
-    """The text of each JSON document that the reply may be meant as, the likeliest first."""
+    """The text of each JSON document that could hold the reply's rows, the likeliest first."""
     yield text
     if (wrapped := wrapped_text(reply)) is not None:
         yield wrapped

@@ -1,7 +1,7 @@
 """`{{param}}` in a binding's arguments.
 
-A value that is alone keeps its type. Inside longer text it is put in once, and cannot change what that text means: it
-is either harmless in every query language, or written as a literal of the language that its filter names.
+A placeholder on its own keeps the value's type. Inside longer text, a value cannot change what that text means: it is
+either safe in every query language, or written as a literal of the language that its filter names.
 """
 
 import re
@@ -18,12 +18,18 @@ from fracta_strategies.util.text import clip, nearest
 _PLACEHOLDER = re.compile(r"\{\{\s*(?P<name>[^\W\d][^{}|\s]*+)\s*(?:\|(?P<filter>[^{}]*+))?\}\}")
 # Modifier letters are left out: some databases read them as the quotes that they look like.
 # `//` starts a comment in KQL, ES|QL and Snowflake, but after a URL's colon it leaves no valid query.
-_HARMLESS = re.compile(r"(?!.*(?:--|(?<![:/])//|[\u02b0-\u02ff]))[\w.:/@+-]+")
+_SAFE_UNQUOTED = re.compile(r"(?!.*(?:--|(?<![:/])//|[\u02b0-\u02ff]))[\w.:/@+-]+")
 
 _FILTERS = (*LANGUAGES, "raw", "epoch")
-_NAME_THE_DIALECT = f"In the binding, name the dialect: {', '.join(name for name in LANGUAGES if 'sql:' in name)}."
+_DIALECT_HINT = f"In the binding, name the dialect: {', '.join(name for name in LANGUAGES if 'sql:' in name)}."
 
 _DROPPED: Any = object()
+
+
+class TemplateError(UsageError):
+    """A placeholder is wrong, or a param's value cannot be written safely in its place."""
+
+    code = "invalid_template"
 
 
 @dataclass(frozen=True)
@@ -35,15 +41,15 @@ class TemplateValues:
 
 
 def check_templates(template: Any, declared: Mapping[str, Param]) -> list[str]:
-    """The faults in the placeholders of a JSON value that show without any param's value."""
-    faults = (_fault(found, declared) for text in _texts(template) for found in _PLACEHOLDER.finditer(text))
-    return list(dict.fromkeys(filter(None, faults)))
+    """The errors in a JSON value's placeholders that can be found without the params' values."""
+    errors = (_placeholder_error(found, declared) for text in _texts(template) for found in _PLACEHOLDER.finditer(text))
+    return list(dict.fromkeys(filter(None, errors)))
 
 
 def render(template: Any, values: TemplateValues) -> Any:
     """A JSON value with its placeholders filled. None where it is nothing but an absent param."""
-    if faults := check_templates(template, values.declared):
-        raise UsageError(" ".join(faults))
+    if errors := check_templates(template, values.declared):
+        raise TemplateError(" ".join(errors))
     filled = _filled(template, values)
     if filled is _DROPPED:
         return {} if isinstance(template, Mapping) else None
@@ -64,23 +70,23 @@ def _parts(found: re.Match[str]) -> tuple[str, str | None]:
     return found["name"], found["filter"] and found["filter"].strip()
 
 
-def _fault(found: re.Match[str], declared: Mapping[str, Param]) -> str | None:
-    name, chosen = _parts(found)
+def _placeholder_error(found: re.Match[str], declared: Mapping[str, Param]) -> str | None:
+    name, filter_name = _parts(found)
     shown = clip(found[0], 100)
     if name not in declared:
         return f"{shown} names no param of the contract.{nearest(name, declared)}"
-    if chosen is not None and chosen not in _FILTERS:
+    if filter_name is not None and filter_name not in _FILTERS:
         return f"{shown} names an unknown filter. It may have one of {', '.join(_FILTERS)}."
-    if chosen == "epoch" and declared[name].type != "datetime":
+    if filter_name == "epoch" and declared[name].type != "datetime":
         return f"{shown} needs a datetime, but the type of {name} is {declared[name].type}."
-    if chosen is None and declared[name].type == "list" and found[0] != found.string:
-        return f"{shown} is a list inside text. {_name_the_filters(name)}"
-    if chosen in LANGUAGES and not LANGUAGES[chosen].allows_literal_after(found.string[: found.start()]):
-        return f"{shown} stands inside quotes or a comment, or after a prefix. It writes its own quotes: remove yours."
+    if filter_name is None and declared[name].type == "list" and found[0] != found.string:
+        return f"{shown} is a list inside text. {_filter_hint(name)}"
+    if filter_name in LANGUAGES and not LANGUAGES[filter_name].allows_literal_after(found.string[: found.start()]):
+        return f"{shown} is inside quotes or a comment, or after a prefix. It writes its own quotes: remove yours."
     return None
 
 
-def _name_the_filters(name: str) -> str:
+def _filter_hint(name: str) -> str:
     quoting = ", ".join(f"{{{{{name}|{language}}}}}" for language in LANGUAGES if ":" not in language)
     return f"In the binding, quote it with one of {quoting}, or pass it as it is with {{{{{name}|raw}}}}."
 
@@ -100,11 +106,11 @@ def _filled(template: Any, values: TemplateValues) -> Any:
 
 def _filled_text(template: str, values: TemplateValues) -> Any:
     if alone := _PLACEHOLDER.fullmatch(template):
-        name, chosen = _parts(alone)
+        name, filter_name = _parts(alone)
         if values.params.get(name) is None:
             return _DROPPED
-        if chosen in (None, "epoch"):
-            return _value(values.params[name], chosen)
+        if filter_name in (None, "epoch"):
+            return _value(values.params[name], filter_name)
     text, position = "", 0
     for found in _PLACEHOLDER.finditer(template):
         text += template[position : found.start()]
@@ -119,10 +125,10 @@ def _check_triple_quotes(template: str, text: str, values: TemplateValues) -> No
     """A value that starts with a quote is written with three, and BigQuery reads on to the next three as one string."""
     if text.count("'''") < 2:
         return
-    for name, chosen in map(_parts, _PLACEHOLDER.finditer(template)):
-        if chosen == "sql" and any(item.startswith("'") for item in _item_texts(values.params[name])):
-            raise UsageError(
-                f"Param {name} starts with a quote, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+    for name, filter_name in map(_parts, _PLACEHOLDER.finditer(template)):
+        if filter_name == "sql" and any(item.startswith("'") for item in _item_texts(values.params[name])):
+            raise TemplateError(
+                f"Param {name} starts with a quote, which SQL dialects read differently.", hint=_DIALECT_HINT
             )
 
 
@@ -130,40 +136,44 @@ def _item_texts(value: Any) -> list[str]:
     return [as_text(item) for item in (value if isinstance(value, list) else [value])]
 
 
-def _value(param: Any, chosen: str | None) -> Any:
+def _value(param: Any, filter_name: str | None) -> Any:
     if not isinstance(param, datetime):
         return param
     moment = param.astimezone(UTC) if param.tzinfo else param.replace(tzinfo=UTC)
-    return int(moment.timestamp()) if chosen == "epoch" else moment.isoformat().replace("+00:00", "Z")
+    return int(moment.timestamp()) if filter_name == "epoch" else moment.isoformat().replace("+00:00", "Z")
 
 
 def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
-    name, chosen = _parts(found)
+    name, filter_name = _parts(found)
     if values.params.get(name) is None:
-        raise UsageError(f"{found[0]} stands inside longer text, so param {name} needs a value or a default.")
-    value = _value(values.params[name], chosen)
-    if chosen == "raw":
+        raise TemplateError(f"{found[0]} stands inside longer text, so param {name} needs a value or a default.")
+    value = _value(values.params[name], filter_name)
+    if filter_name == "raw":
         return ",".join(_item_texts(value))
-    if chosen in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[chosen].time):
+    if filter_name in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[filter_name].time):
         return time(value)
-    _check_quotable(name, value, chosen, values.declared[name])
-    text = _literal(found[0], value, chosen) if chosen in LANGUAGES else _bare(name, value, values.declared[name])
+    _check_quotable(name, value, filter_name, values.declared[name])
+    text = (
+        _literal(found[0], value, filter_name)
+        if filter_name in LANGUAGES
+        else _bare(name, value, values.declared[name])
+    )
     if "--" in (after[-1:] + text[:1], text[-1:] + found.string[found.end() :][:1]):
-        raise UsageError(f"Param {name} is {clip(text, 80)!r}, which makes '--' with the '-' beside {found[0]}.")
+        raise TemplateError(f"Param {name} is {clip(text, 80)!r}, which makes '--' with the '-' beside {found[0]}.")
     return text
 
 
-def _check_quotable(name: str, value: Any, chosen: str | None, param: Param) -> None:
+def _check_quotable(name: str, value: Any, filter_name: str | None, param: Param) -> None:
     """Refuses what the filter's quotes would not keep as text."""
     for item in _item_texts(value):
-        if chosen == "sql" and "\\" in item:
-            raise UsageError(
-                f"Param {name} holds a backslash, which SQL dialects read differently. {_NAME_THE_DIALECT}"
+        if filter_name == "sql" and "\\" in item:
+            raise TemplateError(
+                f"Param {name} holds a backslash, which SQL dialects read differently.", hint=_DIALECT_HINT
             )
-        if chosen == "spl" and "*" in item and item not in _contract_texts(param):
-            raise UsageError(
-                f"Param {name} holds {clip(item, 80)!r}, and Splunk reads * as a wildcard even inside quotes. "
-                f"To allow that, write {{{{{name}|spl:wildcards}}}} in the binding."
+        if filter_name == "spl" and "*" in item and item not in _contract_texts(param):
+            raise TemplateError(
+                f"Param {name} holds {clip(item, 80)!r}, and Splunk reads * as a wildcard even inside quotes.",
+                hint=f"To allow that, write {{{{{name}|spl:wildcards}}}} in the binding.",
             )
 
 
@@ -171,21 +181,22 @@ def _contract_texts(param: Param) -> set[str]:
     return {text for value in (param.default, *(param.choices or ())) for text in _item_texts(value)}
 
 
-def _literal(placeholder: str, value: Any, chosen: str) -> str:
-    language = LANGUAGES[chosen]
-    if value == [] and chosen != "json":
-        raise UsageError(f"{placeholder} cannot write an empty list. Give the param at least one item.")
+def _literal(placeholder: str, value: Any, filter_name: str) -> str:
+    language = LANGUAGES[filter_name]
+    if value == [] and filter_name != "json":
+        raise TemplateError(f"{placeholder} cannot write an empty list.", hint="Give the param at least one item.")
     text = language.joined(list(map(language.literal, value))) if isinstance(value, list) else language.literal(value)
     if "\0" in text:
-        raise UsageError(f"{placeholder} cannot write a value that holds a NUL character.")
+        raise TemplateError(f"{placeholder} cannot write a value that holds a NUL character.")
     return text
 
 
 def _bare(name: str, value: Any, param: Param) -> str:
     text = as_text(value)
-    if _HARMLESS.fullmatch(text) or value == param.default or value in (param.choices or ()):
+    if _SAFE_UNQUOTED.fullmatch(text) or value == param.default or value in (param.choices or ()):
         return text
-    raise UsageError(
+    raise TemplateError(
         f"Param {name} is {clip(text, 80)!r}, but inside longer text a bare {{{{{name}}}}} accepts only letters, "
-        f"digits and _.:/@+- and never '--' or '//'. {_name_the_filters(name)}"
+        f"digits and _.:/@+- and never '--' or '//'.",
+        hint=_filter_hint(name),
     )

@@ -18,9 +18,10 @@ _DECODER = json.JSONDecoder()
 class ScanError(ValueError):
     """The text is not JSON, or is over a limit. The message is a clause about "it", the text."""
 
-    def __init__(self, message: str, line: int) -> None:
+    def __init__(self, message: str, line: int, syntax_error: str | None = None) -> None:
         super().__init__(message)
         self.line = line
+        self.syntax_error = syntax_error
 
 
 class Scanner:
@@ -132,7 +133,8 @@ class Scanner:
         position = self._position if position is None else position
         rest = self._window[position : position + 60].partition("\n")[0]
         where = f"at {rest!r}" if position < len(self._window) else "where it ends, so it seems to be cut off"
-        return ScanError(f"it is not valid JSON. {reason.removesuffix(' at')} {where}.", self._line(position))
+        detail = f"{reason.removesuffix(' at')} {where}"
+        return ScanError(f"it is not valid JSON. {detail}.", self._line(position), syntax_error=detail)
 
     def _too_large(self) -> ScanError:
         return ScanError(f"one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.", self._line(self._position))

@@ -1,6 +1,6 @@
 """What a reply says, beside and above its rows, about being cut or having failed. docs/bindings.md lists the names.
 
-Rows are never looked into. Neither are other objects, such as an echo of the query, unless they are named as metadata.
+Rows are never searched. Neither are other objects, such as an echo of the query, unless they are named as metadata.
 """
 
 import json
@@ -43,7 +43,7 @@ TOKENS = _names(
 )
 HAS_MORE = _names("has_more has_more_results has_next has_next_page more more_results more_data_available")
 IS_LAST = _names("is_last is_last_page last done end_of_stream")
-# A middle page says this of itself too, as S3's IsTruncated does, so it matters only on the last.
+# A middle page sets these too, as with S3's IsTruncated, so they matter only on the last page.
 TRUNCATED = _names(
     "truncated is_truncated was_truncated results_truncated result_truncated limit_reached exceeded_transfer_limit"
 )
@@ -65,7 +65,7 @@ _ENVELOPE = METADATA.union(
     *(TOTALS, COUNTS, PAGE_COUNTS, TOKENS, HAS_MORE, IS_LAST, TRUNCATED, INCOMPLETE, COMPLETE),
     *(STATUSES, SUCCEEDED, ERRORS, _DESCRIPTIVE),
 )
-_NO_WORDS = ("", "false", "no", "0", "null", "none")
+_FALSE_WORDS = ("", "false", "no", "0", "null", "none")
 _PROSE_TOTAL = re.compile(
     r"\btotal(?: (?:results|rows|hits|count|records|matches))?: *(\d[\d,]{0,20})|\bshowing [\d, -]+ of (\d[\d,]{0,20})",
     re.IGNORECASE,
@@ -82,7 +82,7 @@ class Signal(NamedTuple):
 
 @dataclass
 class Signals:
-    """Of one reply."""
+    """The signals found in one reply."""
 
     total: Signal | None = None
     total_is_lower_bound: bool = False
@@ -103,7 +103,7 @@ def is_envelope_name(name: str) -> bool:
 
 def is_set(flag: Any) -> bool:
     """Flags come as booleans, counts, lists of errors and words."""
-    return flag.strip().lower() not in _NO_WORDS if isinstance(flag, str) else bool(flag)
+    return flag.strip().lower() not in _FALSE_WORDS if isinstance(flag, str) else bool(flag)
 
 
 def as_count(value: Any) -> int | None:
@@ -124,7 +124,7 @@ def find_signals(
         if parent in _LOST_PARTS:
             signals.incomplete += [signal] if name in _LOST_PARTS[parent] and is_set(value) else []
         elif name in TOTALS:
-            _note_total(signals, signal, ignored)
+            _record_total(signals, signal, ignored)
         elif name in COUNTS and (count := as_count(value)) is not None:
             counts.append(Signal(signal.path, count))
         elif name in PAGE_COUNTS and (count := as_count(value)):
@@ -134,8 +134,8 @@ def find_signals(
         elif name == "offset" and not parent and isinstance(value, str) and is_set(value) and as_count(value) is None:
             signals.token = signals.token or signal  # Airtable's is a token
         else:
-            _note_flag(signals, name, signal)
-            _note_outcome(signals, name, signal, rows)
+            _record_flag(signals, name, signal)
+            _record_outcome(signals, name, signal, rows)
     signals.total = signals.total or next(iter(counts), None)
     return signals
 
@@ -151,7 +151,7 @@ def prose_total(prose: str) -> Signal | None:
     return Signal("text", int((found[1] or found[2]).replace(",", ""))) if found else None
 
 
-def _note_total(signals: Signals, signal: Signal, ignored: Collection[str]) -> None:
+def _record_total(signals: Signals, signal: Signal, ignored: Collection[str]) -> None:
     path, value = signal
     is_lower_bound = False
     if isinstance(value, dict):  # Elasticsearch's {"value": 10000, "relation": "gte"}
@@ -162,7 +162,7 @@ def _note_total(signals: Signals, signal: Signal, ignored: Collection[str]) -> N
         signals.total, signals.total_is_lower_bound = Signal(path, count), is_lower_bound
 
 
-def _note_flag(signals: Signals, name: str, signal: Signal) -> None:
+def _record_flag(signals: Signals, name: str, signal: Signal) -> None:
     truth = {"true": True, "false": False}.get(str(signal.value).lower()) if _is_scalar(signal.value) else None
     if (name in HAS_MORE | TRUNCATED and is_set(signal.value)) or (name in IS_LAST and truth is False):
         signals.more = signals.more or signal
@@ -172,7 +172,7 @@ def _note_flag(signals: Signals, name: str, signal: Signal) -> None:
         signals.incomplete.append(signal)
 
 
-def _note_outcome(signals: Signals, name: str, signal: Signal, rows: int) -> None:
+def _record_outcome(signals: Signals, name: str, signal: Signal, rows: int) -> None:
     value = signal.value
     word = normalized(value) if isinstance(value, str) else None
     has_error = name in ERRORS and type(value) is not int and is_set(value)
@@ -185,7 +185,7 @@ def _note_outcome(signals: Signals, name: str, signal: Signal, rows: int) -> Non
 
 
 def _reports_error(messages: Any) -> bool:
-    """Splunk tells of a failed search only here, as in [{"type": "FATAL", "text": "..."}]."""
+    """Splunk reports a failed search only here, as in [{"type": "FATAL", "text": "..."}]."""
     listed = messages if isinstance(messages, list) else []
     return any(isinstance(each, dict) and each.get("type") in ("FATAL", "ERROR") for each in listed)
 
@@ -231,6 +231,6 @@ def _arguments(sent: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def is_loss(signal: Signal) -> bool:
-    """Whether it speaks of rows that no later page would bring."""
+    """Whether a signal reports rows that no later page would bring."""
     name = normalized(signal.path.rpartition(".")[2])
     return name in INCOMPLETE.union(COMPLETE, STATUSES, ERRORS, {"messages"}, *_LOST_PARTS.values())

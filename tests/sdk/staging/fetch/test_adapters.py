@@ -61,7 +61,7 @@ def test_rows_come_back_from_each_adapter(rows):
 @given(ROWS, st.data())
 def test_json_that_is_cut_anywhere_never_passes_for_a_whole_document(rows, data):
     text = json.dumps({"hits": [{"note": "[1] {}"}, *rows]})
-    with pytest.raises(ValueError, match="whole JSON"):
+    with pytest.raises(ValueError, match="complete JSON"):
         embedded_json("Results:\n" + text[: data.draw(st.integers(0, len(text) - 1))])
 
 
