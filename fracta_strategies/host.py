@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         read_mcp_config,
         values_behind,
     )
-    from fracta_strategies.definition.binding import FieldMapping, SourceBinding, Texts
+    from fracta_strategies.definition.binding import FieldMapping, SourceBinding, StringList
     from fracta_strategies.definition.contract import Column, Hint, Name, Table, check_name
     from fracta_strategies.definition.discovery import Roots, find_strategy, scan
     from fracta_strategies.definition.files import (

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from fracta_platform.config.mcp_servers import McpServer
 from fracta_platform.config.roles import Role
 from fracta_platform.config.secrets import Secret, expand, texts_in, variables_in
-from fracta_strategies.host import Duration, FieldMapping, Model, SourceBinding, Texts
+from fracta_strategies.host import Duration, FieldMapping, Model, SourceBinding, StringList
 
 __all__ = ["AgentRuntime", "Config", "Endpoint", "Kubernetes", "McpServer", "Name", "Source", "SourceField"]
 
@@ -90,7 +90,7 @@ class Strategies(Model):
     dir: str = "strategies"
     library: bool = True
     bindings_dir: str | None = None
-    data_dirs: Texts = []
+    data_dirs: StringList = []
     env: list[VariableName] = []
     gateway_access: bool = False
     auto_promote: bool = True
@@ -169,7 +169,7 @@ class Runtime(Model):
 
 class Workspaces(Model):
     default_base_branch: str | None = None
-    allowed_tools: Texts = []
+    allowed_tools: StringList = []
     setup: str | None = None
 
 

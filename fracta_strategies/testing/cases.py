@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-from fracta_strategies.definition.binding import Texts
+from fracta_strategies.definition.binding import StringList
 from fracta_strategies.definition.contract import Contract
 from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.values import to_datetime
@@ -58,7 +58,9 @@ class Case(Model):
     tables: dict[str, Annotated[str | Rows, PlainValidator(_path_or_rows, json_schema_input_type=str | Rows)]] = Field(
         {}, description="Each table's rows, or a path from this file's folder."
     )
-    graph: Texts | None = Field(None, description="Cypher that seeds a throw-away graph. Left out, there is no graph.")
+    graph: StringList | None = Field(
+        None, description="Cypher that seeds a throw-away graph. Left out, there is no graph."
+    )
     mcp: list[Call] | None = Field(None, description="The calls that may be made. Left out, ctx.mcp is None.")
     expect: Any = Field(None, description="The result. A mapping may leave keys out; a list matches whole, in order.")
     expect_error: str | None = Field(None, description="A part of the message that the run fails with.")

@@ -31,22 +31,22 @@ def test_a_header_alone_is_no_rows(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "fault"),
+    ("text", "error"),
     [
         ("Error: no such index", "no line that starts with"),
         ("Columns: a | b\n---\n1 | 2\n1 | 2 | 3", "line 4 has 3 cells for 2 columns"),
         ("Columns: a | b\n---\n1 | 2\n(40 more)", "line 4 has 1 cells"),
         ("Columns: a | a\n---\n1 | 2", "twice"),
         ("Column Names: a, b\nRow 1: [1]", "line 2 has 1 cells"),
-        ("Column Names: a, b\nRow 1: [1, 2", "whole"),
+        ("Column Names: a, b\nRow 1: [1, 2", "complete"),
         ("Column Names: a, b\nRow 1: ['x', Decimal(1)]", "neither"),
         ("Column Names: a\nRow 1: [1]\n... 99 more rows", "line 3 says that rows were left out"),
         ("Showing first 100\nColumn Names: a\nRow 1: [1]", "line 1 says that rows were left out"),
         ("Column Names: a\n#1 [1]", "not in lines of the form"),
     ],
 )
-def test_tabular_text_that_would_lose_a_row_is_refused(text, fault):
-    with pytest.raises(ValueError, match=fault):
+def test_tabular_text_that_would_lose_a_row_is_refused(text, error):
+    with pytest.raises(ValueError, match=error):
         tabular_text(text)
 
 

@@ -100,7 +100,7 @@ class Types(Strategy):
         (ToolReply([IMAGE]), {"response_format": "csv"}, "no text"),
         (text_reply('[{"n": 1}]', "Cut off after 1 row"), {}, "Cut off after 1 row"),
         ([{"n": 1}, 2], {}, "2"),
-        ({"rows": ROWS, "total": {"value": 2}}, IN_ROWS | {"total_path": "total"}, "no count"),
+        ({"rows": ROWS, "total": {"value": 2}}, IN_ROWS | {"total_path": "total"}, "not a count"),
     ],
 )
 def test_a_reply_that_is_not_as_described_fails_the_fetch_and_is_quoted(fetch, tmp_path, answer, binding, words):
