@@ -16,7 +16,7 @@ class Caller:
     role: Role
     kind: Kind
     owner: str
-    """What to store on the things that this caller makes. An agent and a person of one name differ in it."""
+    """The key stored on what this caller creates. It tells an agent from a person with the same name."""
     session_id: str | None = None
     token: str = field(default="", repr=False, compare=False)
     """The bearer token itself, to act for the caller at another service."""
@@ -31,4 +31,6 @@ class Caller:
 
     def require(self, role: Role, what: str) -> None:
         if not self.role.covers(role):
-            raise ForbiddenError(f"{what} needs the {role} role, and this token has the {self.role} role.")
+            raise ForbiddenError(
+                f"{what} needs the {role} role, and this token has the {self.role} role.", code="role_required"
+            )

@@ -1,25 +1,21 @@
-"""The commands that start, look at, talk to and end agents."""
+"""The commands that start, inspect, message and stop agents."""
 
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.watch import agent_table, watch
+from fracta_platform.cli.output import print_result
+from fracta_platform.cli.watch import agent_table
 from fracta_platform.errors import BadRequestError
 from fracta_strategies.host import counted, listing, terminal
 
 Name = Annotated[str, typer.Argument(help="The agent's name.", show_default=False)]
 Text = Annotated[str, typer.Argument(help="The message.", show_default=False)]
-
-
-def register(app: typer.Typer) -> None:
-    for command in (spawn, list_agents, peek, logs, watch, say, send, inbox, diff, merge, kill):
-        app.command("list" if command is list_agents else None)(command)
 
 
 def spawn(
@@ -40,13 +36,13 @@ def spawn(
     """
     if (name is None) == (task is None):
         raise BadRequestError("Name the agent once: `fracta spawn NAME`, or `fracta spawn --task NAME`.")
-    wanted = {"task": task if name is None else name, "contract": _text_or_file(contract), "dry_run": dry_run}
-    agent = control_plane().post("/agents", wanted | {"runtime": runtime, "model": model, "tier": tier, "base": base})
+    request = {"task": task if name is None else name, "contract": _text_or_file(contract), "dry_run": dry_run}
+    agent = control_plane().post("/agents", request | {"runtime": runtime, "model": model, "tier": tier, "base": base})
     place = agent["workspace"] + (f" on {agent['branch']}" if agent["branch"] else "")
     if dry_run:
-        _answer(agent, as_json, f"Would run in {place}:", shlex.join(agent["command"]), "", agent["prompt"])
+        print_result(agent, as_json, f"Would run in {place}:", shlex.join(agent["command"]), "", agent["prompt"])
     else:
-        _answer(agent, as_json, f"{agent['name']} is {agent['status']} in {place}.")
+        print_result(agent, as_json, f"{agent['name']} is {agent['status']} in {place}.")
 
 
 def list_agents(as_json: JsonFlag = False) -> None:
@@ -55,14 +51,14 @@ def list_agents(as_json: JsonFlag = False) -> None:
     if agents and not as_json:
         terminal.console().print(agent_table(agents))
     else:
-        _answer(agents, as_json, "There are no agents. Start one with `fracta spawn`.")
+        print_result(agents, as_json, "There are no agents. Start one with `fracta spawn`.")
 
 
 def peek(name: Name, as_json: JsonFlag = False) -> None:
     """Show an agent's status and recent output."""
     seen = control_plane().get(_path(name, "peek"))
     status = f"{name} is {seen['status']}" + (f": {seen['reason']}" if seen["reason"] else ".")
-    _answer(seen, as_json, status, *filter(None, [seen["output"]]))
+    print_result(seen, as_json, status, *filter(None, [seen["output"]]))
 
 
 def logs(
@@ -81,13 +77,13 @@ def logs(
 def say(name: Name, text: Text, as_json: JsonFlag = False) -> None:
     """Resume an agent with a message. One that is running gets it when its turn ends."""
     said = control_plane().post(_path(name, "say"), {"message": text})
-    when = "when its turn ends" if said["status"] == "running" else "as soon as it has a place"
-    _answer(said, as_json, f"{name} will be told {when}.")
+    when = "when its turn ends" if said["status"] == "running" else "as soon as a slot is free"
+    print_result(said, as_json, f"{name} will get the message {when}.")
 
 
 def send(name: Name, text: Text, as_json: JsonFlag = False) -> None:
     """Leave a message in an agent's inbox, without waking it."""
-    _answer(control_plane().post("/messages", {"to": name, "message": text}), as_json, f"Sent to {name}.")
+    print_result(control_plane().post("/messages", {"to": name, "message": text}), as_json, f"Sent to {name}.")
 
 
 def inbox(
@@ -99,7 +95,7 @@ def inbox(
     lines = [f"{each['sent_at']} {each['from']}: {_indented(each['message'])}" for each in taken["messages"]]
     if taken["unread"]:
         lines.append(f"{counted(taken['unread'], 'more message')} to read: run `fracta inbox`.")
-    _answer(taken, as_json, *(lines or ["No messages."]))
+    print_result(taken, as_json, *(lines or ["No messages."]))
 
 
 def diff(name: Name, as_json: JsonFlag = False) -> None:
@@ -115,9 +111,9 @@ def merge(name: Name, as_json: JsonFlag = False) -> None:
     """Merge an agent's commits into the branch that is checked out."""
     merged = control_plane().post(_path(name, "merge"))
     if merged["commit"]:
-        _answer(merged, as_json, f"Merged {merged['branch']} into {merged['into']}: {listing(merged['files'])}.")
+        print_result(merged, as_json, f"Merged {merged['branch']} into {merged['into']}: {listing(merged['files'])}.")
     else:
-        _answer(merged, as_json, f"{merged['branch']} has no commit that {merged['into']} lacks.")
+        print_result(merged, as_json, f"{merged['branch']} has no commit that {merged['into']} lacks.")
     if merged["uncommitted"]:
         terminal.warn(f"{name} has not committed {listing(merged['uncommitted'])}, which the merge leaves out.")
 
@@ -130,7 +126,7 @@ def kill(
     """Stop an agent, save its unmerged work, and remove its workspace."""
     killed = control_plane().delete(_path(name), keep_files=keep_files)
     kept = f" Its files are in {killed['workspace']}." if killed["workspace"] else ""
-    _answer(killed, as_json, f"{name} is stopped.{kept}", *(f"Saved: {place}" for place in killed["saved"]))
+    print_result(killed, as_json, f"{name} is stopped.{kept}", *(f"Saved: {place}" for place in killed["saved"]))
 
 
 def _path(name: str, *rest: str) -> str:
@@ -152,18 +148,11 @@ def _text_or_file(contract: str) -> str:
         raise BadRequestError(f"--contract: cannot read {contract}: {error.strerror}.") from None
 
 
-def _answer(value: Any, as_json: bool, *lines: str) -> None:
-    if as_json:
-        terminal.print_json(value)
-    else:
-        terminal.say("\n".join(lines))
-
-
 def _indented(message: str) -> str:
-    """So that no line of a message can pass for the start of another."""
+    """Indent continuation lines, so that none looks like the start of another message."""
     return message.strip("\n").replace("\n", "\n    ")
 
 
 def _print_raw(text: str) -> None:
-    """Tabs stay, so that a patch can be applied. Other control characters are spelled out."""
+    """Tabs stay, so that a patch can be applied. Other control characters are escaped."""
     print("\t".join(terminal.visible(part, lines=True) for part in text.split("\t")), end="")

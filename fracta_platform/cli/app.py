@@ -1,26 +1,17 @@
-"""The command line's entry point. Each area's module adds its own commands, and imports what is heavy only in them."""
+"""The command line's entry point. To start quickly, each command imports heavy modules only when it runs."""
 
 import sys
-from importlib import import_module
+from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fracta_platform.cli import agents, backup, gateway, graph, lifecycle, registry, strategies, tokens, watch
 from fracta_platform.cli.options import given
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import complain
-
-AREAS = [
-    "lifecycle",
-    "agents",
-    "strategies",
-    "tokens",
-    "gateway",
-    "registry",
-    "graph",
-    "backup",
-]
 
 app = typer.Typer(
     name="fracta",
@@ -33,8 +24,8 @@ app = typer.Typer(
 )
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"fracta {version('fracta-strategies')}")
@@ -50,12 +41,23 @@ def _global_options(
     given.root, given.config = root, config
 
 
-for _area in AREAS:
-    import_module(f"fracta_platform.cli.{_area}").register(app)
+_COMMANDS: list[tuple[Callable[..., None], ...]] = [
+    (lifecycle.init, lifecycle.up, lifecycle.down, lifecycle.status, lifecycle.service, lifecycle.doctor),
+    (agents.spawn, agents.list_agents, agents.peek, agents.logs, watch.watch, agents.say, agents.send),
+    (agents.inbox, agents.diff, agents.merge, agents.kill),
+    (strategies.runs, gateway.serve, gateway.audit, backup.backup, backup.restore),
+]
+for _command in chain(*_COMMANDS):
+    app.command("list" if _command is agents.list_agents else None)(_command)
+app.add_typer(lifecycle.aliases, name="controlplane")
+app.add_typer(strategies.commands, name="strategy")
+app.add_typer(tokens.commands, name="token")
+app.add_typer(registry.commands, name="registry")
+app.add_typer(graph.commands, name="graph")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 1 when a command fails, and with 2 when it is not understood."""
+    """Exits with 1 when a command fails, and with 2 on a usage error."""
     try:
         app(arguments, prog_name="fracta")
     except FractaError as error:

@@ -8,18 +8,13 @@ import typer
 
 from fracta_platform.cli.client import refuse_agents
 from fracta_platform.cli.options import JsonFlag, configured_project
-from fracta_platform.cli.output import print_json, print_text, print_warning
+from fracta_platform.cli.output import print_result, print_warning
 from fracta_strategies.host import counted
 
 if TYPE_CHECKING:
-    from fracta_platform.supervisor.backup import Copied
+    from fracta_platform.supervisor.backup import BackupSummary
 
 NoGraph = Annotated[bool, typer.Option("--no-graph", help="Copy the SQL store alone.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(backup)
-    app.command()(restore)
 
 
 def backup(file: Path, no_graph: NoGraph = False, as_json: JsonFlag = False) -> None:
@@ -44,12 +39,13 @@ def restore(file: Path, no_graph: NoGraph = False, as_json: JsonFlag = False) ->
     _report(restore_file(configured_project(), file, with_graph=not no_graph), f"Restored {{}} from {file}.", as_json)
 
 
-def _report(copied: "Copied", sentence: str, as_json: bool) -> None:
+def _report(copied: "BackupSummary", sentence: str, as_json: bool) -> None:
     for warning in copied.warnings:
         print_warning(warning)
-    if as_json:
-        print_json(asdict(copied))
-        return
     graph = copied.graph
     of_graph = f"a graph of {counted(graph['nodes'], 'node')} and {counted(graph['edges'], 'edge')}" if graph else None
-    print_text(sentence.replace("{}", f"{counted(sum(copied.rows.values()), 'row')} and {of_graph or 'no graph'}", 1))
+    print_result(
+        asdict(copied),
+        as_json,
+        sentence.replace("{}", f"{counted(sum(copied.rows.values()), 'row')} and {of_graph or 'no graph'}", 1),
+    )

@@ -12,7 +12,7 @@ __all__ = ["Client", "control_plane", "refuse_agents", "segment"]
 
 
 def refuse_agents(command: str) -> None:
-    """For a command that goes round the control plane, and so has an operator's rights."""
+    """Guard a command that bypasses the control plane, and so has an operator's rights."""
     if os.environ.get("FRACTA_AGENT"):
         raise ForbiddenError(f"`fracta {command}` is for operators, and this is an agent (FRACTA_AGENT is set).")
 
@@ -39,5 +39,7 @@ def control_plane() -> Client:
         return Client(local_url or project.control_plane_url, token)
     operator_token = read_if_there(project.token_file(Role.OPERATOR))
     if not (local_url and operator_token):
-        raise UnavailableError(f"the platform is not running in {project.root}. Start it with `fracta up`.")
+        raise UnavailableError(
+            f"the platform is not running in {project.root}.", code="not_running", hint="Start it with `fracta up`."
+        )
     return Client(local_url, operator_token)

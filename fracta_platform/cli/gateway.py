@@ -19,11 +19,6 @@ Address = Callable[[], tuple[str, str]]
 """Gives the gateway's MCP URL and a token for it, as they are now."""
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
-    app.command()(audit)
-
-
 def serve(
     role: Annotated[
         Literal["agent", "author", "operator"] | None,
@@ -40,11 +35,11 @@ def serve(
 
     import anyio
 
-    from fracta_platform.proxy.relay import relay
+    from fracta_platform.proxy.relay import Relay
 
     # Cancelling the relay would wait for the thread that reads standard input, and it has nothing to save.
     signal.signal(signal.SIGINT, lambda number, _: os._exit(128 + number))
-    anyio.run(relay, address)
+    anyio.run(lambda: Relay(address).run())
 
 
 def audit(
@@ -52,7 +47,7 @@ def audit(
     tool: Annotated[str | None, typer.Option(help="Only calls of this tool.")] = None,
     outcome: Annotated[
         Literal["ok", "error", "denied", "unknown", "unavailable", "timeout", "cancelled"] | None,
-        typer.Option(help="Only calls that ended so."),
+        typer.Option(help="Only calls with this outcome."),
     ] = None,
     since: Annotated[str | None, typer.Option(help="How far back to look, such as 2h.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="The most calls to show.")] = 50,
@@ -82,7 +77,7 @@ def _given_gateway(role: str | None) -> Address | None:
 
 
 def _local_gateway(role: Role) -> Address:
-    """A token that is revoked is made anew by the next `serve`, and not by one that is running."""
+    """A revoked token is replaced by the next `serve`, never by a running one."""
     from fracta_platform.auth.tokens import local_token
     from fracta_platform.store.database import open_store
     from fracta_platform.supervisor.control import ensure_up

@@ -9,16 +9,12 @@ import typer
 
 from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.output import print_json, print_text
+from fracta_platform.cli.output import print_json, print_result, print_text
 from fracta_platform.errors import BadRequestError
 from fracta_platform.util.files import write_private
 from fracta_strategies.host import clip, counted, print_table
 
 commands = typer.Typer(help="Read, export and import the knowledge graph, and undo writes to it.", no_args_is_help=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="graph")
 
 
 @commands.command()
@@ -67,10 +63,7 @@ def load(
     except OSError as error:
         raise BadRequestError(f"cannot read {file}: {error.strerror}.") from None
     counts = control_plane().post(f"/graph/import?replace={replace}", _parsed(content, str(file)))
-    if as_json:
-        print_json(counts)
-    else:
-        print_text(f"Imported {_counts(counts['nodes'], counts['edges'])}.")
+    print_result(counts, as_json, f"Imported {_counts(counts['nodes'], counts['edges'])}.")
 
 
 @commands.command()
@@ -104,13 +97,14 @@ def undo(
             "See `fracta graph history`, then pass --yes."
         )
     undone = control_plane().post("/graph/undo", {"id": point})
-    if as_json:
-        print_json(undone)
-        return
     restored = undone["restored"]
-    print_text(f"The graph is as it was at {restored['at']}, before this, by {restored['caller']}:")
-    print_text(f"  {clip(restored['query'], 200)}")
-    print_text(f"What it held until now is in {undone['export']}, and is restore point {undone['redo']}.")
+    print_result(
+        undone,
+        as_json,
+        f"The graph is as it was at {restored['at']}, before this, by {restored['caller']}:",
+        f"  {clip(restored['query'], 200)}",
+        f"What it held until now is in {undone['export']}, and is restore point {undone['redo']}.",
+    )
 
 
 def _effect(point: dict[str, Any]) -> str:

@@ -13,14 +13,7 @@ from fracta_platform.supervisor.control import bring_down, ensure_up, status_of
 from fracta_platform.supervisor.parts import run_part
 from fracta_platform.supervisor.scaffold import initialise
 
-
-def register(app: typer.Typer) -> None:
-    for command in (init, up, down, status, service, doctor):
-        app.command()(command)
-    aliases = typer.Typer(help="Other names for up, down and status.", no_args_is_help=True)
-    for name, command in (("start", up), ("stop", down), ("status", status)):
-        aliases.command(name)(command)
-    app.add_typer(aliases, name="controlplane")
+aliases = typer.Typer(help="Other names for up, down and status.", no_args_is_help=True)
 
 
 def init() -> None:
@@ -30,8 +23,9 @@ def init() -> None:
     print_text("Next: fracta up")
 
 
+@aliases.command("start")
 def up(
-    foreground: Annotated[bool, typer.Option("--foreground", help="Stay, and stop it all on Ctrl-C.")] = False,
+    foreground: Annotated[bool, typer.Option("--foreground", help="Run in the foreground, until Ctrl-C.")] = False,
 ) -> None:
     """Start the control plane, the gateway, the runner and the graph, and return when they are ready."""
     project = configured_project()
@@ -41,18 +35,20 @@ def up(
     started = ensure_up(project)
     report = status_of(project)
     print_text(f"fracta is up{'' if started else ' already'}. The gateway is at {report.get('mcp_url')}")
-    _warn_of(report)
+    _print_warnings(report)
     if started:
         print_text("To give an agent its tools: claude mcp add fracta -- fracta serve")
 
 
+@aliases.command("stop")
 def down() -> None:
-    """Stop the platform. An agent that is at work goes on, and the next `up` picks it up."""
+    """Stop the platform. Running agents continue, and the next `up` picks them up."""
     refuse_agents("down")
     project = current_project()
     print_text("fracta is down." if bring_down(project) else f"fracta is not running in {project.root}.")
 
 
+@aliases.command()
 def status(as_json: JsonFlag = False) -> None:
     """Show each part. Exits with 1 unless all are ready."""
     report = status_of(current_project())
@@ -61,7 +57,7 @@ def status(as_json: JsonFlag = False) -> None:
     else:
         idle = f"fracta is not running in {report['root']}. Start it with `fracta up`."
         print_rows(report["parts"], ["name", "state", "pid", "restarts", "address"], False, empty=idle)
-        _warn_of(report)
+        _print_warnings(report)
     raise typer.Exit(0 if report["ready"] else 1)
 
 
@@ -72,10 +68,10 @@ def service(part: Literal["gateway", "control-plane", "runner", "worker"]) -> No
 
 def doctor(as_json: JsonFlag = False) -> None:
     """Check the configuration, disks, ports, stores, servers, git and agent CLIs. Exits with 1 on an error."""
-    from fracta_platform.supervisor.doctor import examine
+    from fracta_platform.supervisor.doctor import run_checks
 
     findings = []
-    for finding in examine(current_project()):
+    for finding in run_checks(current_project()):
         findings.append(finding)
         if not as_json:
             print_text(f"{finding.status:<8} {finding.check}: {finding.detail}".replace("\n", "\n" + " " * 9))
@@ -84,7 +80,7 @@ def doctor(as_json: JsonFlag = False) -> None:
     raise typer.Exit(1 if any(finding.status == "error" for finding in findings) else 0)
 
 
-def _warn_of(report: dict[str, Any]) -> None:
+def _print_warnings(report: dict[str, Any]) -> None:
     if report.get("disk_error"):
         print_warning(report["disk_error"])
     if report.get("config_changed"):

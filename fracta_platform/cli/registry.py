@@ -19,10 +19,6 @@ Replace = Annotated[bool, typer.Option("--replace", help="Take the place of a se
 ToolName = Annotated[str, typer.Argument(metavar="SERVER.TOOL")]
 
 
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="registry")
-
-
 @commands.command()
 def add(
     name: Annotated[str, typer.Argument(help="Its tools are listed as NAME.TOOL.")],

@@ -6,17 +6,12 @@ import typer
 
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.output import print_json, print_rows, print_text
+from fracta_platform.cli.output import print_result, print_rows, print_text
 from fracta_strategies.host import counted
 
 commands = typer.Typer(help="How far each strategy is trusted, and changing that.", no_args_is_help=True)
 
 Reason = Annotated[str, typer.Option(help="Why. It is kept in the strategy's history.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="strategy")
-    app.command()(runs)
 
 
 @commands.command("list")
@@ -42,21 +37,21 @@ def promote(
     """
     done = control_plane().post(f"/strategies/{segment(name)}/promote", {"version": version, "reason": reason})
     outcome = "was promoted already" if done["was"] == done["status"] else "is promoted"
-    _report(done, f"{name} {done['version']} {outcome}.", as_json)
+    print_result(done, as_json, f"{name} {done['version']} {outcome}.")
 
 
 @commands.command()
 def deprecate(name: str, reason: Reason = "", as_json: JsonFlag = False) -> None:
     """Make a strategy warn at each run, and retire after 30 days without one."""
     done = control_plane().post(f"/strategies/{segment(name)}/deprecate", {"reason": reason})
-    _report(done, f"{name} is deprecated.", as_json)
+    print_result(done, as_json, f"{name} is deprecated.")
 
 
 @commands.command()
 def restore(name: str, reason: Reason = "", as_json: JsonFlag = False) -> None:
     """Give a deprecated or retired strategy back the status that it had earned."""
     done = control_plane().post(f"/strategies/{segment(name)}/restore", {"reason": reason})
-    _report(done, f"{name} is restored.", as_json)
+    print_result(done, as_json, f"{name} is restored.")
 
 
 @commands.command()
@@ -79,10 +74,3 @@ def runs(
     if found and not as_json:
         kept_out = counted(sum(run["bytes_kept_out"] for run in found), "byte")
         print_text(f"{counted(len(found), 'run')} kept {kept_out} out of the context.")
-
-
-def _report(done: object, words: str, as_json: bool) -> None:
-    if as_json:
-        print_json(done)
-    else:
-        print_text(words)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 REFRESH_SECONDS = 0.5
-PATIENCE_SECONDS = 30  # long enough for a control plane to be restarted
+RECONNECT_SECONDS = 30  # long enough for a control plane to be restarted
 
 _ACTIVE = ("queued", "running")
 _STYLES = {"status": "bold", "intent": "cyan", "tool": "dim", "error": "red", "workspace": "bold"}
@@ -57,12 +57,12 @@ def _note(agent: dict[str, Any]) -> str:
 
 
 def _follow(client: Client, name: str, as_json: bool) -> str:
-    """Returns the agent's last status. A broken stream is taken up again where it broke."""
+    """Returns the agent's last status. A broken stream resumes after the last event."""
     after, give_up_at = 0, 0.0
     while True:
         try:
             for line in client.lines(f"/agents/{segment(name)}/watch", after=after):
-                give_up_at = time.monotonic() + PATIENCE_SECONDS
+                give_up_at = time.monotonic() + RECONNECT_SECONDS
                 event = json.loads(line.removeprefix("data:")) if line.startswith("data:") else {}
                 if "status" in event:
                     return str(event["status"])
@@ -89,7 +89,7 @@ def _snapshots(client: Client) -> Iterator[list[dict[str, Any]]]:
     while True:
         try:
             yield client.get("/agents")
-            give_up_at = time.monotonic() + PATIENCE_SECONDS
+            give_up_at = time.monotonic() + RECONNECT_SECONDS
         except UnavailableError:
             if time.monotonic() > give_up_at:
                 raise
@@ -97,7 +97,7 @@ def _snapshots(client: Client) -> Iterator[list[dict[str, Any]]]:
 
 
 def _show_live(client: Client) -> None:
-    """Until Ctrl-C. Those at work come first, since a screen may not hold all."""
+    """Until Ctrl-C. Running agents come first, since a screen may not hold all."""
     from rich.live import Live
 
     with suppress(KeyboardInterrupt), Live(console=terminal.console(), auto_refresh=False) as live:

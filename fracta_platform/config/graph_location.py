@@ -1,4 +1,4 @@
-"""Where the knowledge graph is. Ask at each use: the embedded server comes and goes."""
+"""Where the knowledge graph is. Look it up on each use, because the embedded server starts and stops."""
 
 from dataclasses import dataclass, field
 from importlib.util import find_spec

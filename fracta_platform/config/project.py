@@ -1,4 +1,4 @@
-"""A project: a folder, its fracta.yaml, and where everything lies in its state folder, `.fracta/`."""
+"""A project: a folder, its fracta.yaml, and the paths in its state folder, `.fracta/`."""
 
 import hashlib
 import os
@@ -59,7 +59,7 @@ class Project:
 
     @cached_property
     def state_dir(self) -> Path:
-        """The state folder, made now if need be: private to its owner, and invisible to git."""
+        """The state folder, created on first use: private to its owner, and invisible to git."""
         folder = self.root / STATE_NAME
         try:
             if not folder.is_dir():
@@ -88,7 +88,7 @@ class Project:
 
     @property
     def control_plane_file(self) -> Path:
-        """Where a control plane on this machine leaves its URL while it runs."""
+        """Where a control plane on this machine publishes its URL while it runs."""
         return self.state_path("control-plane.url")
 
     @property
@@ -108,7 +108,7 @@ class Project:
         return _private_socket_folder() / f"{hashlib.sha256(bytes(path)).hexdigest()[:20]}.sock"
 
     def environment_without_secrets(self, also: Iterable[str] = ()) -> dict[str, str]:
-        """This process's environment, less our tokens, the variables that secrets refer to, and `also`."""
+        """This process's environment, without our tokens, the variables that secrets refer to, and `also`."""
         hidden = (_TOKEN_VARIABLES | self.config.secret_variables() | set(also)) - _NEVER_SECRET
         return {name: value for name, value in os.environ.items() if name not in hidden}
 
@@ -128,14 +128,14 @@ def find_project(root: Path | None = None, config: Path | None = None) -> Projec
 
 
 def load_project(root: Path | None = None, config: Path | None = None) -> Project:
-    """`find_project`, with any fault in the configuration raised now."""
+    """`find_project`, with any error in the configuration raised now."""
     project = find_project(root, config)
     _ = project.config
     return project
 
 
 def _is_project(folder: Path) -> bool:
-    """Another user's file, as anyone could leave in a shared folder, does not make a project of it."""
+    """Ignore other users' files above the working directory: anyone can leave one in a shared folder."""
     marks = (folder / CONFIG_NAME, folder / STATE_NAME)
     return any(mark.exists() and (folder == Path.cwd() or mark.stat().st_uid in (0, os.getuid())) for mark in marks)
 

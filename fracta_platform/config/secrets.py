@@ -16,7 +16,7 @@ def expand(text: str, where: str = "the configuration") -> str:
     try:
         return expand_variables(text, where)
     except UsageError as error:
-        raise ConfigError(str(error)) from None
+        raise ConfigError(error.message, code="unset_variable", hint=error.hint) from None
 
 
 class Secret(Model):

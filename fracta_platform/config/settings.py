@@ -19,10 +19,10 @@ _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _BUILT_IN_RUNTIMES = ("claude", "codex", "opencode")
 
 
-def _matching(pattern: str, complaint: str) -> AfterValidator:
+def _matching(pattern: str, message: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(complaint)
+            raise ValueError(message)
         return text
 
     return AfterValidator(check)
@@ -270,7 +270,7 @@ class Config(Model):
             expand(text, key)
 
     def _references(self) -> dict[str, object]:
-        """The places that may hold a secret. `config_file` leaves the same ones as they are written."""
+        """The places that may hold a secret. `loader` leaves the same ones unexpanded."""
         return {
             "mcp_servers": self.mcp_servers,
             "strategy.broker_url": self.strategy.broker_url,

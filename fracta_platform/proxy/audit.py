@@ -1,7 +1,7 @@
 """The record of tool calls: a row in the store for each, and Prometheus metrics.
 
 A call only appends to a queue, which a thread writes out in batches, so the store's speed is never a caller's. Rows
-wait there while the store is away, and any that are given up are counted.
+wait there while the store is unavailable, and any that are dropped are counted.
 """
 
 import json
@@ -32,8 +32,8 @@ LATENCY_BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 45)
 
 
 @dataclass
-class Entry:
-    """A call in progress. Whoever serves it corrects these as it learns more."""
+class AuditEntry:
+    """A call in progress. The dispatcher updates these fields as it learns more."""
 
     tool: str
     exists: bool = False
@@ -55,7 +55,9 @@ class Audit:
         self._seconds = Histogram(
             "fracta_tool_call_seconds", "Time to answer", ["tool"], buckets=LATENCY_BUCKETS, registry=metrics
         )
-        self._dropped = Counter("fracta_audit_dropped", "Calls that the store was away too long for", registry=metrics)
+        self._dropped = Counter(
+            "fracta_audit_dropped", "Calls not recorded because the store was unavailable", registry=metrics
+        )
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -67,8 +69,8 @@ class Audit:
                 self.write()
 
     @contextmanager
-    def call(self, caller: Caller, tool: str) -> Iterator[Entry]:
-        entry, started = Entry(tool), time.perf_counter()
+    def call(self, caller: Caller, tool: str) -> Iterator[AuditEntry]:
+        entry, started = AuditEntry(tool), time.perf_counter()
         try:
             yield entry
         except anyio.get_cancelled_exc_class():
@@ -88,7 +90,7 @@ class Audit:
         with self._store.write() as db:
             delete_calls_before(db, self._store.now() - KEPT_SECONDS)
 
-    def _record(self, caller: Caller, entry: Entry, seconds: float) -> None:
+    def _record(self, caller: Caller, entry: AuditEntry, seconds: float) -> None:
         # Callers choose the names of unknown tools, and each label value costs memory for ever.
         label = entry.tool if entry.exists else ""
         self._calls.labels(label, entry.outcome).inc()
@@ -113,5 +115,5 @@ class Audit:
 def _size(result: CallToolResult) -> int:
     try:
         return len(pydantic_core.to_json(result, exclude_none=True))
-    except pydantic_core.PydanticSerializationError:  # Half a surrogate pair, as a cut log line may hold.
+    except pydantic_core.PydanticSerializationError:  # A lone surrogate, as in a truncated log line.
         return len(json.dumps(result.model_dump(exclude_none=True)))

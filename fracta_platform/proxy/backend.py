@@ -1,7 +1,7 @@
-"""One backend's connection, kept up by the one task that runs it.
+"""One backend's connection, maintained by the one task that runs it.
 
-Calls from any task share the connection. When it is lost or stops answering, that task ends it and connects again, ever
-more slowly but without end. A call that may have run is repeated only if the backend marks the tool read-only.
+Calls from any task share the connection. When it is lost or stops answering, that task ends it and reconnects with
+exponential backoff, indefinitely. A call that may have run is repeated only if the backend marks the tool read-only.
 """
 
 import logging
@@ -19,15 +19,15 @@ from fracta_strategies.host import CallNotDeliveredError, Connection, Server, co
 
 logger = logging.getLogger(__name__)
 
-FIRST_PAUSE = 0.2
-LONGEST_PAUSE = 15.0
-STEADY_AFTER = 10.0
-"""A connection that lasted this long was no part of a crash loop, so the pauses start over."""
+MIN_BACKOFF = 0.2
+MAX_BACKOFF = 15.0
+STABLE_AFTER = 10.0
+"""A connection that lasted this long is not in a crash loop, so the backoff is reset."""
 CHECK_INTERVAL = 30.0
 """How often the tools are listed again. That finds a backend that hangs, or whose tools changed without notice."""
-LONGEST_HANDSHAKE = 60.0
+HANDSHAKE_TIMEOUT = 60.0
 """Enough for npx or uvx to fetch a server on first use."""
-CALL_PATIENCE = 10.0
+CONNECT_WAIT = 10.0
 """How long a call waits for a backend that is starting, or starting again."""
 
 
@@ -48,7 +48,7 @@ class Backend:
         on_change: Callable[[], None],
         check_interval: float = CHECK_INTERVAL,
     ) -> None:
-        """`locate` is asked before each attempt, so a secret that was replaced is picked up."""
+        """`locate` is called before each attempt, so a secret that was replaced is picked up."""
         self.name = name
         self.state = State.CONNECTING
         self.was_tried = False
@@ -61,25 +61,25 @@ class Backend:
         self._check_interval = check_interval
         self._connection: Connection | None = None
         self._attempt_ended = anyio.Event()
-        self._prodded = anyio.Event()
-        self._life = anyio.CancelScope()
+        self._wake = anyio.Event()
+        self._cancel_scope = anyio.CancelScope()
 
     async def run(self) -> None:
         """Returns after `stop`, once the backend's process is gone."""
-        pause = FIRST_PAUSE
-        with self._life:
+        backoff = MIN_BACKOFF
+        with self._cancel_scope:
             while True:
                 lasted = await self._connect_and_hold()
-                pause = FIRST_PAUSE if lasted > STEADY_AFTER else pause
+                backoff = MIN_BACKOFF if lasted > STABLE_AFTER else backoff
                 # A backend that has just been working is worth a caller's wait.
-                self._enter(State.CONNECTING if lasted and pause < CALL_PATIENCE / 2 else State.DOWN)
-                await self._rest(pause)
-                pause = min(pause * 2, LONGEST_PAUSE)
+                self._set_state(State.CONNECTING if lasted and backoff < CONNECT_WAIT / 2 else State.DOWN)
+                await self._sleep(backoff)
+                backoff = min(backoff * 2, MAX_BACKOFF)
         self.last_error = "it was taken out of the registry or replaced"
-        self._enter(State.DOWN)
+        self._set_state(State.DOWN)
 
     def stop(self) -> None:
-        self._life.cancel()
+        self._cancel_scope.cancel()
 
     async def call_tool(self, tool: str, arguments: dict[str, Any], progress: Progress | None) -> CallToolResult:
         connection = await self.connection()
@@ -93,7 +93,7 @@ class Backend:
     async def connection(self) -> Connection:
         if self._connection and not self._connection.lost:
             return self._connection
-        with anyio.move_on_after(CALL_PATIENCE):
+        with anyio.move_on_after(CONNECT_WAIT):
             while self.state is not State.DOWN:
                 await self._attempt_ended.wait()
                 if self._connection and not self._connection.lost:
@@ -109,7 +109,7 @@ class Backend:
         except MCPToolError as error:
             if error.code == REQUEST_TIMEOUT and connection is self._connection:
                 self.state, self.last_error = State.SLOW, str(error)
-                self._prodded.set()
+                self._wake.set()
             raise
         if result.meta:
             result.meta.pop(SERVER_INFO_META_KEY, None)  # Passed on, the backend's name would be taken for ours.
@@ -120,18 +120,18 @@ class Backend:
         return bool(annotations and annotations.read_only_hint)
 
     async def _connect_and_hold(self) -> float:
-        """The seconds for which it was usable."""
-        since, patience = None, min(self._timeout, LONGEST_HANDSHAKE)
+        """Returns how many seconds the connection was usable."""
+        since, timeout = None, min(self._timeout, HANDSHAKE_TIMEOUT)
         try:
-            async with connect(self._locate(), patience, lambda: self._prodded.set()) as connection:
+            async with connect(self._locate(), timeout, lambda: self._wake.set()) as connection:
                 await self._list_tools(connection)
                 since = anyio.current_time()
                 await self._hold(connection)
         except FractaError as error:
-            self._note(str(error))
+            self._record_error(str(error))
         except Exception as error:
             logger.exception("The connection to %s failed", self.name)
-            self._note(f"{type(error).__name__} in the connection; the gateway's log has the details")
+            self._record_error(f"{type(error).__name__} in the connection; the gateway's log has the details")
         return 0 if since is None else anyio.current_time() - since
 
     async def _hold(self, connection: Connection) -> None:
@@ -139,23 +139,23 @@ class Backend:
         self._connection = connection
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._keep_checking, connection, tasks.cancel_scope)
-                self._enter(State.READY)
-                self._note(str(await connection.wait_lost()))
+                tasks.start_soon(self._check_health, connection, tasks.cancel_scope)
+                self._set_state(State.READY)
+                self._record_error(str(await connection.wait_lost()))
                 tasks.cancel_scope.cancel()
         finally:
             self._connection = None
             self.state = State.CONNECTING
 
-    async def _keep_checking(self, connection: Connection, holding: anyio.CancelScope) -> None:
-        """A listing has as long as any call, so a backend that is merely busy with one is not given up."""
+    async def _check_health(self, connection: Connection, holding: anyio.CancelScope) -> None:
+        """A listing has as long as any call, so a backend that is merely busy with one is not dropped."""
         try:
             while True:
-                await self._rest(self._check_interval)
+                await self._sleep(self._check_interval)
                 await self._list_tools(connection)
                 self.state = State.READY
         except FractaError as error:
-            self._note(str(error))
+            self._record_error(str(error))
             holding.cancel()
 
     async def _list_tools(self, connection: Connection) -> None:
@@ -164,17 +164,17 @@ class Backend:
             self.tools = tools
             self._on_change()
 
-    async def _rest(self, seconds: float) -> None:
+    async def _sleep(self, seconds: float) -> None:
         with anyio.move_on_after(seconds):
-            await self._prodded.wait()
-        self._prodded = anyio.Event()
+            await self._wake.wait()
+        self._wake = anyio.Event()
 
-    def _note(self, error: str) -> None:
+    def _record_error(self, error: str) -> None:
         if error != self.last_error or self._connection:
             logger.warning("%s", error)
         self.last_error = error
 
-    def _enter(self, state: State) -> None:
+    def _set_state(self, state: State) -> None:
         self.state, self.was_tried = state, True
         self._attempt_ended.set()
         self._attempt_ended = anyio.Event()

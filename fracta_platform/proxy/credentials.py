@@ -1,6 +1,6 @@
-"""Whether a backend's definition spells out a credential, rather than refers to one.
+"""Whether a backend's definition contains a literal credential, rather than a reference to one.
 
-It errs towards yes, which costs little: such a definition is kept in a file instead of the store.
+A false positive costs little: such a definition is kept in a file instead of the store.
 """
 
 import re
@@ -19,13 +19,13 @@ _OPAQUE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za
 _SCHEMES = ("", "bearer", "basic", "apikey", "token")
 
 
-def spelled_out_credential(server: McpServer) -> str | None:
-    """Where the first one is."""
+def literal_credential(server: McpServer) -> str | None:
+    """The location of the first one, if any."""
     return next((where for where, name, value in _texts(server) if _is_credential(name, value)), None)
 
 
 def _texts(server: McpServer) -> Iterator[tuple[str, str, str]]:
-    """Each piece of text: its place, the name that goes with it, and itself."""
+    """Each piece of text: its location, its name and its value."""
     if local := server.local:
         for number, (before, argument) in enumerate(pairwise(["", *local.args]), 1):
             yield f"argument {number}", before if re.fullmatch(r"--?[\w-]+", before) else "", argument

@@ -12,13 +12,13 @@ M = TypeVar("M", bound=Model)
 Warn = Callable[[str], object]
 
 
-class _Listed(Model):
+class _CatalogEntry(Model):
     id: str
     path: str
 
 
 class _Catalog(Model):
-    servers: list[_Listed]
+    servers: list[_CatalogEntry]
 
 
 def read_servers(path: Path, warn: Warn) -> dict[str, dict[str, Any]]:

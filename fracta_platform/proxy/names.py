@@ -30,7 +30,7 @@ def listed_names(
     ranked = sorted(set(tools), key=lambda key: (flattened(key[1]) != key[1], -len(key[0]), key))
     for key in ranked:
         name = _plain(key, portable)
-        if flattened(name) not in taken and (not portable or _always_its_own(key, servers)):
+        if flattened(name) not in taken and (not portable or _is_unambiguous(key, servers)):
             names[key] = name
             taken.add(flattened(name))
     for key in ranked:
@@ -45,8 +45,8 @@ def _plain(key: ToolKey, portable: bool) -> str:
     return flattened(".".join(key)) if portable else ".".join(key)
 
 
-def _always_its_own(key: ToolKey, servers: Collection[str]) -> bool:
-    """Whether the plain portable name fits, and could not also be that of a tool which has yet to show up."""
+def _is_unambiguous(key: ToolKey, servers: Collection[str]) -> bool:
+    """Whether the plain portable name fits, and could not also be that of a tool which is not listed yet."""
     server, tool = key
     name = f"{server}_{tool}"
     shadowed = any(len(other) > len(server) and name.startswith(f"{other}_") for other in servers)

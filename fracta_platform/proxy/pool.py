@@ -1,4 +1,4 @@
-"""The registered backends, and which of their tools are on offer.
+"""The registered backends, and which of their tools are offered.
 
 Policy is applied in one place, `_rebuild`. Listing, searching, calling and every run's fetches all go by the table that
 it makes, so a tool that is left out of it is out of everyone's reach.
@@ -15,10 +15,11 @@ import mcp_types
 from anyio import to_thread
 from anyio.abc import TaskGroup
 from mcp_types import CallToolResult
+from typing_extensions import TypedDict
 
 from fracta_platform.proxy.backend import Backend, State
 from fracta_platform.proxy.names import ToolKey, listed_names
-from fracta_platform.proxy.registry import Registered, Registry
+from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.tools import Progress
 from fracta_strategies.errors import FractaError
 
@@ -46,12 +47,26 @@ class BackendTool:
         return f"{self.server}.{self.name}"
 
 
+class ToolStatus(TypedDict):
+    name: str
+    state: str
+    listed_as: str | None
+
+
+class BackendStatus(TypedDict):
+    name: str
+    state: State
+    last_error: str | None
+    idle_patterns: list[str]
+    tools: list[ToolStatus]
+
+
 class Backends:
     def __init__(self, registry: Registry, *, portable: bool) -> None:
         self._registry = registry
         self._portable = portable
         self._reserved: Collection[str] = ()
-        self._registered: dict[str, Registered] = {}
+        self._registered: dict[str, RegisteredServer] = {}
         self._disabled: set[ToolKey] = set()
         self._backends: dict[str, Backend] = {}
         self._offered: list[BackendTool] = []
@@ -91,7 +106,7 @@ class Backends:
         return await self._backends[tool.server].call_tool(tool.name, arguments, progress)
 
     def withheld(self, name: str) -> str | None:
-        """`disabled` or `denied`, if someone chose that a tool is not on offer."""
+        """`disabled` or `denied`, if someone chose that a tool is not offered."""
         server, _, tool = name.partition(".")
         return self._why_withheld(*self._withheld_as.get(name, (server, tool)))
 
@@ -104,7 +119,7 @@ class Backends:
     def states(self) -> dict[str, State]:
         return {name: backend.state for name, backend in self._backends.items()}
 
-    def status(self) -> list[dict[str, Any]]:
+    def status(self) -> list[BackendStatus]:
         return [
             {
                 "name": name,
@@ -117,7 +132,7 @@ class Backends:
         ]
 
     async def refresh(self) -> None:
-        """Start, stop and replace backends until they are the registry's."""
+        """Start, stop and replace backends to match the registry."""
         async with self._refreshing:
             registered, disabled = await to_thread.run_sync(self._registry.current)
             if (registered, disabled) == (self._registered, self._disabled):
@@ -164,6 +179,10 @@ class Backends:
             return "denied"
         return "disabled" if (server, tool) in self._disabled else None
 
-    def _tool_status(self, name: str) -> dict[str, Any]:
+    def _tool_status(self, name: str) -> ToolStatus:
         tool = self.find(name)
-        return {"name": name, "state": self.withheld(name) or "enabled", "listed_as": tool and tool.listed_name}
+        return {
+            "name": name,
+            "state": self.withheld(name) or "enabled",
+            "listed_as": tool.listed_name if tool else None,
+        }

@@ -1,7 +1,7 @@
 """Which backends there are. The store is the truth, so every gateway on it agrees.
 
 fracta.yaml seeds it when a gateway starts, and the later change wins: what an operator did to a server stands until
-that server's entry in the file is edited. A definition that spells out a credential is never stored. It stays in
+that server's entry in the file is edited. A definition with a literal credential is never stored. It stays in
 fracta.yaml, or goes to a private file in the state folder.
 """
 
@@ -14,12 +14,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
+from typing_extensions import TypedDict
 
 from fracta_platform.config.mcp_servers import McpServer, matches
 from fracta_platform.config.project import CONFIG_NAME, Project
 from fracta_platform.config.secrets import variables_in
-from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, NotFoundError
-from fracta_platform.proxy.credentials import spelled_out_credential
+from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, NotFoundError, operator_hint
+from fracta_platform.proxy.credentials import literal_credential
 from fracta_platform.proxy.names import ToolKey
 from fracta_platform.store import registry as rows
 from fracta_platform.store.database import Store
@@ -30,25 +31,32 @@ from fracta_strategies.host import Server, clip, nearest
 _LOCK = "registry"
 
 
+class ServerInfo(TypedDict):
+    name: str
+    address: str
+    origin: str
+    disabled_tools: list[str]
+
+
 @dataclass(frozen=True)
-class Registered:
+class RegisteredServer:
     """A backend's definition or, where this machine cannot read it, the reason."""
 
     name: str
     root: Path
     server: McpServer | None
-    fault: str = ""
+    error: str = ""
 
     def locate(self) -> Server:
         if self.server is None:
-            raise ConfigError(f"MCP server {self.name!r} {self.fault}")
+            raise ConfigError(f"MCP server {self.name!r} {self.error}")
         return self.server.locate(self.name, self.root)
 
     def allows(self, tool: str) -> bool:
         return self.server is None or self.server.tool_policy.allows(tool)
 
     def idle_patterns(self, tools: Collection[str]) -> list[str]:
-        """Those of its policy that match none of its tools, as a mistyped one would."""
+        """The policy patterns that match none of its tools, usually because of a typo."""
         policy = self.server and self.server.tool_policy
         patterns = [*policy.deny, *(policy.allow_only or [])] if policy and tools else []
         return [pattern for pattern in patterns if not any(matches(pattern, tool) for tool in tools)]
@@ -76,13 +84,13 @@ class Registry:
                 if row.seed and row.name not in declared:
                     rows.delete_server(db, row.name) if row.declared else rows.put_server(db, replace(row, seed=None))
 
-    def current(self) -> tuple[dict[str, Registered], set[ToolKey]]:
+    def current(self) -> tuple[dict[str, RegisteredServer], set[ToolKey]]:
         """The backends by name, and the tools that are switched off."""
         with self.store.read() as db:
             present, disabled = _present(rows.all_servers(db)), rows.all_disabled(db)
         return {name: self._registered(row) for name, row in present.items()}, disabled
 
-    def listing(self) -> list[dict[str, Any]]:
+    def listing(self) -> list[ServerInfo]:
         with self.store.read() as db:
             present, disabled = _present(rows.all_servers(db)), rows.all_disabled(db)
         return [
@@ -96,13 +104,17 @@ class Registry:
         ]
 
     def add(self, servers: Mapping[str, McpServer], *, overwrite: bool) -> None:
-        """All of them, or none."""
+        """Add all the servers, or none."""
         for name, server in servers.items():
             self._check(name, server)
         with self.store.write(_LOCK) as db:
             known = rows.all_servers(db)
             if not overwrite and (taken := sorted(servers.keys() & _present(known).keys())):
-                raise ConflictError(f"the registry already has {', '.join(taken)}. Use --replace, or another name.")
+                raise ConflictError(
+                    f"the registry already has {', '.join(taken)}.",
+                    code="name_taken",
+                    hint="Use --replace, or another name.",
+                )
             for name, server in servers.items():
                 row = _row(name, server, declared=False)
                 rows.put_server(db, replace(row, seed=known[name].seed if name in known else None))
@@ -126,7 +138,11 @@ class Registry:
         with self.store.write(_LOCK) as db:
             registered = self._registered(_find(server, rows.all_servers(db)))
             if enabled and not registered.allows(tool):
-                raise ConflictError(f"the tool_policy of {server} denies {clip(tool, 80)}. Change the policy instead.")
+                raise ConflictError(
+                    f"the tool_policy of {server} denies {clip(tool, 80)}.",
+                    code="tool_denied",
+                    hint="Change the policy instead.",
+                )
             rows.set_disabled(db, server, tool, not enabled)
 
     def secret_variables(self) -> set[str]:
@@ -134,17 +150,18 @@ class Registry:
         return variables_in([registered.server for registered in self.current()[0].values()])
 
     def _check(self, name: str, server: McpServer) -> None:
-        if not self.store.embedded and (where := spelled_out_credential(server)):
+        if not self.store.embedded and (where := literal_credential(server)):
             raise BadRequestError(
-                f"{name}: {where} spells out a credential, which a shared store never holds. "
-                "Write ${VARIABLE} in its place, and set that variable for the gateways."
+                f"{name}: {where} spells out a credential, which a shared store never holds.",
+                code="literal_credential",
+                hint="Write ${VARIABLE} in its place, and set that variable for the gateways.",
             )
 
-    def _registered(self, row: ServerRow) -> Registered:
+    def _registered(self, row: ServerRow) -> RegisteredServer:
         try:
-            return Registered(row.name, self.project.root, self._server(row))
+            return RegisteredServer(row.name, self.project.root, self._server(row))
         except ConfigError as error:
-            return Registered(row.name, self.project.root, None, str(error))
+            return RegisteredServer(row.name, self.project.root, None, str(error))
 
     def _server(self, row: ServerRow) -> McpServer:
         if row.definition is None and row.declared:
@@ -153,18 +170,18 @@ class Registry:
             raise ConfigError(f"is declared in another gateway's {CONFIG_NAME}, and not in this one's.")
         path = self._private_file(row.name)
         if not (text := json.dumps(row.definition) if row.definition else read_if_there(path)):
-            raise ConfigError(f"was kept in {path}, which is gone. Add it again with `fracta registry add --replace`.")
+            raise ConfigError(f"was kept in {path}, which is gone. An operator must add it again.")
         try:
             return McpServer.model_validate_json(text)
         except ValidationError:
-            raise ConfigError("has a definition that cannot be read. Add it again with --replace.") from None
+            raise ConfigError("has a definition that cannot be read. An operator must add it again.") from None
 
     def _private_file(self, name: str) -> Path:
         return self.project.state_dir / "servers" / f"{name}.json"
 
 
 def _row(name: str, server: McpServer, *, declared: bool) -> ServerRow:
-    return ServerRow(name, _address(server), None if spelled_out_credential(server) else _definition(server), declared)
+    return ServerRow(name, _address(server), None if literal_credential(server) else _definition(server), declared)
 
 
 def _definition(server: McpServer) -> dict[str, Any]:
@@ -190,6 +207,6 @@ def _present(known: Mapping[str, ServerRow]) -> dict[str, ServerRow]:
 def _find(name: str, known: Mapping[str, ServerRow]) -> ServerRow:
     present = _present(known)
     if name not in present:
-        hint = nearest(name, present) or " See `fracta registry list`."
-        raise NotFoundError(f"the registry has no server named {clip(name, 80)!r}.{hint}")
+        hint = nearest(name, present).strip() or operator_hint("See `fracta registry list`.")
+        raise NotFoundError(f"the registry has no server named {clip(name, 80)!r}.", code="unknown_server", hint=hint)
     return present[name]

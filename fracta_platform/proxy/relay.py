@@ -1,6 +1,6 @@
 """The gateway's tools on standard input and output, for a person's own MCP client.
 
-To the relay the gateway is one more backend, so it outlives a restart of the platform. The client is told when the
+To the relay the gateway is one more backend, so it outlives a restart of the platform. The client is notified when the
 list of tools changes.
 """
 
@@ -43,8 +43,8 @@ class Relay:
         self._gateway = Backend("gateway", locate, CALL_SECONDS, lambda: self._changed.set(), CHECK_SECONDS)
         self._changed = anyio.Event()
         self._subscribers = InMemorySubscriptionBus()
-        self._old_session: ServerSession | None = None
-        """A client from before 2026, which is told of changes without subscribing, once it has listed."""
+        self._legacy_session: ServerSession | None = None
+        """A client from before 2026, which is notified of changes without subscribing, once it has listed."""
 
     async def run(self) -> None:
         """Returns when the client closes our input."""
@@ -70,7 +70,7 @@ class Relay:
             raise MCPError(INTERNAL_ERROR, str(error)) from None
         finally:
             if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
-                self._old_session = context.session
+                self._legacy_session = context.session
         return ListToolsResult(tools=tools)
 
     async def _call_tool(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
@@ -89,9 +89,5 @@ class Relay:
             await self._changed.wait()
             self._changed = anyio.Event()
             await self._subscribers.publish(ToolsListChanged())
-            if self._old_session:
-                await self._old_session.send_tool_list_changed()
-
-
-async def relay(address: Callable[[], tuple[str, str]]) -> None:
-    await Relay(address).run()
+            if self._legacy_session:
+                await self._legacy_session.send_tool_list_changed()

@@ -11,12 +11,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import ErrorDetails, core_schema
+from pydantic_core import core_schema
 
 from fracta_platform.errors import BadRequestError
-from fracta_strategies.host import clip
-
-MAX_FAULTS = 10
+from fracta_strategies.host import describe_errors
 
 
 class _BriefSchema(GenerateJsonSchema):
@@ -56,10 +54,8 @@ class Arguments(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            faults = "; ".join(map(_fault, error.errors()[:MAX_FAULTS]))
-            raise BadRequestError(
-                f"Bad arguments: {faults}. This tool takes: {', '.join(declared) or 'none'}."
-            ) from None
+            errors = describe_errors(error.errors(), show_input=True)
+            raise _bad_arguments(errors, f"This tool takes: {', '.join(declared) or 'none'}.") from None
 
 
 def _as_declared(name: str, value: Any, schema: Mapping[str, Any]) -> Any:
@@ -72,14 +68,8 @@ def _as_declared(name: str, value: Any, schema: Mapping[str, Any]) -> Any:
     try:
         return json.loads(value)
     except (ValueError, RecursionError) as error:
-        raise BadRequestError(f"Bad arguments: {name} is a string that is not valid JSON ({error}).") from None
+        raise _bad_arguments(f"{name} is a string that is not valid JSON ({error})") from None
 
 
-def _fault(error: ErrorDetails) -> str:
-    where = clip(".".join(map(str, error["loc"])), 80)
-    if error["type"] == "missing":
-        return f"{where} is required"
-    if error["type"] == "extra_forbidden":
-        return f"{where} is unknown"
-    message = error["msg"].removeprefix("Value error, ")
-    return f"{where}: {message}, got {clip(repr(error['input']), 80)}" if where else message
+def _bad_arguments(reason: str, hint: str = "") -> BadRequestError:
+    return BadRequestError(f"Bad arguments: {reason}.", code="invalid_arguments", hint=hint)

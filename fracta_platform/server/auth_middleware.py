@@ -1,4 +1,4 @@
-"""The door of every HTTP service. Only the two probes get past it without a good Host, Origin and bearer token."""
+"""Authentication for every HTTP service. All requests but the two probes need a valid Host, Origin and bearer token."""
 
 import ipaddress
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fracta_platform.auth.roles import Caller
-from fracta_platform.auth.tokens import authenticate
+from fracta_platform.auth.tokens import NEW_TOKEN_HINT, authenticate
 from fracta_platform.config.settings import Endpoint
 from fracta_platform.errors import ForbiddenError, PlatformError, UnauthorizedError, UnavailableError
 from fracta_platform.store.database import Store
@@ -22,7 +22,7 @@ _MAX_ERROR_CHARACTERS = 4000
 
 
 def caller_of(scope: Scope) -> Caller:
-    """Who made a request that has passed the guard."""
+    """The caller that `AuthMiddleware` identified."""
     return cast(Caller, scope["state"]["caller"])
 
 
@@ -59,7 +59,7 @@ class AuthMiddleware:
             return JSONResponse({"status": "ready"}) if ready else error_response(UnavailableError("not ready"))
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         try:
-            self._check_site(headers.get(b"host", ""), headers.get(b"origin"))
+            self._check_host_and_origin(headers.get(b"host", ""), headers.get(b"origin"))
             caller = await self._identify(headers.get(b"authorization", ""))
         except PlatformError as error:
             return error_response(error)
@@ -73,20 +73,22 @@ class AuthMiddleware:
             return False
         return self._ready is None or self._ready()
 
-    def _check_site(self, host: str, origin: str | None) -> None:
-        """Keep web pages out. A page can point a name of its own at us, but never an address, so addresses pass."""
+    def _check_host_and_origin(self, host: str, origin: str | None) -> None:
+        """Block cross-site requests and DNS rebinding. Rebinding needs a host name, so IP addresses are allowed."""
         name = _host_name(f"//{host}")
         if name not in self._names and not (self._any_address and _is_address(name)):
             raise ForbiddenError(
-                f"this service is not {clip(host, 80)!r}. Set its `url` in fracta.yaml to use that name."
+                f"this service is not {clip(host, 80)!r}.",
+                code="unknown_host",
+                hint="Set its `url` in fracta.yaml to use that name.",
             )
         if origin is not None and _host_name(origin) not in self._names:
-            raise ForbiddenError(f"requests from the origin {clip(origin, 80)!r} are refused.")
+            raise ForbiddenError(f"requests from the origin {clip(origin, 80)!r} are refused.", code="unknown_origin")
 
     async def _identify(self, authorization: str) -> Caller:
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not token.strip():
-            raise UnauthorizedError("send `Authorization: Bearer TOKEN`. An operator can `fracta token create` one.")
+            raise UnauthorizedError("send `Authorization: Bearer TOKEN`.", hint=NEW_TOKEN_HINT)
         if self._store.embedded:
             return authenticate(self._store, token.strip())
         return await to_thread.run_sync(authenticate, self._store, token.strip())

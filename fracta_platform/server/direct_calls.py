@@ -1,8 +1,8 @@
 """A well-formed `tools/call` that asks for no progress, read and answered without the mcp library's transport.
 
 Nearly every request is one, and the transport's tasks and streams cost more than all else that the gateway does for
-it. The checks and the shape of the answer are still the library's own. Whatever fails a check is left to the
-transport, which words the refusal.
+it. The checks and the shape of the answer are still the library's own. A request that fails a check goes to the
+transport, which reports the error.
 """
 
 import json
@@ -29,7 +29,7 @@ _JSON = "application/json"
 
 
 @dataclass(frozen=True)
-class PlainCall:
+class DirectCall:
     version: str
     id: RequestId
     name: str
@@ -51,8 +51,8 @@ class PlainCall:
         return json_bytes({"jsonrpc": "2.0", "id": self.id, "result": result})
 
 
-def plain_call(headers: Headers, body: bytes) -> PlainCall | None:
-    """The call that a POST holds, if it is a plain one."""
+def direct_call(headers: Headers, body: bytes) -> DirectCall | None:
+    """The call that a POST holds, if it can skip the transport."""
     if _JSON not in headers.get("accept", "") or headers.get("content-type", "").partition(";")[0] != _JSON:
         return None
     version = headers.get(VERSION_HEADER, "")
@@ -71,11 +71,11 @@ def plain_call(headers: Headers, body: bytes) -> PlainCall | None:
         or not isinstance(classify_inbound_request(message, headers=headers), InboundModernRoute)
     ):
         return None
-    return PlainCall(version, message["id"], params["name"], params.get("arguments") or {})
+    return DirectCall(version, message["id"], params["name"], params.get("arguments") or {})
 
 
 def json_bytes(value: object) -> bytes:
-    """Half a surrogate pair, as a cut log line may hold, stays the escape that it came as."""
+    """A lone surrogate, which a truncated log line may hold, is written as an escape."""
     try:
         return pydantic_core.to_json(value)
     except pydantic_core.PydanticSerializationError:

@@ -1,4 +1,4 @@
-"""Running an HTTP service until SIGTERM. An address that cannot be had is a plain error, before anything starts."""
+"""Running an HTTP service until SIGTERM. An address that cannot be bound is a clear error, before anything starts."""
 
 import errno
 import logging
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 3  # streams never end by themselves, so a service that is stopping waits no longer for requests
-_KEEP_ALIVE_SECONDS = 75  # longer than clients keep an idle connection, so that it is they who close it
+_KEEP_ALIVE_SECONDS = 75  # longer than clients keep an idle connection, so that they close it first
 
 
 def listen(endpoint: Endpoint, name: str) -> socket.socket:
@@ -28,7 +28,9 @@ def listen(endpoint: Endpoint, name: str) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             reason = f"port {endpoint.port} is in use by another program"
         raise ConflictError(
-            f"the {name} cannot listen on {endpoint.listen}: {reason}. Change {endpoint.section}.listen in fracta.yaml."
+            f"the {name} cannot listen on {endpoint.listen}: {reason}.",
+            code="cannot_listen",
+            hint=f"Change {endpoint.section}.listen in fracta.yaml.",
         ) from None
     # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,7 +1,7 @@
 """Streamable HTTP for a set of tools, in every protocol version that the mcp library serves.
 
 No request depends on an earlier one, so any of several processes can answer it, and a restart ends no session. It must
-be mounted behind the guard, which checks Host, Origin and the token and names the caller.
+be mounted behind `AuthMiddleware`, which checks Host, Origin and the token and identifies the caller.
 """
 
 import asyncio
@@ -36,7 +36,7 @@ from starlette.types import Message, Receive, Scope, Send
 from fracta_platform.auth.roles import Role
 from fracta_platform.errors import PlatformError
 from fracta_platform.server.auth_middleware import caller_of
-from fracta_platform.server.direct_calls import VERSION_HEADER, PlainCall, plain_call
+from fracta_platform.server.direct_calls import VERSION_HEADER, DirectCall, direct_call
 from fracta_platform.server.tools import Progress, ToolSource, failure
 
 logger = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ MAX_REQUEST_BYTES = 16 * 2**20
 SESSION_HEADER = "mcp-session-id"
 CANCELLED = PlatformError("The call was cancelled.", code="cancelled")
 WATCH_AFTER_SECONDS = 0.05
-"""A call that ends sooner is not worth a task that watches for its caller to hang up."""
+"""A call that ends sooner is not worth a task that watches for a disconnect."""
 
 Context = ServerRequestContext[Any, Request]
 
@@ -69,19 +69,19 @@ class McpEndpoint:
         server.add_notification_handler("notifications/cancelled", CancelledNotificationParams, self._cancel)
         server.middleware.clear()  # No tracing: the audit records each call.
         manager = partial(StreamableHTTPSessionManager, server, stateless=True, max_request_body_size=MAX_REQUEST_BYTES)
-        self._in_json = manager(json_response=True, json_cancel_on_disconnect=True)
-        self._in_events = manager(json_response=False)
+        self._json_manager = manager(json_response=True, json_cancel_on_disconnect=True)
+        self._sse_manager = manager(json_response=False)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self._in_json.run(), self._in_events.run():
+        async with self._json_manager.run(), self._sse_manager.run():
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Only a request that asks for progress gets an event stream, because clients cap the size of one event."""
         headers, read = Headers(scope=scope), await _body_messages(receive)
         body = b"".join(message.get("body", b"") for message in read)
-        call = plain_call(headers, body) if scope["method"] == "POST" and len(body) <= MAX_REQUEST_BYTES else None
+        call = direct_call(headers, body) if scope["method"] == "POST" and len(body) <= MAX_REQUEST_BYTES else None
         # A run never lists tools, so it cannot know which arguments to repeat in headers.
         if call and (
             caller_of(scope).role is Role.RUN or call.agrees_with(headers, self._tools.input_schema(call.name))
@@ -90,21 +90,21 @@ class McpEndpoint:
             await Response(answer, media_type="application/json")(scope, receive, send)
             return
         if SESSION_HEADER not in headers and headers.get(VERSION_HEADER) not in MODERN_PROTOCOL_VERSIONS:
-            send = _with_session_label(send)
-        in_events = b'"progressToken"' in body and "text/event-stream" in headers.get("accept", "")
-        manager = self._in_events if in_events else self._in_json
-        await manager.handle_request(scope, _starting_with(read, receive), send)
+            send = _with_session_id(send)
+        wants_sse = b'"progressToken"' in body and "text/event-stream" in headers.get("accept", "")
+        manager = self._sse_manager if wants_sse else self._json_manager
+        await manager.handle_request(scope, _replay(read, receive), send)
 
-    async def _answer(self, call: PlainCall, scope: Scope, receive: Receive) -> bytes:
+    async def _answer(self, call: DirectCall, scope: Scope, receive: Receive) -> bytes:
         try:
-            with self._until_cancelled(scope, call.id) as life, _ending_on_hang_up(life, receive):
+            with self._until_cancelled(scope, call.id) as cancel_scope, _cancel_on_disconnect(cancel_scope, receive):
                 return call.answer(await self._tools.call_tool(caller_of(scope), call.name, call.arguments), self._info)
             return call.answer(failure(CANCELLED), self._info)
         except MCPError as error:
             return call.answer(error.error, self._info)
         except Exception:
             logger.exception("A tool call failed")
-            return call.answer(ErrorData(code=INTERNAL_ERROR, message="The call met a fault. See the log."), self._info)
+            return call.answer(ErrorData(code=INTERNAL_ERROR, message="Internal error. See the log."), self._info)
 
     async def _list_tools(self, context: Context, params: object) -> ListToolsResult:
         return ListToolsResult(tools=self._tools.list_tools(caller_of(_scope(context))))
@@ -125,9 +125,9 @@ class McpEndpoint:
     def _until_cancelled(self, scope: Scope, request_id: RequestId | None) -> Iterator[anyio.CancelScope]:
         key = _call_key(scope, request_id)
         try:
-            with anyio.CancelScope() as life:
-                self._cancellable[key] = life
-                yield life
+            with anyio.CancelScope() as cancel_scope:
+                self._cancellable[key] = cancel_scope
+                yield cancel_scope
         finally:
             self._cancellable.pop(key, None)
 
@@ -163,7 +163,7 @@ async def _body_messages(receive: Receive) -> list[Message]:
     return read
 
 
-def _starting_with(read: list[Message], receive: Receive) -> Receive:
+def _replay(read: list[Message], receive: Receive) -> Receive:
     async def replaying() -> Message:
         return read.pop(0) if read else await receive()
 
@@ -171,11 +171,11 @@ def _starting_with(read: list[Message], receive: Receive) -> Receive:
 
 
 @contextmanager
-def _ending_on_hang_up(life: anyio.CancelScope, receive: Receive) -> Iterator[None]:
+def _cancel_on_disconnect(cancel_scope: anyio.CancelScope, receive: Receive) -> Iterator[None]:
     async def watch() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
-        life.cancel()
+        cancel_scope.cancel()
 
     loop = asyncio.get_running_loop()
     watchers: list[asyncio.Task[None]] = []
@@ -188,15 +188,15 @@ def _ending_on_hang_up(life: anyio.CancelScope, receive: Receive) -> Iterator[No
             watcher.cancel()
 
 
-def _with_session_label(send: Send) -> Send:
+def _with_session_id(send: Send) -> Send:
     """Hand out a session id that is stored nowhere.
 
     Clients that share a token number their requests alike, and only this keeps one from cancelling another's call.
     """
 
-    async def labelling(message: Message) -> None:
+    async def send_with_id(message: Message) -> None:
         if message["type"] == "http.response.start" and message["status"] == 200:
             MutableHeaders(scope=message)[SESSION_HEADER] = uuid4().hex
         await send(message)
 
-    return labelling
+    return send_with_id

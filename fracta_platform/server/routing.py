@@ -1,4 +1,4 @@
-"""What a route is given: the services, and a caller whose role has been checked before its body is looked at."""
+"""Route dependencies and error handlers. The caller's role is checked before the request body is validated."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from fracta_platform.errors import BadRequestError, PlatformError
 from fracta_platform.server.auth_middleware import caller_of, error_response
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import FractaError
+from fracta_strategies.host import describe_errors
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,10 @@ async def _as_json(_: Request, error: Exception) -> JSONResponse:
         case PlatformError():
             return error_response(error)
         case FractaError():
-            return error_response(BadRequestError(error.message, code=str(error.code), hint=error.hint))
+            return error_response(BadRequestError(error.message, code=error.stable_code, hint=error.hint))
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, each['loc'][1:] or each['loc']))}: {each['msg']}" for each in error.errors())
-            return error_response(BadRequestError("; ".join(faults)))
+            errors = [{**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors()]  # drop "body"
+            return error_response(BadRequestError(describe_errors(errors)))
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             return JSONResponse({"error": error.detail, "code": code}, error.status_code, error.headers)

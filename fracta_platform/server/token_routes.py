@@ -1,7 +1,5 @@
 """Routes for `fracta token`. A token is shown once, when it is made."""
 
-from typing import Any
-
 from fastapi import APIRouter
 from pydantic import BaseModel
 
@@ -17,19 +15,29 @@ class NewToken(BaseModel, extra="forbid"):
     role: Role
 
 
+class CreatedToken(BaseModel):
+    name: str
+    role: Role
+    token: str
+
+
+class RevokedToken(BaseModel):
+    revoked: str
+
+
 @router.post("", status_code=201)
-def create_token(_: AsOperator, platform: Platform, new: NewToken) -> dict[str, str]:
-    return {"name": new.name, "role": new.role, "token": tokens.create_token(platform.store, new.name, new.role)}
+def create_token(_: AsOperator, platform: Platform, new: NewToken) -> CreatedToken:
+    return CreatedToken(name=new.name, role=new.role, token=tokens.create_token(platform.store, new.name, new.role))
 
 
 @router.get("")
-def list_tokens(_: AsOperator, platform: Platform) -> list[dict[str, Any]]:
+def list_tokens(_: AsOperator, platform: Platform) -> list[tokens.TokenInfo]:
     return tokens.list_tokens(platform.store)
 
 
 @router.delete("/{name}")
-def revoke_token(_: AsOperator, platform: Platform, name: str) -> dict[str, str]:
+def revoke_token(_: AsOperator, platform: Platform, name: str) -> RevokedToken:
     """Revoking this machine's operator token replaces it."""
     tokens.revoke_token(platform.store, name)
     tokens.local_token(platform.project, platform.store, Role.OPERATOR)
-    return {"revoked": name}
+    return RevokedToken(revoked=name)

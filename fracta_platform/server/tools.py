@@ -33,7 +33,7 @@ MAX_ERROR_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 200
 ERROR_META_KEY = "fracta/error"
 CUT_NOTE_BYTES = 300
-"""Kept free in a shortened reply for the words that say so."""
+"""Reserved in a shortened reply for the note that says so."""
 
 INSTRUCTIONS = (
     "To count, join or rank log rows, run a strategy instead of reading the rows: strategy_match or strategy_list "
@@ -145,7 +145,9 @@ def failure(error: FractaError) -> CallToolResult:
     The code goes in `_meta`, because clients check structured content against the tool's output schema.
     """
     text = _encodable(clip(error.text("tool"), MAX_ERROR_CHARACTERS))
-    return CallToolResult(content=[TextContent(text=text)], is_error=True, _meta={ERROR_META_KEY: {"code": error.code}})
+    return CallToolResult(
+        content=[TextContent(text=text)], is_error=True, _meta={ERROR_META_KEY: {"code": error.stable_code}}
+    )
 
 
 def unknown_tool(name: str, listed: Iterable[mcp_types.Tool]) -> CallToolResult:

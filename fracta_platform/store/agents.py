@@ -86,7 +86,7 @@ logs = sa.Table(
 @dataclass
 class Agent:
     id: str
-    """A name can be used again once its agent is gone. An id never is, so rights and mail hang on it."""
+    """A name can be used again once its agent is gone. An id never is, so rights and mail are keyed by it."""
     name: str
     parent: str
     ancestors: list[str]
@@ -102,7 +102,7 @@ class Agent:
     branch: str | None
     created_at: float
     changed_at: float
-    """When it took on its status."""
+    """When its status last changed."""
     status: str = Status.QUEUED
     reason: str | None = None
     intent: str | None = None
@@ -115,7 +115,7 @@ class Agent:
     output_tokens: int | None = None
     cost_usd: float | None = None
 
-    # The present turn, or the last one.
+    # The current turn, or the last one.
     turn: int = 0
     told: int = 0
     """How many of the waiting messages are in its prompt."""

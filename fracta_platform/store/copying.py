@@ -1,4 +1,4 @@
-"""Every row of the store, out as of one moment and in as one transaction, between any two of its databases."""
+"""Copying the store between databases: rows are read from one snapshot, and written in one transaction."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -13,24 +13,24 @@ from fracta_platform.config.roles import Kind
 from fracta_platform.store.database import Store, sqlite_engine, upsert
 from fracta_platform.store.migrations import upgrade
 from fracta_platform.store.registry import servers
-from fracta_platform.store.schema import whole_schema
+from fracta_platform.store.schema import full_schema
 from fracta_platform.store.tokens import tokens
 
 Row = dict[str, Any]
 
 _BATCH_ROWS = 200  # a row can hold megabytes of an agent's log or a stored result
-_MADE_BY_STARTING = {tokens: tokens.c.kind == Kind.LOCAL.value, servers: servers.c.declared}
+_STARTUP_ROWS = {tokens: tokens.c.kind == Kind.LOCAL.value, servers: servers.c.declared}
 """Rows that a platform writes merely by being started. A store with no others counts as empty."""
 
 
 def all_tables() -> list[sa.Table]:
-    """Each after those that it refers to."""
-    return whole_schema().sorted_tables
+    """In foreign-key order."""
+    return full_schema().sorted_tables
 
 
 @contextmanager
 def snapshot(store: Store) -> Iterator[sa.Connection]:
-    """A connection that sees the store as it is now, and holds up no writer."""
+    """A connection that sees the store as it is now, and blocks no writer."""
     with store.read() as db:
         db.exec_driver_sql("BEGIN" if store.embedded else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         db.execute(sa.select(sa.func.count()).select_from(tokens))  # both databases fix the moment at the first read
@@ -68,21 +68,21 @@ def tables_in_use(db: sa.Connection) -> list[str]:
     return [
         table.name
         for table in all_tables()
-        if db.execute(table.select().where(~_MADE_BY_STARTING.get(table, sa.false())).limit(1)).first()
+        if db.execute(table.select().where(~_STARTUP_ROWS.get(table, sa.false())).limit(1)).first()
     ]
 
 
 def lock_all(db: sa.Connection) -> None:
-    """Keep other writers out until this write ends. On SQLite every write is alone already."""
+    """Keep other writers out until this write ends. On SQLite writes are serialised already."""
     if db.dialect.name == "postgresql":
         names = map(db.dialect.identifier_preparer.format_table, all_tables())
         db.exec_driver_sql(f"LOCK TABLE {', '.join(names)} IN EXCLUSIVE MODE")
 
 
 def insert_rows(db: sa.Connection, table: sa.Table, rows: Iterable[Row]) -> int:
-    """Gives how many. Ids are kept, and new rows are numbered on from the highest."""
+    """Returns the row count. Ids are kept, and the sequence continues from the highest."""
     insert, count, remaining = upsert(db, table), 0, iter(rows)
-    if table in _MADE_BY_STARTING:
+    if table in _STARTUP_ROWS:
         insert = insert.on_conflict_do_update(index_elements=table.primary_key, set_=dict(insert.excluded.items()))
     while batch := list(islice(remaining, _BATCH_ROWS)):
         db.execute(insert, batch)

@@ -79,13 +79,13 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """A connection on which each statement sees all that was committed before it."""
-        with _plain_errors(self.engine), self.engine.connect() as db:
+        with _translate_errors(self.engine), self.engine.connect() as db:
             yield db
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[sa.Connection]:
-        """A transaction, committed when the block ends well. Writes that name the same `lock` never overlap."""
-        with self._turn(), self.read() as db:
+        """A transaction, committed unless the block raises. Writes that name the same `lock` never overlap."""
+        with self._writer_lock(), self.read() as db:
             db.exec_driver_sql(
                 "BEGIN IMMEDIATE" if self.embedded else f"BEGIN; SET LOCAL lock_timeout='{LOCK_SECONDS}s'"
             )
@@ -95,13 +95,15 @@ class Store:
             db.commit()
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Queue this process's SQLite writers, whom SQLite itself would make sleep and retry."""
+    def _writer_lock(self) -> Iterator[None]:
+        """Queue this process's SQLite writers. SQLite's own busy handler would sleep and retry."""
         if not self.embedded:
             yield
             return
         if not self._writing.acquire(timeout=LOCK_SECONDS):
-            raise UnavailableError(f"the state store was busy for {LOCK_SECONDS} s. Try again.")
+            raise UnavailableError(
+                f"the state store was busy for {LOCK_SECONDS} s.", code="store_busy", hint="Try again."
+            )
         try:
             yield
         finally:
@@ -131,8 +133,9 @@ class Store:
                 if error.connection_invalidated:
                     raise
                 raise ConflictError(
-                    f"the state store could not be set up: {_first_line(error)}. "
-                    "It needs a database of its own, in which it may create tables."
+                    f"the state store could not be set up: {_first_line(error)}.",
+                    code="migration_failed",
+                    hint="It needs a database of its own, in which it may create tables.",
                 ) from None
 
 
@@ -142,7 +145,7 @@ def _for_sqlite(query: sa.Select[*tuple[Any, ...]]) -> str:
 
 
 def hold_lock(db: sa.Connection, name: str) -> None:
-    """Keep other holders of `name` out until this write ends. On SQLite every write is alone already."""
+    """Keep other holders of `name` out until this write ends. On SQLite writes are serialised already."""
     if db.dialect.name == "postgresql":
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
@@ -188,13 +191,13 @@ def sqlite_engine(path: Path) -> sa.Engine:
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # Changing the journal mode does not wait for other connections, so those who start together take turns.
+        # Changing the journal mode does not wait for other connections, so processes that start together take a lock.
         with file_lock(path.with_name(f"{path.name}.lock"), LOCK_SECONDS), engine.connect() as db:
             path.chmod(0o600)
             db.exec_driver_sql("PRAGMA journal_mode=WAL")
     except (OSError, sa.exc.DatabaseError) as error:
         cause = full_disk(path) or f"{getattr(error, 'orig', error)}."
-        raise UnavailableError(f"cannot open the state store {path}: {cause}") from None
+        raise UnavailableError(f"cannot open the state store {path}: {cause}", code="store_unavailable") from None
     return engine
 
 
@@ -218,13 +221,13 @@ def postgres_engine(dsn: str) -> sa.Engine:
 
 
 @contextmanager
-def _plain_errors(engine: sa.Engine) -> Iterator[None]:
+def _translate_errors(engine: sa.Engine) -> Iterator[None]:
     try:
         yield
     except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
         file = engine.url.database  # only a SQLite engine has one
         cause = (file and full_disk(Path(file))) or _first_line(error)
-        raise UnavailableError(f"the state store cannot be used just now: {cause}") from None
+        raise UnavailableError(f"the state store cannot be used just now: {cause}", code="store_unavailable") from None
     except sa.exc.DataError as error:
         raise BadRequestError(f"the state store cannot hold this value: {_first_line(error)}") from None
 

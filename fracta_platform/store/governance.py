@@ -28,7 +28,7 @@ runs = sa.Table(
     sa.Index(None, "name", "id"),
 )
 
-# The scores are kept up as each run ends, so nothing but `fracta runs` ever reads the history.
+# The scores are updated as each run ends, so nothing but `fracta runs` ever reads the history.
 trust = sa.Table(
     "strategy_trust",
     metadata,

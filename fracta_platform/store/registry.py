@@ -32,7 +32,7 @@ class ServerRow:
     address: str
     """Its command or host, without arguments or credentials."""
     definition: dict[str, Any] | None
-    """None where it spells out a credential, and so is read from a file."""
+    """None where it contains a literal credential, and so is read from a file."""
     declared: bool
     """Whether the definition is that of fracta.yaml."""
     seed: str | None = None

@@ -1,4 +1,4 @@
-"""Every table of the store, for whatever has to go through them all."""
+"""Every table of the store, for backups and schema checks."""
 
 import importlib
 import pkgutil
@@ -9,8 +9,8 @@ from fracta_platform import store
 from fracta_platform.store.database import metadata
 
 
-def whole_schema() -> sa.MetaData:
-    """`metadata`, once each area's module has put its tables in."""
+def full_schema() -> sa.MetaData:
+    """`metadata`, with every module's tables registered."""
     for module in pkgutil.iter_modules(store.__path__, f"{store.__name__}."):
         importlib.import_module(module.name)
     return metadata

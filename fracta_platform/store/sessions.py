@@ -36,4 +36,4 @@ session_results = sa.Table(
     sa.Column("session_id", sa.Text, sa.ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
     sa.Column("content", sa.Text, nullable=False),
 )
-"""The whole result of a run whose answer had to be shortened."""
+"""The complete result of a run whose answer had to be shortened."""

@@ -1,4 +1,4 @@
-"""The tokens that are good now. Only hashes are kept, and revoking a token deletes its row."""
+"""The tokens that are valid now. Only hashes are kept, and revoking a token deletes its row."""
 
 import sqlalchemy as sa
 

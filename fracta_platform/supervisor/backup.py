@@ -1,6 +1,6 @@
 """Backups: a ZIP file with a manifest, and each table and each part of the graph as JSON Lines.
 
-A backup is taken beside a running platform, and appears whole or not at all. A restore changes nothing in the SQL store
+A backup is taken beside a running platform, and appears complete or not at all. A restore changes nothing in the SQL store
 unless all of it succeeds, and never overwrites data.
 """
 
@@ -31,7 +31,7 @@ from fracta_platform.store import copying
 from fracta_platform.store.database import open_store
 from fracta_platform.store.migrations import revisions
 from fracta_platform.store.registry import all_servers
-from fracta_platform.supervisor.record import Record
+from fracta_platform.supervisor.record import SupervisorRecord
 from fracta_platform.util.times import iso_time
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import counted, listing, open_graph
@@ -54,7 +54,7 @@ class Manifest(BaseModel):
 
 
 @dataclass
-class Copied:
+class BackupSummary:
     """What a backup or a restore held."""
 
     rows: dict[str, int]
@@ -62,9 +62,11 @@ class Copied:
     warnings: list[str] = field(default_factory=list)
 
 
-def back_up(project: Project, path: Path, *, with_graph: bool = True) -> Copied:
+def back_up(project: Project, path: Path, *, with_graph: bool = True) -> BackupSummary:
     if os.path.lexists(path):
-        raise ConflictError(f"{path} exists, and a backup overwrites nothing. Choose another name.")
+        raise ConflictError(
+            f"{path} exists, and a backup overwrites nothing.", code="file_exists", hint="Choose another name."
+        )
     if not project.has_store:
         raise NotFoundError(f"there is nothing to back up: the platform has never run in {project.root}.")
     with open_store(project) as store, _new_archive(path) as archive, copying.snapshot(store) as db:
@@ -78,29 +80,36 @@ def back_up(project: Project, path: Path, *, with_graph: bool = True) -> Copied:
         for table in copying.all_tables():
             manifest.rows[table.name] = _write_lines(archive, f"tables/{table.name}", copying.rows_of(db, table))
         archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
-        return Copied(manifest.rows, manifest.graph, _servers_left_out(db))
+        return BackupSummary(manifest.rows, manifest.graph, _servers_left_out(db))
 
 
-def restore(project: Project, path: Path, *, with_graph: bool = True) -> Copied:
+def restore(project: Project, path: Path, *, with_graph: bool = True) -> BackupSummary:
     try:
         with ZipFile(path) as archive:
             return _restore(project, archive, _manifest_of(archive, path), with_graph)
     except OSError as error:
         raise BadRequestError(f"cannot read {path}: {error.strerror}.") from None
     except _DAMAGE:
-        raise BadRequestError(f"{path} is damaged, or is not a file that `fracta backup` wrote.") from None
+        raise BadRequestError(
+            f"{path} is damaged, or is not a file that `fracta backup` wrote.", code="invalid_backup"
+        ) from None
 
 
-def _restore(project: Project, archive: ZipFile, manifest: Manifest, with_graph: bool) -> Copied:
-    copied = Copied({}, manifest.graph if with_graph else None)
+def _restore(project: Project, archive: ZipFile, manifest: Manifest, with_graph: bool) -> BackupSummary:
+    copied = BackupSummary({}, manifest.graph if with_graph else None)
     if copied.graph is not None and not _has_graph(project):
-        raise ConflictError("the backup holds a graph, and this project has none. Set one up, or pass --no-graph.")
+        raise ConflictError(
+            "the backup holds a graph, and this project has none.",
+            code="no_graph",
+            hint="Set one up, or pass --no-graph.",
+        )
     with open_store(project) as store, _current_rows(project, archive, manifest) as rows_of, store.write() as db:
         copying.lock_all(db)
         if in_use := copying.tables_in_use(db):
             raise ConflictError(
-                f"the state store is not empty (it has {listing(in_use)}), and a restore overwrites nothing. "
-                "Point runtime.state at a new database, or restore in a new folder."
+                f"the state store is not empty (it has {listing(in_use)}), and a restore overwrites nothing.",
+                code="store_not_empty",
+                hint="Point runtime.state at a new database, or restore in a new folder.",
             )
         for table in copying.all_tables():
             rows = rows_of(table) if store.embedded else _without_nul(rows_of(table), table, copied.warnings)
@@ -115,7 +124,7 @@ def _restore(project: Project, archive: ZipFile, manifest: Manifest, with_graph:
 def _current_rows(
     project: Project, archive: ZipFile, manifest: Manifest
 ) -> Iterator[Callable[[sa.Table], Iterator[copying.Row]]]:
-    """Gives each table's rows in today's schema. Those of an older one go through its migrations first."""
+    """Yields a reader of each table's rows in the current schema. An older backup is migrated first."""
 
     def saved(table: sa.Table) -> Iterator[copying.Row]:
         return _read_lines(archive, f"tables/{table.name}", manifest.rows[table.name])
@@ -149,15 +158,16 @@ def _manifest_of(archive: ZipFile, path: Path) -> Manifest:
     manifest = Manifest.model_validate_json(archive.read(_MANIFEST))
     if manifest.format not in _FORMATS or manifest.schema_revision not in revisions():
         raise ConflictError(
-            f"{path} was written by fracta {manifest.fracta_version}, which is newer than this one. "
-            "Restore it with that version, or a later one."
+            f"{path} was written by fracta {manifest.fracta_version}, which is newer than this one.",
+            code="newer_schema",
+            hint="Restore it with that version, or a later one.",
         )
     return manifest
 
 
 @contextmanager
 def _new_archive(path: Path) -> Iterator[ZipFile]:
-    """Readable by its owner alone, and given its name only once it is whole and on disk."""
+    """Readable by its owner alone, and given its name only once it is complete and on disk."""
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".fracta-backup-") as folder:
             draft = Path(folder, path.name)
@@ -211,8 +221,8 @@ def _has_graph(project: Project) -> bool:
 
 
 def _graph_url(project: Project) -> str | None:
-    """That of the graph's server, unless it is the embedded one and the platform is down."""
-    location, record = locate_graph(project), Record.read(project)
+    """The graph server's URL, unless it is the embedded one and the platform is down."""
+    location, record = locate_graph(project), SupervisorRecord.read(project)
     served = location and (not location.embedded or (record and record.supervisor.alive()))
     return location.url if location and served else None
 

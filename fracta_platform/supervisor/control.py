@@ -1,4 +1,4 @@
-"""Starting, stopping and looking at the supervisor from another process."""
+"""Starting, stopping and inspecting the supervisor from another process."""
 
 import subprocess
 import threading
@@ -10,7 +10,7 @@ from fracta_platform.config.graph_location import embedded_url_file
 from fracta_platform.config.project import Project
 from fracta_platform.errors import UnavailableError
 from fracta_platform.supervisor.parts import GATEWAY, GRAPH, command_for, end_parts, is_ready
-from fracta_platform.supervisor.record import PartRecord, Record, config_digest, log_file, record_file
+from fracta_platform.supervisor.record import PartRecord, SupervisorRecord, config_digest, log_file, record_file
 from fracta_platform.util.disks import full_disk, require_space
 from fracta_platform.util.files import file_lock, read_if_there
 from fracta_platform.util.processes import end_alone
@@ -21,9 +21,9 @@ _POLL_SECONDS = 0.05
 
 
 def ensure_up(project: Project) -> bool:
-    """Return once the platform is ready, and say whether it had to be started. Any number may ask at once."""
+    """Wait until the platform is ready. Returns whether it had to be started. Concurrent calls are safe."""
     with file_lock(project.state_dir / "up.lock", _UP_SECONDS):
-        record = Record.read(project)
+        record = SupervisorRecord.read(project)
         if record and record.supervisor.alive():
             _wait_until_ready(project, record.supervisor.pid, record.supervisor.alive)
             return False
@@ -43,14 +43,14 @@ def ensure_up(project: Project) -> bool:
 
 
 def bring_down(project: Project) -> bool:
-    """End the supervisor and its parts, also those of one that was killed. Says whether any was running."""
-    record = Record.read(project)
+    """End the supervisor and its parts, also those of one that was killed. Returns whether any was running."""
+    record = SupervisorRecord.read(project)
     if record is None:
         return False
     processes = [record.supervisor, *(part.process for part in record.parts.values())]
     was_running = any(process and process.alive() for process in processes)
     end_alone(record.supervisor, _DOWN_SECONDS)
-    end_parts((Record.read(project) or record).parts)
+    end_parts((SupervisorRecord.read(project) or record).parts)
     for path in (record_file(project), project.control_plane_file, embedded_url_file(project)):
         path.unlink(missing_ok=True)
     return was_running
@@ -58,7 +58,7 @@ def bring_down(project: Project) -> bool:
 
 def status_of(project: Project) -> dict[str, Any]:
     """It does not read the configuration, so it works when that is broken."""
-    record = Record.read(project)
+    record = SupervisorRecord.read(project)
     if record is None or not record.supervisor.alive():
         return {"running": False, "ready": False, "root": str(project.root), "parts": []}
     parts = [_part_status(project, name, part) for name, part in record.parts.items()]
@@ -91,17 +91,17 @@ def _part_status(project: Project, name: str, part: PartRecord) -> dict[str, Any
 def _wait_until_ready(project: Project, pid: int, alive: Callable[[], bool]) -> None:
     deadline = time.monotonic() + _UP_SECONDS
     while time.monotonic() < deadline:
-        living, record = alive(), Record.read(project)
+        running, record = alive(), SupervisorRecord.read(project)
         ours = record if record and record.supervisor.pid == pid else None
-        if not living:
+        if not running:
             fallback = f"the platform ended while it was starting. See {log_file(project, 'supervisor')}"
             raise UnavailableError((ours and ours.error) or full_disk(project.state_dir) or fallback)
-        if ours and ours.started and not _awaited(project, ours):
+        if ours and ours.started and not _unready_parts(project, ours):
             return
         require_space(project.state_dir)
         time.sleep(_POLL_SECONDS)
     raise UnavailableError(f"the platform was not ready in {_UP_SECONDS:g} s. See `fracta status`.")
 
 
-def _awaited(project: Project, record: Record) -> list[str]:
+def _unready_parts(project: Project, record: SupervisorRecord) -> list[str]:
     return [name for name, part in record.parts.items() if name != GRAPH and not is_ready(name, part, project)]

@@ -1,4 +1,4 @@
-"""`fracta doctor`: what would stop this project from working, each fault with its mend.
+"""`fracta doctor`: what would stop this project from working, and how to fix it.
 
 Every check runs whatever the others found. None changes the store or runs a strategy or an agent.
 """
@@ -19,7 +19,7 @@ from fracta_platform.config.graph_location import embeds_graph, locate_graph
 from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand, reveal_all
 from fracta_platform.errors import ConfigError
-from fracta_platform.proxy.registry import Registered, Registry
+from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.http_server import listen
 from fracta_platform.store.database import Store, connect_store
 from fracta_platform.store.migrations import is_current
@@ -35,14 +35,14 @@ _MAX_PROBLEMS = 10
 
 @dataclass(frozen=True)
 class Finding:
-    """An error stops the platform or a backend from working. A warning, only something that may not be wanted."""
+    """An error stops the platform or a backend from working. A warning may be harmless."""
 
     check: str
     status: Literal["ok", "warning", "error"]
     detail: str
 
 
-def examine(project: Project) -> Iterator[Finding]:
+def run_checks(project: Project) -> Iterator[Finding]:
     try:
         warnings = project.warnings
     except ConfigError as error:
@@ -74,7 +74,7 @@ def _disk(project: Project) -> Iterator[Finding]:
 
 
 def _ports(project: Project) -> Iterator[Finding]:
-    """While the platform runs, its parts hold the ports and are looked at instead."""
+    """While the platform runs, its parts hold the ports and are checked instead."""
     report = status_of(project)
     if report.get("config_changed"):
         yield Finding("configuration", "warning", "it has changed since the start. Run: fracta down && fracta up")
@@ -155,7 +155,7 @@ def _backends(project: Project) -> Iterator[Finding]:
     backends = _registered(project)
     found: dict[str, Finding] = {}
 
-    async def probe(backend: Registered) -> None:
+    async def probe(backend: RegisteredServer) -> None:
         found[backend.name] = await _probe(project, backend)
 
     async def probe_all() -> None:
@@ -167,37 +167,37 @@ def _backends(project: Project) -> Iterator[Finding]:
     yield from (found[name] for name in backends)
     for name, source in project.config.sources.items():
         if source.mcp_server and source.mcp_server not in backends:
-            mend = nearest(source.mcp_server, backends) or " Add it under mcp_servers."
-            yield Finding(f"source {name}", "warning", f"there is no server named {source.mcp_server!r}.{mend}")
+            hint = nearest(source.mcp_server, backends) or " Add it under mcp_servers."
+            yield Finding(f"source {name}", "warning", f"there is no server named {source.mcp_server!r}.{hint}")
 
 
-async def _probe(project: Project, backend: Registered) -> Finding:
+async def _probe(project: Project, backend: RegisteredServer) -> Finding:
     check = f"server {backend.name}"
     try:
         async with connect(backend.locate()) as connection:
             tools = [tool.name for tool in await connection.list_tools()]
     except FractaError as error:
-        return Finding(check, "error", f"{error}\nMend its entry, or take it out with `fracta registry remove`.")
+        return Finding(check, "error", f"{error}\nFix its entry, or take it out with `fracta registry remove`.")
     if idle := backend.idle_patterns(tools):
         return Finding(check, "warning", f"its tool_policy names {listing(idle)}, but its tools are {listing(tools)}.")
     for name, source in project.config.sources.items():
         if source.mcp_server == backend.name and source.mcp_tool and source.mcp_tool not in tools:
-            mend = nearest(source.mcp_tool, tools) or f" It has: {listing(tools)}."
-            return Finding(check, "warning", f"it has no tool {source.mcp_tool!r}, which the source {name} uses.{mend}")
+            hint = nearest(source.mcp_tool, tools) or f" It has: {listing(tools)}."
+            return Finding(check, "warning", f"it has no tool {source.mcp_tool!r}, which the source {name} uses.{hint}")
     return Finding(check, "ok", counted(len(tools), "tool"))
 
 
-def _registered(project: Project) -> dict[str, Registered]:
-    """Those of the registry that an operator added, and those of fracta.yaml as it is now."""
+def _registered(project: Project) -> dict[str, RegisteredServer]:
+    """The servers that an operator added, and those in the current fracta.yaml."""
     declared = project.config.mcp_servers.servers
-    backends = {name: Registered(name, project.root, server) for name, server in declared.items()}
+    backends = {name: RegisteredServer(name, project.root, server) for name, server in declared.items()}
     if project.has_store:
-        with suppress(FractaError), connect_store(project) as store:  # the store's own check reports its faults
+        with suppress(FractaError), connect_store(project) as store:  # the store's own check reports its errors
             backends |= _added(project, store)
     return backends
 
 
-def _added(project: Project, store: Store) -> dict[str, Registered]:
+def _added(project: Project, store: Store) -> dict[str, RegisteredServer]:
     with store.read() as db:
         if not is_current(db):
             return {}

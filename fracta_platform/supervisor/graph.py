@@ -1,4 +1,4 @@
-"""The embedded FalkorDB as a part: it lasts as long as its server is sound, so the supervisor sees when it is not."""
+"""The embedded FalkorDB as a part: it exits when its server fails, so that the supervisor restarts it."""
 
 import signal
 import sys

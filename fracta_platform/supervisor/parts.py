@@ -31,7 +31,7 @@ _STOP_SECONDS = 10.0  # covers a service's wait for open requests, and then for 
 
 
 def run_part(name: str, project: Project) -> None:
-    """Be one part, until SIGTERM."""
+    """Run one part, until SIGTERM."""
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%SZ")
     logging.getLogger("fracta_platform").setLevel(logging.INFO)
@@ -72,7 +72,7 @@ def end_parts(parts: Mapping[str, PartRecord]) -> None:
 
 
 def end_part(name: str, process: ProcessId) -> None:
-    """The control plane's children are agents, which work on without it."""
+    """The control plane's children are agents, which keep running without it."""
     end_service(process, _STOP_SECONDS, spare_other_groups=name == CONTROL_PLANE)
 
 

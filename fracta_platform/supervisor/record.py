@@ -21,7 +21,7 @@ class PartRecord:
 
 
 @dataclass
-class Record:
+class SupervisorRecord:
     supervisor: ProcessId
     config_digest: str = ""
     parts: dict[str, PartRecord] = field(default_factory=dict)

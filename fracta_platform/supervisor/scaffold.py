@@ -52,7 +52,7 @@ strategy:
 
 
 def initialise(root: Path, config: Path | None = None) -> list[Path]:
-    """Gives what it made. The state folder holds a .gitignore of its own, so the project's is left alone."""
+    """Returns the paths that it created. The state folder holds a .gitignore of its own, so the project's is left alone."""
     project, path, made = Project(root), config or root / CONFIG_NAME, []
     try:
         root.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """The process that keeps the parts running.
 
-A part that dies before the platform has been ready stops the start, and its last words are the error. One that dies
-later is started again, ever more slowly but without end. Only the graph may fail to start: all else works without it.
+A part that dies before the platform has been ready stops the start, and its last log line is the error. One that dies
+later is restarted with exponential backoff, indefinitely. Only the graph may fail to start: all else works without it.
 Once the platform is up, nothing that the supervisor fails to write stops it.
 """
 
@@ -19,7 +19,7 @@ from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError, UnavailableError
 from fracta_platform.server.http_server import listen
 from fracta_platform.supervisor.parts import GRAPH, command_for, end_part, end_parts, is_ready, planned_parts
-from fracta_platform.supervisor.record import PartRecord, Record, config_digest, log_file, record_file
+from fracta_platform.supervisor.record import PartRecord, SupervisorRecord, config_digest, log_file, record_file
 from fracta_platform.util.disks import full_disk, naming_full_disk, require_space
 from fracta_platform.util.files import file_lock
 from fracta_platform.util.processes import ProcessId
@@ -30,9 +30,9 @@ logger = logging.getLogger(__name__)
 
 START_SECONDS = 150.0  # a large graph is replayed from its log at start
 _TICK_SECONDS = 0.1
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
-_STEADY_SECONDS = 30.0  # a part that lasted this long was in no crash loop, so the pauses start over
-_LONGEST_LOG = 10 * 2**20
+_MIN_BACKOFF, _MAX_BACKOFF = 0.1, 10.0
+_STABLE_SECONDS = 30.0  # a part that lasted this long is not in a crash loop, so the backoff is reset
+_MAX_LOG_BYTES = 10 * 2**20
 
 
 @dataclass
@@ -43,7 +43,7 @@ class _Child:
     process: subprocess.Popen[bytes] | None = None
     since: float = 0.0
     """When it was started, or when it died."""
-    pause: float = 0.0
+    backoff: float = 0.0
     log_start: int = 0
 
     def start(self) -> None:
@@ -59,20 +59,20 @@ class _Child:
             )
         self.record.process, self.since = ProcessId.of(self.process.pid), time.monotonic()
 
-    def tend(self) -> bool:
-        """Clear up after it if it has died, or start it if its pause is over. Says whether anything changed."""
+    def poll(self) -> bool:
+        """Clean up if it has died, or start it if its backoff is over. Returns whether anything changed."""
         if self.process is None:
-            if time.monotonic() < self.since + self.pause:
+            if time.monotonic() < self.since + self.backoff:
                 return False
             try:
                 self.start()
                 self.record.restarts += 1
             except (OSError, UnavailableError) as error:
-                self.record.last_error, self.since, self.pause = str(error), time.monotonic(), _LONGEST_PAUSE
+                self.record.last_error, self.since, self.backoff = str(error), time.monotonic(), _MAX_BACKOFF
         elif (code := self.process.poll()) is not None:
             self.stop()
-            steady = time.monotonic() - self.since > _STEADY_SECONDS
-            self.pause = _FIRST_PAUSE if steady else min(max(1.5 * self.pause, _FIRST_PAUSE), _LONGEST_PAUSE)
+            stable = time.monotonic() - self.since > _STABLE_SECONDS
+            self.backoff = _MIN_BACKOFF if stable else min(max(1.5 * self.backoff, _MIN_BACKOFF), _MAX_BACKOFF)
             self.record.last_error, self.since = self._cause(code), time.monotonic()
             logger.warning("the %s ended: %s", self.name, self.record.last_error)
         else:
@@ -90,14 +90,14 @@ class _Child:
         if code < 0:
             return f"it was killed by signal {-code}"
         path = log_file(self.project, self.name)
-        if full := full_disk(path):  # its last words could not be logged
+        if full := full_disk(path):  # its error could not be logged
             return full
-        said = path.read_bytes()[self.log_start :].decode(errors="replace").strip() if path.exists() else ""
-        return clip(said.rpartition("\n")[2], 1000) or f"it exited with code {code}"
+        output = path.read_bytes()[self.log_start :].decode(errors="replace").strip() if path.exists() else ""
+        return clip(output.rpartition("\n")[2], 1000) or f"it exited with code {code}"
 
     def _trim_log(self) -> None:
         path = log_file(self.project, self.name)
-        if path.exists() and path.stat().st_size > _LONGEST_LOG:
+        if path.exists() and path.stat().st_size > _MAX_LOG_BYTES:
             with suppress(OSError):  # with no room for the older lines, they are dropped
                 shutil.copyfile(path, path.with_suffix(".log.1"))
             with suppress(OSError):
@@ -114,10 +114,14 @@ def serve(project: Project) -> None:
         try:
             stack.enter_context(file_lock(project.state_dir / "supervisor.lock", seconds=1))
         except UnavailableError:
-            raise ConflictError(f"the platform is running in {project.root} already. See `fracta status`.") from None
-        if earlier := Record.read(project):
+            raise ConflictError(
+                f"the platform is running in {project.root} already.",
+                code="already_running",
+                hint="See `fracta status`.",
+            ) from None
+        if earlier := SupervisorRecord.read(project):
             end_parts(earlier.parts)
-        record = Record(ProcessId.of(os.getpid()), config_digest(project), planned_parts(project))
+        record = SupervisorRecord(ProcessId.of(os.getpid()), config_digest(project), planned_parts(project))
         record.save(project)
         try:
             _supervise(project, record, stop)
@@ -128,7 +132,7 @@ def serve(project: Project) -> None:
         record_file(project).unlink(missing_ok=True)
 
 
-def _supervise(project: Project, record: Record, stop: threading.Event) -> None:
+def _supervise(project: Project, record: SupervisorRecord, stop: threading.Event) -> None:
     project.config.check_variables()
     with listen(project.config.gateway, "gateway"), listen(project.config.control_plane_api, "control plane"):
         pass
@@ -138,9 +142,9 @@ def _supervise(project: Project, record: Record, stop: threading.Event) -> None:
             child.start()
         record.save(project)
         deadline, saved = time.monotonic() + START_SECONDS, True
-        # A project whose state folder has been deleted can no longer be told to go down.
+        # A project whose state folder has been deleted can no longer be stopped by `fracta down`.
         while not stop.wait(_TICK_SECONDS) and record_file(project).exists():
-            changed = [child for child in children if child.tend()]
+            changed = [child for child in children if child.poll()]
             if not record.started and _has_started(project, record, deadline):
                 record.started, changed = True, children
                 logger.info("fracta is up: the gateway is at %s/mcp", project.gateway_url)
@@ -151,7 +155,7 @@ def _supervise(project: Project, record: Record, stop: threading.Event) -> None:
             child.stop()
 
 
-def _try_to_save(project: Project, record: Record) -> bool:
+def _try_to_save(project: Project, record: SupervisorRecord) -> bool:
     try:
         record.save(project)
     except (OSError, UnavailableError):
@@ -159,7 +163,7 @@ def _try_to_save(project: Project, record: Record) -> bool:
     return True
 
 
-def _has_started(project: Project, record: Record, deadline: float) -> bool:
+def _has_started(project: Project, record: SupervisorRecord, deadline: float) -> bool:
     for name, part in record.parts.items():
         if part.last_error and name != GRAPH:
             raise UnavailableError(f"the {name} did not start: {part.last_error}\nSee {log_file(project, name)}")

@@ -19,7 +19,11 @@ def is_current(db: sa.Connection) -> bool:
         return False
     revision = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
     if revision is not None and revision not in revisions():
-        raise ConflictError(f"the state store was written by a newer fracta (schema {revision}). Upgrade this one.")
+        raise ConflictError(
+            f"the state store was written by a newer fracta (schema {revision}).",
+            code="newer_schema",
+            hint="Upgrade this one.",
+        )
     return bool(revision == revisions()[-1])
 
 

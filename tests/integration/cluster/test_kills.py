@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from fracta_platform.supervisor.record import Record
+from fracta_platform.supervisor.record import SupervisorRecord
 from fracta_strategies import FractaError
 from tests.support.projects import running_platform
 from tests.support.swarm import Api, make_repository, swarm_project, until
@@ -84,7 +84,7 @@ def test_graph_writes_outlive_twenty_kills_of_the_graph_and_of_the_whole_platfor
             for kill in range(20):
                 await_writes()
                 whole = kill % 4 == 3
-                top = Record.read(platform.project).supervisor.pid if whole else platform.part("graph")["pid"]
+                top = SupervisorRecord.read(platform.project).supervisor.pid if whole else platform.part("graph")["pid"]
                 for process in [*psutil.Process(top).children(recursive=True), psutil.Process(top)]:
                     with suppress(psutil.NoSuchProcess):
                         process.kill()

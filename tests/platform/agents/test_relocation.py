@@ -7,7 +7,7 @@ import pytest
 
 from fracta_platform.config.project import load_project
 from fracta_platform.supervisor.control import bring_down, status_of
-from fracta_platform.supervisor.record import PartRecord, Record
+from fracta_platform.supervisor.record import PartRecord, SupervisorRecord
 from fracta_platform.util.processes import ProcessId
 from tests.support.swarm import git, make_repository, running_swarm, swarm_project
 
@@ -94,7 +94,7 @@ def test_down_in_a_copy_does_not_stop_the_original(tmp_path, first_release):
     project = swarm_project(tmp_path / "original")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as supervisor:
         parts = {"runner": PartRecord(str(project.runner_socket))}
-        Record(ProcessId.of(supervisor.pid), parts=parts).save(project)
+        SupervisorRecord(ProcessId.of(supervisor.pid), parts=parts).save(project)
         project.control_plane_file.write_text(project.control_plane_url)
         if first_release:
             project.state_path("location.json").unlink(missing_ok=True)

@@ -146,12 +146,12 @@ def test_in_an_event_stream_such_text_is_marked_and_the_rest_arrives(gateway):
 
 @pytest.mark.parametrize("version", ["2025-03-26", "2025-11-25", "2026-07-28"])
 @pytest.mark.parametrize("tool", ["web.rich", "local.structured", "local.quota", "local.refuses", "local.stamped"])
-def test_a_plain_call_is_answered_exactly_as_the_librarys_transport_would(gateway, monkeypatch, version, tool):
+def test_a_direct_call_is_answered_exactly_as_the_librarys_transport_would(gateway, monkeypatch, version, tool):
     params = {"name": tool, "arguments": {"q": "x"}} | ({"_meta": ENVELOPE} if version == "2026-07-28" else {})
     with monkeypatch.context() as patched:
         patched.setattr(StreamableHTTPSessionManager, "handle_request", None)
         plain = post(gateway, version, "tools/call", params)
-    monkeypatch.setattr(mcp_endpoint, "plain_call", lambda *_: None)
+    monkeypatch.setattr(mcp_endpoint, "direct_call", lambda *_: None)
     library = post(gateway, version, "tools/call", params)
     assert (plain.status_code, plain.json()) == (library.status_code, library.json())
     assert "scripted" not in plain.text

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fracta_platform.config.settings import McpServer
-from fracta_platform.proxy.credentials import spelled_out_credential
+from fracta_platform.proxy.credentials import literal_credential
 from fracta_platform.proxy.monitoring import monitoring
 from fracta_platform.proxy.registry import Registry
 from tests.support.gateway import running_gateway
@@ -82,7 +82,7 @@ def test_a_mistake_on_the_command_line_is_named_and_changes_nothing(control_plan
     assert [server["address"] for server in cli("registry", "list", "--json").json()] == [sys.executable]
 
 
-def test_a_spelled_out_credential_reaches_its_backend_and_never_the_store(gateway, cli, siem, project, tmp_path):
+def test_a_literal_credential_reaches_its_backend_and_never_the_store(gateway, cli, siem, project, tmp_path):
     printed = cli("registry", "add", "siem", "--env", f"API_KEY={SECRET}", *siem)
     gateway.await_backends("siem")
     assert events(tmp_path / "siem", "start")[0]["env"] == {"API_KEY": SECRET}
@@ -109,7 +109,7 @@ def test_a_spelled_out_credential_reaches_its_backend_and_never_the_store(gatewa
     ],
 )
 def test_a_credential_is_told_from_a_reference_to_one(server, where):
-    assert spelled_out_credential(McpServer.model_validate(server)) == where
+    assert literal_credential(McpServer.model_validate(server)) == where
 
 
 def test_an_import_adds_every_server_or_none(control_plane, cli, tmp_path):
@@ -123,7 +123,7 @@ def test_an_import_adds_every_server_or_none(control_plane, cli, tmp_path):
     assert [each["address"] for each in cli("registry", "list", "--json").json()][:2] == ["newer", "b"]
 
 
-def test_a_catalog_lists_server_files_and_a_fault_in_one_is_named(control_plane, cli, tmp_path):
+def test_a_catalog_lists_server_files_and_an_error_in_one_is_named(control_plane, cli, tmp_path):
     catalog = tmp_path / "catalog.yaml"
     catalog.write_text(json.dumps({"servers": [{"id": "a", "path": "a.yaml"}]}))
     assert "a.yaml" in cli("registry", "import", catalog).err

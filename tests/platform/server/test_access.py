@@ -54,6 +54,7 @@ ROUTES = {
         (AGENT, "GET strategies, GET strategies/x/history, GET runs"),
         (AUTHOR, "POST agents/x/merge"),
         (OPERATOR, "GET tokens, POST tokens, DELETE tokens/x, GET audit, GET graph/export, POST graph/import"),
+        (OPERATOR, "GET graph/history, POST graph/undo"),
         (OPERATOR, "GET registry/servers, POST registry/servers, DELETE registry/servers/x"),
         (OPERATOR, "GET registry/status, POST registry/tools"),
         (OPERATOR, "POST strategies/x/promote, POST strategies/x/deprecate, POST strategies/x/restore"),
@@ -67,7 +68,7 @@ ROUTES = {
 SERVICES = pytest.mark.parametrize("service", ["gateway", "control plane"])
 
 
-class Doors:
+class RunningServices:
     def __init__(self, gateway, control_plane_url):
         self.gateway, self.urls = gateway, {"gateway": gateway.url, "control plane": control_plane_url}
         store = gateway.store
@@ -100,7 +101,7 @@ class Doors:
 
 
 @pytest.fixture(scope="module")
-def doors(tmp_path_factory):
+def services(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     servers = {"logs": {"local": scripted(root / "logs", {"search": {"json": []}})}}
     project = write_project(root, mcp_servers={"servers": servers}, strategy={"library": False, "pool_size": 1})
@@ -108,32 +109,35 @@ def doors(tmp_path_factory):
         gateway = stack.enter_context(running_strategies(project))
         url = stack.enter_context(served(build_app(Services(project, gateway.store)), project.config.control_plane_api))
         gateway.await_backends("logs")
-        yield Doors(gateway, url)
+        yield RunningServices(gateway, url)
 
 
 @SERVICES
-def test_the_table_names_every_route(doors, service):
-    assert doors.routes(service) == set(ROUTES[service])
+def test_the_table_names_every_route(services, service):
+    assert services.routes(service) == set(ROUTES[service])
 
 
 @SERVICES
 @pytest.mark.parametrize("who", [None, "revoked"])
-def test_without_a_good_token_only_the_probes_answer(doors, service, who):
+def test_without_a_valid_token_only_the_probes_answer(services, service, who):
     others = ["POST /mcp", "GET /mcp", "POST /agents/x/mcp", "GET /openapi.json", "GET /nowhere", "GET /healthz/x"]
-    replies = {route: doors.request(service, route, who) for route in [*ROUTES[service], *others]}
+    replies = {route: services.request(service, route, who) for route in [*ROUTES[service], *others]}
     assert {route: reply.status_code for route, reply in replies.items()} == dict.fromkeys(replies, 401)
     for tool in TOOLS[service]:
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool}}
-        reply = doors.request(service, "POST /mcp", who, call)
+        reply = services.request(service, "POST /mcp", who, call)
         assert (reply.status_code, reply.json()["code"]) == (401, "unauthorized")
-    assert [doors.request(service, f"GET {probe}", who).status_code for probe in ("/healthz", "/readyz")] == [200, 200]
+    assert [services.request(service, f"GET {probe}", who).status_code for probe in ("/healthz", "/readyz")] == [
+        200,
+        200,
+    ]
 
 
 @SERVICES
 @pytest.mark.parametrize("role", ROLES)
-def test_a_route_lets_in_its_roles_and_no_others(doors, service, role):
+def test_a_route_lets_in_its_roles_and_no_others(services, service, role):
     """The requests name nothing that exists, so those that get in are answered with some other refusal."""
-    codes = {route: doors.request(service, route, role).status_code for route in ROUTES[service]}
+    codes = {route: services.request(service, route, role).status_code for route in ROUTES[service]}
     assert {route for route, code in codes.items() if code in (401, 403)} == {
         route for route, roles in ROUTES[service].items() if role not in roles
     }
@@ -142,8 +146,8 @@ def test_a_route_lets_in_its_roles_and_no_others(doors, service, role):
 
 @SERVICES
 @pytest.mark.parametrize("role", ROLES)
-def test_a_role_is_listed_and_may_call_its_tools_and_no_others(doors, service, role):
-    allowed, caller = {tool for tool, roles in TOOLS[service].items() if role in roles}, doors.tools(service, role)
+def test_a_role_is_listed_and_may_call_its_tools_and_no_others(services, service, role):
+    allowed, caller = {tool for tool, roles in TOOLS[service].items() if role in roles}, services.tools(service, role)
     assert {tool["name"] for tool in caller.list_tools()} == allowed
     replies = {tool: caller.call(tool, {"no_such_argument": 1}, PATIENCE) for tool in TOOLS[service]}
     refused = {tool for tool, reply in replies.items() if f"this token has the {role} role" in str(reply.content)}
@@ -160,11 +164,13 @@ def test_a_role_is_listed_and_may_call_its_tools_and_no_others(doors, service, r
         ({"Host": "localhost:1", "Origin": "http://localhost:3000"}, 200),
     ],
 )
-def test_a_request_from_another_site_is_refused_even_with_a_token(doors, service, header, code):
-    assert doors.request(service, "GET strategies", "operator", **header).status_code == code
+def test_a_request_from_another_site_is_refused_even_with_a_token(services, service, header, code):
+    assert services.request(service, "GET strategies", "operator", **header).status_code == code
 
 
-def test_a_body_that_is_not_json_is_an_error_in_json(doors):
-    headers = {"Authorization": f"Bearer {doors.tokens['operator']}", "Content-Type": "application/json"}
-    reply = httpx2.post(f"{doors.urls['control plane']}/api/v1/tokens", content=b"{", headers=headers, trust_env=False)
+def test_a_body_that_is_not_json_is_an_error_in_json(services):
+    headers = {"Authorization": f"Bearer {services.tokens['operator']}", "Content-Type": "application/json"}
+    reply = httpx2.post(
+        f"{services.urls['control plane']}/api/v1/tokens", content=b"{", headers=headers, trust_env=False
+    )
     assert (reply.status_code, reply.json()["code"]) == (400, "bad_request")

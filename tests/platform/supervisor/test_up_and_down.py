@@ -11,7 +11,7 @@ import pytest
 
 from fracta_platform.supervisor import parts
 from fracta_platform.supervisor.control import bring_down, ensure_up, status_of
-from fracta_platform.supervisor.record import PartRecord, Record
+from fracta_platform.supervisor.record import PartRecord, SupervisorRecord
 from fracta_platform.util.processes import ProcessId
 from tests.support.projects import Platform, clean_environment, running_platform, write_project
 from tests.support.scripted_server import scripted, survivors
@@ -101,14 +101,14 @@ def test_a_part_that_cannot_start_stops_the_rest_and_its_last_words_are_the_erro
     done = cli("up")
     assert done.code == 1
     assert "did not start: cannot open the state store" in done.err
-    assert living(part.process for part in Record.read(project).parts.values() if part.process) == []
+    assert living(part.process for part in SupervisorRecord.read(project).parts.values() if part.process) == []
 
 
 def test_down_spares_a_stranger_that_has_the_pid_in_a_stale_record(project, cli):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
         stale = ProcessId(stranger.pid, ProcessId.of(stranger.pid).started - 1)
         _ = project.state_dir
-        Record(stale, parts={parts.GATEWAY: PartRecord(project.gateway_url, stale)}).save(project)
+        SupervisorRecord(stale, parts={parts.GATEWAY: PartRecord(project.gateway_url, stale)}).save(project)
         assert "is not running" in cli("down").out
         assert stranger.poll() is None
 

@@ -38,7 +38,7 @@ def test_a_backend_that_exits_is_named_with_its_code_and_the_call_is_not_repeate
 
 
 def test_a_read_only_call_is_repeated_once(start, local, tmp_path, monkeypatch):
-    monkeypatch.setattr(backend, "CALL_PATIENCE", 60)
+    monkeypatch.setattr(backend, "CONNECT_WAIT", 60)
     tools = {"read": [{"exit": 7}, {"text": "second time"}, {"exit": 8}]}
     gateway = start({"crashy": local("crashy", tools, read_only=["read"])})
     assert gateway.text("crashy.read") == "second time"
@@ -50,7 +50,7 @@ def test_a_backend_that_cannot_start_is_tried_ever_more_slowly(start, local, tmp
     started = time.monotonic()
     gateway = start({"broken": local("broken", start="exit")})
     eventually(lambda: len(events(tmp_path / "broken", "start")) >= 4)
-    assert time.monotonic() - started >= backend.FIRST_PAUSE * (1 + 2 + 4)
+    assert time.monotonic() - started >= backend.MIN_BACKOFF * (1 + 2 + 4)
     assert "cannot open the database" in gateway.error("broken.hello")
     assert status(gateway, "broken")["state"] == "down"
     assert "exited with code 3" in status(gateway, "broken")["last_error"]
@@ -120,8 +120,8 @@ def test_after_an_http_backend_restarts_the_call_is_made_once_on_a_new_session(s
 
 
 def test_the_tools_of_a_backend_that_was_long_down_come_back_unaided(start, monkeypatch, caplog):
-    monkeypatch.setattr(backend, "FIRST_PAUSE", 0.001)
-    monkeypatch.setattr(backend, "LONGEST_PAUSE", 0.002)
+    monkeypatch.setattr(backend, "MIN_BACKOFF", 0.001)
+    monkeypatch.setattr(backend, "MAX_BACKOFF", 0.002)
     attempts = []
     connect = backend.connect
     monkeypatch.setattr(backend, "connect", lambda *given: attempts.append(1) or connect(*given))
