@@ -1,7 +1,7 @@
 """Backups: a ZIP file with a manifest, and each table and each part of the graph as JSON Lines.
 
-A backup is taken beside a running platform, and appears complete or not at all. A restore changes nothing in the SQL store
-unless all of it succeeds, and never overwrites data.
+A backup is taken beside a running platform, and appears complete or not at all. A restore changes nothing in the SQL
+store unless all of it succeeds, and never overwrites data.
 """
 
 import io

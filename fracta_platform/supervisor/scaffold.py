@@ -52,7 +52,7 @@ strategy:
 
 
 def initialise(root: Path, config: Path | None = None) -> list[Path]:
-    """Returns the paths that it created. The state folder holds a .gitignore of its own, so the project's is left alone."""
+    """Returns the new paths. The state folder has its own .gitignore, so the project's is left alone."""
     project, path, made = Project(root), config or root / CONFIG_NAME, []
     try:
         root.mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def test_a_revoked_token_is_refused_at_once(control_plane, cli):
     ("command", "complaint"),
     [
         (["create", "../x"], "is not 1 to 64 letters"),
-        (["create", "local-author"], "is kept for this machine"),
+        (["create", "local-author"], "is reserved for this machine"),
         (["create", "dana"], "named dana already"),
         (["revoke", "nobody"], "no token named 'nobody'"),
         (["revoke", ".."], "no token named '..'"),
@@ -81,7 +81,7 @@ def test_a_command_says_how_to_start_a_platform_that_is_down(cli):
 
 def test_an_agent_never_outranks_its_parent_and_its_token_dies_with_it(store):
     with store.write() as db:
-        token = access.mint_agent_token(db, "scout", wanted=Role.OPERATOR, parent=Role.AUTHOR)
+        token = access.mint_agent_token(db, "scout", requested=Role.OPERATOR, parent=Role.AUTHOR)
     assert access.authenticate(store, token).role is Role.AUTHOR
 
     with store.write() as db:
