@@ -1,10 +1,11 @@
-"""Count, join and rank log rows in DuckDB, and hand back a small answer with a receipt.
+"""Count, join and rank log rows in DuckDB, and return a small answer with a receipt.
 
-The names in `__all__` are the whole public API. Each is imported on first use, so importing the package is free.
+The names in `__all__` are the public API. Each is imported on first use, so importing the package is cheap.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from fracta_strategies.util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fracta_strategies.connections.mcp.client import MCPGatewayClient
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.api import run
     from fracta_strategies.execution.result import RunResult
     from fracta_strategies.strategy import Strategy, step
+else:
+    __getattr__ = lazy_names(__file__)
 
 __all__ = [
     "Binding",
@@ -31,27 +34,6 @@ __all__ = [
     "run",
     "step",
 ]
-
-_MODULES = {
-    "Binding": "definition.binding",
-    "Contract": "definition.contract",
-    "FractaError": "errors",
-    "MCPGatewayClient": "connections.mcp.client",
-    "MCPGatewayConnectionError": "errors",
-    "MCPToolError": "errors",
-    "RunResult": "execution.result",
-    "Strategy": "strategy",
-    "StrategyContext": "context",
-    "discover": "definition.discovery",
-    "run": "execution.api",
-    "step": "strategy",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

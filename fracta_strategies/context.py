@@ -1,4 +1,4 @@
-"""`ctx`: what every step is given."""
+"""`ctx`, the first argument of every step."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -63,7 +63,7 @@ class StrategyContext:
     ) -> Any:
         """Run another strategy in its own DuckDB and return its result. Raises FractaError if it fails.
 
-        `tables` maps its table names to ours. Those of equal name are passed anyway.
+        `tables` maps its table names to ours. Tables with the same name are passed by default.
         """
         if self._call is None:
             raise FractaError("ctx.run_strategy needs a full run.", hint="Use fracta_strategies.run(), not execute().")

@@ -32,12 +32,13 @@ class Notice(NamedTuple):
 def worded(text: Notice | Hint | str, audience: Audience) -> str:
     """The text that this audience reads. For a notice, that is the message and then the hint."""
     if isinstance(text, Notice):
-        return " ".join(filter(None, [text.message, worded(text.hint, audience)]))
+        separator = "\n" if "\n" in text.message else " "
+        return separator.join(filter(None, [text.message, worded(text.hint, audience)]))
     return text if isinstance(text, str) else str(getattr(text, audience))
 
 
 class FractaError(Exception):
-    """The base of all our errors. Only a `transient` one is worth trying again unchanged.
+    """The base of all our errors. Only a `transient` one is worth retrying unchanged.
 
     `message` states the cause, and `hint` what to do about it. Programs test `code`, never the wording.
     """
@@ -45,7 +46,7 @@ class FractaError(Exception):
     code: str = "failed"
     category: Category = "permanent"
     phase: Phase | None = None
-    """Where none is given, the pipeline reports the phase that it was in."""
+    """If None, the pipeline reports its current phase."""
 
     def __init__(
         self,
@@ -104,9 +105,9 @@ class DefinitionError(UsageError):
 
     code = "invalid_definition"
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
+    def __init__(self, problems: Iterable[Problem], hint: Hint | str = "") -> None:
         self.problems = list(problems)
-        super().__init__("\n".join(map(str, self.problems)))
+        super().__init__("\n".join(map(str, self.problems)), hint=hint)
 
 
 class InputError(UsageError):

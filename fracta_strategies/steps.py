@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from fracta_strategies.definition.step_order import OrderError, dependencies, needed_for, step_order
-from fracta_strategies.errors import Category, DefinitionError, FractaError, Hint, Problem, UsageError
+from fracta_strategies.errors import Category, DefinitionError, FractaError, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 from fracta_strategies.util.tracebacks import author_traceback, describe, was_interrupted
 
@@ -15,7 +15,7 @@ MARK = "__fracta_step__"
 
 
 class Declaration(NamedTuple):
-    """What `@step` was given."""
+    """The arguments of `@step`."""
 
     title: str
     depends: tuple[str, ...]
@@ -30,21 +30,23 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class StepsOutcome:
     result: Any = None
     values: dict[str, Any] = field(default_factory=dict)
-    """Of the steps that finished, by method name."""
+    """The values of the steps that finished, by method name."""
     trace: dict[str, Any] = field(default_factory=dict)
     failure: FractaError | None = None
+    cause: BaseException | None = None
+    """What the failed step raised."""
 
 
 def steps_of(cls: type, until: str | None = None) -> list[Step]:
     """The steps in the order that they run: all of them, or those that `until` needs."""
     marked = {name: getattr(cls, name) for name in dir(cls) if _is_step(getattr(cls, name, None))}
     problems = [
-        _problem(cls, method, f"Step {name!r} {fault}.")
+        _problem(cls, method, f"Step {name!r} {error}.")
         for name, method in marked.items()
-        if (fault := _signature_fault(cls, name))
+        if (error := _signature_error(cls, name))
     ]
     steps = {name: _step(cls, name, marked) for name in marked}
     depends = {name: step.depends for name, step in steps.items()}
@@ -56,7 +58,7 @@ def steps_of(cls: type, until: str | None = None) -> list[Step]:
         raise DefinitionError(problems)
     if until is None:
         return [steps[name] for name in order]
-    needed = needed_for(_named(until, steps), depends)
+    needed = needed_for(_find_step(until, steps), depends)
     return [steps[name] for name in order if name in needed]
 
 
@@ -65,51 +67,58 @@ def run_steps(
     steps: list[Step],
     ctx: object,
     *,
-    tidy: Callable[[Any], None] = lambda value: None,
-    finish: Callable[[Any], Any] = lambda value: value,
-    advise: Callable[[BaseException], Hint | str] = lambda error: "",
-    notes: Callable[[], dict[str, Any]] = dict,
-) -> Outcome:
-    """Stops at the first failure.
+    after_step: Callable[[Any], None] = lambda value: None,
+    to_result: Callable[[Any], Any] = lambda value: value,
+    trace_details: Callable[[], dict[str, Any]] = dict,
+) -> StepsOutcome:
+    """Run the steps, and stop at the first failure.
 
-    `tidy` follows each step. `finish` turns the last value into the result, within that step's time. `advise` says how
-    to mend an error, and `notes` gives what else belongs in the trace of the step that has just run.
+    `after_step` receives each step's value. `to_result` converts the last value, and is timed as part of that step.
+    `trace_details` returns extra members for the trace of the step that just ran.
     """
-    outcome, entries, began = Outcome(), [], time.perf_counter()
+    outcome, entries, began = StepsOutcome(), [], time.perf_counter()
     for step in steps:
         started = time.perf_counter()
-        ending = {}
+        failure_details = {}
         try:
             value = getattr(strategy, step.method)(ctx, **{name: outcome.values[name] for name in step.takes})
-            tidy(value)
+            after_step(value)
             if step is steps[-1]:
-                outcome.result = finish(value)
+                outcome.result = to_result(value)
             outcome.values[step.method] = value
         except (Exception, SystemExit) as error:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
-            outcome.failure = _step_failure(step.title, error, advise(error))
-            ending = {"traceback": author_traceback(error)}
+            outcome.failure, outcome.cause = _step_failure(step.title, error), error
+            failure_details = {"traceback": author_traceback(error)}
         status = "error" if outcome.failure else "ok"
-        entries.append({"name": step.title, "status": status, "duration_ms": _since(started), **notes(), **ending})
+        entries.append(
+            {
+                "name": step.title,
+                "status": status,
+                "duration_ms": _ms_since(started),
+                **trace_details(),
+                **failure_details,
+            }
+        )
         if outcome.failure:
             break
-    outcome.trace = {"steps": entries, "total_duration_ms": _since(began)}
+    outcome.trace = {"steps": entries, "total_duration_ms": _ms_since(began)}
     return outcome
 
 
-def _step_failure(title: str, error: BaseException, hint: Hint | str) -> FractaError:
+def _step_failure(title: str, error: BaseException) -> FractaError:
     """A step's error is permanent, unless it is a transient error of ours or a called strategy's staging error."""
     message = f"Step {clip(title, 200)!r} failed: {describe(error)}"
     if not isinstance(error, FractaError):
-        return FractaError(message, phase="execution", code="step_failed", hint=hint)
+        return FractaError(message, phase="execution", code="step_failed")
     if error.phase == "staging":
         return FractaError(message, category=error.category, phase="staging", code=error.stable_code, hint=error.hint)
     category: Category = "transient" if error.category == "transient" else "permanent"
     return FractaError(message, category=category, phase="execution", code="step_failed", hint=error.hint)
 
 
-def _since(start: float) -> int:
+def _ms_since(start: float) -> int:
     return round((time.perf_counter() - start) * 1000)
 
 
@@ -118,12 +127,12 @@ def _is_step(member: object) -> bool:
 
 
 def _parameters(cls: type, name: str) -> list[inspect.Parameter]:
-    """From `ctx` on."""
+    """The method's parameters, without `self`."""
     bound = isinstance(inspect.getattr_static(cls, name), staticmethod | classmethod)
     return list(inspect.signature(getattr(cls, name)).parameters.values())[0 if bound else 1 :]
 
 
-def _signature_fault(cls: type, name: str) -> str | None:
+def _signature_error(cls: type, name: str) -> str | None:
     if inspect.iscoroutinefunction(getattr(cls, name)):
         return "is async, but steps run one at a time: use a plain def"
     return None if _parameters(cls, name) else f"must take the context: def {name}(self, ctx)"
@@ -138,11 +147,12 @@ def _step(cls: type, name: str, marked: dict[str, Any]) -> Step:
     return Step(name, declared.title, depends, [p.name for p in named if p.name in marked])
 
 
-def _named(wanted: str, steps: dict[str, Step]) -> str:
+def _find_step(wanted: str, steps: dict[str, Step]) -> str:
     """A step by its method name, or by the title that the trace shows."""
     found = [wanted] if wanted in steps else [name for name, step in steps.items() if step.title == wanted]
     if len(found) != 1:
-        raise UsageError(f"--until names no single step: {wanted!r}.{nearest(wanted, steps)} Steps: {listing(steps)}.")
+        hint = f"{nearest(wanted, steps)} Steps: {listing(steps)}.".strip()
+        raise UsageError(f"Cannot run until {wanted!r}, which names no single step.", code="unknown_step", hint=hint)
     return found[0]
 
 

@@ -1,4 +1,4 @@
-"""What a strategy.py is made of: one `Strategy` class whose `@step` methods form a DAG."""
+"""The base of a strategy.py: one `Strategy` class whose `@step` methods form a DAG."""
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -33,7 +33,7 @@ class Strategy:
     """Steps run one at a time in dependency order, ties by method name. The last one's value is the result."""
 
     def execute(self, ctx: "StrategyContext") -> dict[str, Any]:
-        """Run the steps alone, with no contract and no staging. If one fails, the dict has `error` too."""
+        """Run only the steps, with no contract and no staging. If one fails, the dict has `error` too."""
         outcome = run_steps(self, steps_of(type(self)), ctx)
         answer = {"result": outcome.result, "trace": outcome.trace}
         if outcome.failure:

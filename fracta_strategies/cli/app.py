@@ -1,6 +1,6 @@
-"""The command line's entry point. However a command ends, the user gets a message or one JSON document, and a code.
+"""The command line's entry point. Every command ends with a message or one JSON document, and an exit code.
 
-A command is a function that returns its exit code, or raises a FractaError. Only the one that is asked for is imported.
+A command is a function that returns its exit code, or raises a FractaError. Only the requested command is imported.
 """
 
 import gc
@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from fracta_strategies.cli.signals import ended_as_by_ctrl_c
+from fracta_strategies.cli.signals import interrupt_on_signals
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.util.terminal import complain, print_json
 
@@ -51,17 +51,17 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    gc.disable()  # imports make no garbage, yet looking through them, now and at exit, is a tenth of a short run
+    gc.disable()  # imports make no garbage, yet scanning them, now and at exit, costs a tenth of a short run
     app = build_app(given[:1] if given[0] in COMMANDS else COMMANDS)
     gc.freeze()
     gc.enable()
     as_json = "--json" in given
-    with ended_as_by_ctrl_c() as received:
+    with interrupt_on_signals() as received:
         try:
             code = typer.main.get_command(app).main(given, PROGRAM, standalone_mode=False, windows_expand_args=False)
         except typer.TyperException as error:
             command = " ".join([PROGRAM, *given[:1]]) if given[0] in COMMANDS else PROGRAM
-            code = _report(UsageError(f"{error.format_message()}\nSee {command} --help"), as_json)
+            code = _report(UsageError(error.format_message(), hint=f"See {command} --help"), as_json)
         except FractaError as error:
             code = _report(error, as_json)
         except KeyboardInterrupt:
@@ -72,7 +72,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             # DuckDB turns a signal during a query into an error of its own.
             code = None if received else _report(unexpected(error), as_json)
     if received:
-        _report(FractaError(f"Stopped by {received[0].name} before it had finished.", category="transient"), as_json)
+        message = f"Stopped by {received[0].name} before it had finished."
+        _report(FractaError(message, category="transient", code="interrupted"), as_json)
         code = 128 + received[0]
     sys.exit(code or 0)
 

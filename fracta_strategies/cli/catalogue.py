@@ -48,7 +48,7 @@ def catalogue(
         if stale:
             say("The catalogue is out of date. Run this again without --check.", "bold red")
         elif changes.has_errors:
-            say("The catalogue is not whole until these errors are mended.", "bold red")
+            say("The catalogue is incomplete. Fix the errors above.", "bold red")
         else:
             say(f"The catalogue is up to date: {counted(changes.pages, 'page')} in {out}.", "green")
     return 1 if stale or changes.has_errors else 0

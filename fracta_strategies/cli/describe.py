@@ -116,6 +116,6 @@ def _heading(title: str) -> None:
 
 
 def _print_rows(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Without the columns that are empty."""
+    """Print a table, without its empty columns."""
     filled = [index for index in range(len(headers)) if any(row[index] for row in rows)]
     console().print(table([headers[i] for i in filled], [[row[i] for i in filled] for row in rows]))

@@ -10,7 +10,7 @@ from fracta_strategies.util.terminal import console, print_json, say, table
 
 
 def list_strategies(strategies: StrategiesOption = None, as_json: JsonOption = False) -> None:
-    """List the strategies, and the faults of any that cannot run. Runs none of their code."""
+    """List the strategies, and the errors of any that cannot run. Runs none of their code."""
     found = discover(strategies)
     listed = [(definition, read_dag(definition.directory)) for definition in found]
     problems = [*found.problems, *(problem for _, dag in listed for problem in dag.problems)]

@@ -1,4 +1,4 @@
-"""The options that several commands share, and the reading of NAME=VALUE."""
+"""The options that several commands share, and parsing of NAME=VALUE."""
 
 from collections.abc import Iterable
 from pathlib import Path

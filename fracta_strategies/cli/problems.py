@@ -1,4 +1,4 @@
-"""Faults in files, one a line as `file:line: message`, which editors and CI turn into links."""
+"""Prints problems in files, one per line as `file:line: message`, which editors and CI turn into links."""
 
 from collections.abc import Iterable
 

@@ -20,9 +20,9 @@ class _Bars(RunObserver):
     def progress(self, table: str, rows: int, total: int | None) -> None:
         if table not in self._tasks:
             self._tasks[table] = self._bars.add_task(visible(table), total=None, rows="")
-        # A server's total may be a floor, and a bar that is full stops its clock.
-        beyond = total if total and total > rows else None
-        self._bars.update(self._tasks[table], completed=rows, total=beyond, rows=counted(rows, "row"))
+        # A server's total may be a lower bound, and a full bar stops its clock.
+        known_total = total if total and total > rows else None
+        self._bars.update(self._tasks[table], completed=rows, total=known_total, rows=counted(rows, "row"))
 
     def staged(self, job: Job, db: DuckDBPyConnection, depth: int) -> None:
         self._bars.update(self._run, description="Running")

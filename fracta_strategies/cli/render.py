@@ -1,4 +1,4 @@
-"""A run's result as a person reads it: the answer as tables, then the timings and the receipt."""
+"""Prints a run's result for a person: the answer as tables, then the timings and the receipt."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -14,7 +14,7 @@ from fracta_strategies.util.text import clip, counted
 
 MAX_ROWS = 200
 MAX_CELL_CHARACTERS = 500
-_LEAST_COLUMN_WIDTH = 24  # narrower than this, a folded value is harder to read than a row set out as lines
+_MIN_COLUMN_WIDTH = 24  # narrower than this, a wrapped value is harder to read than one field per line
 
 
 def print_result(result: RunResult) -> None:
@@ -24,9 +24,9 @@ def print_result(result: RunResult) -> None:
         for part in _answer(result.result, "", screen):
             screen.print(Padding(part, (1, 0, 0, 0), expand=False))
     if steps := result.trace.get("steps"):
-        screen.print(Padding(_facts(_timings(steps), "dim"), (1, 0, 0, 0), expand=False))
+        screen.print(Padding(_key_values(_timings(steps), "dim"), (1, 0, 0, 0), expand=False))
     if result.trace:
-        screen.print(Padding(_facts(_receipt(result.receipt), "dim"), (1, 0, 0, 0), expand=False))
+        screen.print(Padding(_key_values(_receipt(result.receipt), "dim"), (1, 0, 0, 0), expand=False))
     if result.trace and (result.warnings or result.error):
         screen.print()
     for warning in result.warnings:
@@ -44,12 +44,12 @@ def _answer(value: Any, name: str, screen: Console) -> Iterator[RenderableType]:
         yield _titled(name, _records(value, screen))
     elif isinstance(value, dict) and value:
         nested = {key: item for key, item in value.items() if _is_records(item) or (isinstance(item, dict) and item)}
-        if plain := [(key, _shown(item) or "none") for key, item in value.items() if key not in nested]:
-            yield _titled(name, _facts(plain))
+        if plain := [(key, _cell_text(item) or "none") for key, item in value.items() if key not in nested]:
+            yield _titled(name, _key_values(plain))
         for key, item in nested.items():
             yield from _answer(item, f"{name}.{key}" if name else key, screen)
     else:
-        yield styled(_shown(value) or "none", lines=True)
+        yield styled(_cell_text(value) or "none", lines=True)
 
 
 def _is_records(value: Any) -> bool:
@@ -60,22 +60,22 @@ def _records(rows: list[dict[str, Any]], screen: Console) -> Table:
     shown = rows[:MAX_ROWS]
     headers = list(dict.fromkeys(key for row in shown for key in row))
     cells = [
-        [item if isinstance(item := row.get(key), int | float) else _shown(item) or None for key in headers]
+        [item if isinstance(item := row.get(key), int | float) else _cell_text(item) or None for key in headers]
         for row in shown
     ]
     widths = [max(len(header), *(len(cell(row[index])) for row in cells)) for index, header in enumerate(headers)]
     grid = Table.grid()
-    if sum(min(width, _LEAST_COLUMN_WIDTH) + 2 for width in widths) <= screen.width:
+    if sum(min(width, _MIN_COLUMN_WIDTH) + 2 for width in widths) <= screen.width:
         grid.add_row(table(headers, cells))
     else:
         lines = [line for row in cells for line in [*zip(headers, map(cell, row), strict=True), ("", "")]]
-        grid.add_row(_facts(lines[:-1]))
+        grid.add_row(_key_values(lines[:-1]))
     if len(rows) > MAX_ROWS:
         grid.add_row(styled(f"... and {counted(len(rows) - MAX_ROWS, 'more row')}. --json prints all.", "dim"))
     return grid
 
 
-def _shown(value: Any) -> str:
+def _cell_text(value: Any) -> str:
     return clip(cell(value), MAX_CELL_CHARACTERS)
 
 
@@ -87,11 +87,11 @@ def _titled(title: str, body: Table) -> Table:
     return grid
 
 
-def _facts(facts: Iterator[tuple[str, str | Text]] | list[tuple[str, str]], style: str = "") -> Table:
+def _key_values(items: Iterator[tuple[str, str | Text]] | list[tuple[str, str]], style: str = "") -> Table:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(overflow="fold")
     grid.add_column(overflow="fold")
-    for name, value in facts:
+    for name, value in items:
         grid.add_row(styled(name, style or "cyan"), value if isinstance(value, Text) else styled(value, style))
     return grid
 
@@ -118,7 +118,7 @@ def _receipt(receipt: Mapping[str, Any], caller: str = "") -> Iterator[tuple[str
             yield "params", ", ".join(f"{name}={cell(value)}" for name, value in params.items())
         yield "code", receipt["code_sha256"][:12]
         if receipt["partial"]:
-            yield "partial", styled("Rows are missing, so this may not be the whole answer.", "bold yellow")
+            yield "partial", styled("Rows are missing, so this answer may be incomplete.", "bold yellow")
 
 
 def _table_notes(entry: Mapping[str, Any]) -> Iterator[str | Text]:

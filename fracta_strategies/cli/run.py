@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +14,12 @@ from typer import Option
 from fracta_strategies.cli.options import JsonOption, StrategiesOption, StrategyArgument, pairs
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
-from fracta_strategies.execution.api import Request, run_request
+from fracta_strategies.execution.api import Executor, RunRequest, run_request
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, Job
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.result import RunResult
 from fracta_strategies.util.terminal import print_json, say
 from fracta_strategies.util.text import clip, listing
-
-CarryOut = Callable[[Job, Environment], RunResult]
 
 
 def run(
@@ -72,7 +70,7 @@ def run(
       fracta-strategies run cloudtrail-triage --table 'cloudtrail=logs/**/*.json.gz' --json
       fracta-strategies run cloudtrail-triage --binding binding.yaml --mcp-config mcp.json
     """
-    request = Request(
+    request = RunRequest(
         strategy,
         params=_json_object(params) | pairs(param, "-p", "NAME=VALUE"),
         tables=pairs(table, "--table", "NAME=PATH"),
@@ -94,9 +92,9 @@ def run(
         from fracta_strategies.testing.recorder import Recording
 
         recording = Recording(record.expanduser(), Roots.chosen(strategies))
-    carry_out: CarryOut = recording or execute
+    executor: Executor = recording or execute
     with printing_to_stderr():
-        result = run_request(request, _with_progress(carry_out) if sys.stderr.isatty() and not as_json else carry_out)
+        result = run_request(request, _with_progress(executor) if sys.stderr.isatty() and not as_json else executor)
     if recording and recording.failure:
         result.warnings.append(recording.failure)
     if as_json:
@@ -129,30 +127,30 @@ def _json_object(text: str | None) -> dict[str, Any]:
 def _distinct(members: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(members)
     if len(found) < len(members):
-        raise ValueError(f"a key stands twice among {listing(found)}")
+        raise ValueError(f"a key appears twice among {listing(found)}")
     return found
 
 
-def _with_progress(carry_out: CarryOut) -> CarryOut:
+def _with_progress(executor: Executor) -> Executor:
     from fracta_strategies.cli.progress import progress_bars
 
-    def watched(job: Job, environment: Environment) -> RunResult:
+    def with_bars(job: Job, environment: Environment) -> RunResult:
         with progress_bars() as observer:
-            return carry_out(job, replace(environment, observer=observer))
+            return executor(job, replace(environment, observer=observer))
 
-    return watched
+    return with_bars
 
 
 @contextmanager
 def printing_to_stderr() -> Iterator[None]:
-    """For what a step prints, whether through Python, through a C library or through a child process."""
+    """Send what a step prints to stderr, whether it comes from Python, a C library or a child process."""
     sys.stdout.flush()
-    kept = os.dup(1)
+    saved_stdout = os.dup(1)
     os.dup2(2, 1)
     try:
         with redirect_stdout(sys.stderr):
             yield
     finally:
         sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)
+        os.dup2(saved_stdout, 1)
+        os.close(saved_stdout)

@@ -1,4 +1,4 @@
-"""Ctrl-C, a kill and a closed terminal all end a command at once, and all clean up."""
+"""SIGINT, SIGTERM and SIGHUP all stop a command at once, and let it clean up."""
 
 import os
 import signal
@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
-def ended_as_by_ctrl_c() -> Iterator[list[signal.Signals]]:
-    """Gives the signals that came."""
+def interrupt_on_signals() -> Iterator[list[signal.Signals]]:
+    """Raise KeyboardInterrupt on each of the signals. Yields the list of those received."""
     received: list[signal.Signals] = []
 
     def stop(number: int, _: object) -> None:
@@ -31,7 +31,7 @@ def ended_as_by_ctrl_c() -> Iterator[list[signal.Signals]]:
 
 
 def _interrupt_queries(pipe: int) -> None:
-    """Python's handler cannot run while DuckDB is at work, and DuckDB may not look up until a query ends."""
+    """Python's handler cannot run while DuckDB is busy, and DuckDB may not check for signals until a query ends."""
     with os.fdopen(pipe, "rb", buffering=0) as numbers:
         while number := numbers.read(1):
             database = sys.modules.get("fracta_strategies.execution.database")

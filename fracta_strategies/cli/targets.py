@@ -1,4 +1,4 @@
-"""What `validate`, `test` and `catalogue` work on: the user's own strategies, or those that they name."""
+"""What `validate`, `test` and `catalogue` work on: the user's own strategies, or the ones named."""
 
 import os
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ PathsArgument = Annotated[
 @dataclass
 class Targets:
     cases: dict[Path, list[Path]] = field(default_factory=dict)
-    """By strategy's directory."""
+    """The case files, by strategy directory."""
     problems: list[Problem] = field(default_factory=list)
 
     def add(self, directory: Path, cases: Sequence[Path] | None = None) -> None:
@@ -36,7 +36,7 @@ class Targets:
 
 
 def own_roots(roots: Roots) -> Roots:
-    """Without the library, which is not the user's to check or to document, unless there is nothing else."""
+    """The roots without the shipped library, unless there is nothing else to check or document."""
     if not roots.library or roots.folders[0].is_dir():
         return Roots(roots.folders)
     if _is_strategy(Path()):
@@ -51,9 +51,9 @@ def targets(paths: Sequence[str] | None, roots: Roots) -> Targets:
     for text in paths or map(str, own_roots(roots).folders):
         path = Path(text).expanduser()
         if not os.path.lexists(path):
-            found.add(_named(text, roots))
-        elif owner := _owner(path):
-            found.add(owner, [path] if path.is_file() and is_case_file(path.absolute()) else None)
+            found.add(_find_by_name(text, roots))
+        elif strategy := _enclosing_strategy(path):
+            found.add(strategy, [path] if path.is_file() and is_case_file(path.absolute()) else None)
         elif directories := list(strategy_directories(path, found.problems, set())):
             for directory in directories:
                 found.add(directory)
@@ -61,12 +61,12 @@ def targets(paths: Sequence[str] | None, roots: Roots) -> Targets:
             reasons = f" {listing(map(str, found.problems), 3)}." if found.problems else ""
             raise UsageError(
                 f"There is no strategy at {clip(text, 300)}: one is a directory with {CONTRACT} and {CODE}, "
-                f"and its cases lie in its {FOLDER}/.{reasons}"
+                f"and its cases are in its {FOLDER}/.{reasons}"
             )
     return found
 
 
-def _named(text: str, roots: Roots) -> Path:
+def _find_by_name(text: str, roots: Roots) -> Path:
     if Path(text).name != text:
         raise UsageError(f"No such file or folder: {clip(text, 300)}.")
     try:
@@ -79,6 +79,6 @@ def _is_strategy(directory: Path) -> bool:
     return all(os.path.lexists(directory / name) for name in (CONTRACT, CODE))
 
 
-def _owner(path: Path) -> Path | None:
-    """The strategy that `path` is, or lies in."""
+def _enclosing_strategy(path: Path) -> Path | None:
+    """The strategy that `path` is, or is inside."""
     return next((place for place in (path, *path.parents, *path.resolve().parents) if _is_strategy(place)), None)

@@ -12,7 +12,7 @@ from fracta_strategies.cli.run import printing_to_stderr
 from fracta_strategies.cli.targets import PathsArgument, targets
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
-from fracta_strategies.testing.runner import Verdict, run_case
+from fracta_strategies.testing.runner import CaseResult, run_case
 from fracta_strategies.util.terminal import console, print_json, say, styled
 from fracta_strategies.util.text import listing
 
@@ -39,18 +39,18 @@ def run_tests(
     untested = [str(directory) for directory, cases in found.cases.items() if not cases]
     if len(untested) == len(found.cases):
         raise UsageError(f"There is no tests/*.yaml in {listing(untested, 5)}. `run --record` writes one.")
-    verdicts = []
+    outcomes = []
     for path in (path for cases in found.cases.values() for path in cases):
         with printing_to_stderr():
-            verdicts.append(run_case(path, roots, update=update))
+            outcomes.append(run_case(path, roots, update=update))
         if not as_json:
-            _print_verdict(verdicts[-1])
-    counts = Counter(verdict.status for verdict in verdicts)
+            _print_outcome(outcomes[-1])
+    counts = Counter(outcome.status for outcome in outcomes)
     code = 2 if counts["error"] else 1 if counts["failed"] else 0
     if as_json:
         more = {"untested": untested, "problems": [problem.to_dict() for problem in found.problems]}
         totals = {status: counts[status] for status in _COLOURS}
-        print_json({**totals, "cases": [verdict.to_dict() for verdict in verdicts], **more})
+        print_json({**totals, "cases": [outcome.to_dict() for outcome in outcomes], **more})
         return code
     print_problems(found.problems)
     if untested:
@@ -60,8 +60,8 @@ def run_tests(
     return code
 
 
-def _print_verdict(verdict: Verdict) -> None:
-    status, took = styled(verdict.status.ljust(7), _COLOURS[verdict.status]), f"{verdict.duration_ms:,} ms"
-    console().print(status, styled(str(verdict.path)), styled(took, "dim"), soft_wrap=True)
-    for failure in verdict.failures:
+def _print_outcome(outcome: CaseResult) -> None:
+    status, took = styled(outcome.status.ljust(7), _COLOURS[outcome.status]), f"{outcome.duration_ms:,} ms"
+    console().print(status, styled(str(outcome.path)), styled(took, "dim"), soft_wrap=True)
+    for failure in outcome.failures:
         say(indent(failure, " " * 8))

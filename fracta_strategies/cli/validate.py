@@ -25,7 +25,7 @@ def validate(
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Find every fault in contracts, bindings, steps and cases. Runs no code. Exits 1 on an error.
+    """Find every problem in contracts, bindings, steps and cases. Runs no code. Exits 1 on an error.
 
     \b
     Examples:
@@ -44,15 +44,15 @@ def validate(
     else:
         print_problems(problems, stderr=False)
         checked = "1 strategy" if len(found.cases) == 1 else f"{len(found.cases):,} strategies"
-        faults = (
-            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}" if problems else "no faults"
+        summary = (
+            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}" if problems else "no problems"
         )
-        say(f"Checked {checked}: {faults}.", "red" if errors else "yellow" if problems else "green")
+        say(f"Checked {checked}: {summary}.", "red" if errors else "yellow" if problems else "green")
     return 1 if errors else 0
 
 
 def _case_problems(directory: Path, cases: list[Path]) -> Iterator[Problem]:
-    with suppress(DefinitionError):  # the contract's own faults are reported already
+    with suppress(DefinitionError):  # the contract's own problems are already reported
         contract = read_definition(directory).contract
         for path in cases:
             try:

@@ -1,1 +1,1 @@
-"""The one pipeline that every run goes through, and the result that it gives."""
+"""The pipeline that every run goes through, and its result."""

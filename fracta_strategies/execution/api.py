@@ -1,4 +1,4 @@
-"""Runs on this machine: `run()`, and the parts of it that the command line and test cases share."""
+"""Local runs: `run()`, and the parts of it that the command line and test cases share."""
 
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -23,10 +23,11 @@ from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.util.text import clip
 
 PathLike = str | os.PathLike[str]
+Executor = Callable[[Job, Environment], RunResult]
 
 
 @dataclass(frozen=True)
-class Request:
+class RunRequest:
     """The options of a run, as `run()` documents them."""
 
     strategy: PathLike
@@ -68,20 +69,20 @@ def run(
     The options are those of the `run` command. A table is a path, dicts, an Arrow table or a data frame, and `map`
     takes `{"TABLE.COLUMN": "FIELD"}`.
     """
-    return run_request(Request(**{name: value for name, value in locals().items() if value is not None}))
+    return run_request(RunRequest(**{name: value for name, value in locals().items() if value is not None}))
 
 
-def run_request(request: Request, carry_out: Callable[[Job, Environment], RunResult] = execute) -> RunResult:
-    """`carry_out` may watch the run or record it, while its servers and graph are open."""
-    named = RunResult(strategy=clip(os.fspath(request.strategy), 300))
+def run_request(request: RunRequest, executor: Executor = execute) -> RunResult:
+    """`executor` can observe or record the run, while its servers and graph are open."""
+    result = RunResult(strategy=clip(os.fspath(request.strategy), 300))
     try:
         with ExitStack() as stack:
             roots = Roots.chosen(request.strategies)
             definition = locate(request.strategy, roots)
-            named = RunResult(strategy=definition.name, version=definition.contract.version)
-            return carry_out(*_prepared(request, definition, roots, stack))
+            result = RunResult(strategy=definition.name, version=definition.contract.version)
+            return executor(*_prepare(request, definition, roots, stack))
     except FractaError as error:
-        return failed(error, result=named, audience=request.audience)
+        return failed(error, result=result, audience=request.audience)
 
 
 def local_job(
@@ -92,7 +93,7 @@ def local_job(
     *,
     samples: bool = False,
 ) -> Job:
-    """`binding` takes the place of the strategy's own. `samples` lets its fixtures serve where nothing else does."""
+    """`binding` replaces the strategy's own. With `samples`, its fixtures are used if there is no other source."""
     if samples and (links := list(outside_links(definition.directory, "fixtures"))):
         raise DefinitionError(links)
     own_fixtures = definition.directory / "fixtures" if samples else None
@@ -104,18 +105,18 @@ def local_job(
 def local_calls(
     caller: Definition, roots: Roots, sources: Sources | None = None, *, samples: bool = False
 ) -> Callable[[str, Mapping[str, Any], Collection[str]], Job]:
-    """An `Environment.prepare` that finds called strategies under the roots and, failing that, beside the caller."""
+    """An `Environment.prepare` that finds called strategies under the roots, or else next to the caller."""
 
     def prepare(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
-        near = roots.beside(caller.directory) if caller.relative_path == "." else roots
+        search = roots.beside(caller.directory) if caller.relative_path == "." else roots
         return local_job(
-            find_strategy(name, near), params, replace(sources or Sources(), passed=passed), samples=samples
+            find_strategy(name, search), params, replace(sources or Sources(), passed=passed), samples=samples
         )
 
     return prepare
 
 
-def _prepared(request: Request, definition: Definition, roots: Roots, stack: ExitStack) -> tuple[Job, Environment]:
+def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: ExitStack) -> tuple[Job, Environment]:
     if request.on_invalid not in (None, "fail", "nullify"):
         raise UsageError(f"on_invalid is fail or nullify, not {clip(repr(request.on_invalid), 40)}.")
     shared = Sources(fixtures=_path(request.fixtures), on_invalid=request.on_invalid)
@@ -130,7 +131,7 @@ def _prepared(request: Request, definition: Definition, roots: Roots, stack: Exi
         tools=tools,
         step_tools=tools,
         graph=cache(lambda: _graph(request.graph, stack)),
-        now=_now(request.now),
+        now=_now(request.now, request.audience),
         memory_limit=request.memory_limit,
         audience=request.audience,
     )
@@ -140,15 +141,15 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
-def _now(given: datetime | str | None) -> datetime:
+def _now(given: datetime | str | None, audience: Audience) -> datetime:
     now = datetime.now(UTC)
     try:
         return now if given is None else to_datetime(given, now)
     except ValueError as error:
-        raise UsageError(f"--now: {error}, got {clip(repr(given), 80)}.") from None
+        raise UsageError(f"{'--now' if audience == 'cli' else 'now'}: {error}, got {clip(repr(given), 80)}.") from None
 
 
-def _tools(request: Request, stack: ExitStack) -> ToolCaller | None:
+def _tools(request: RunRequest, stack: ExitStack) -> ToolCaller | None:
     if not (request.mcp_config or request.gateway):
         return None
     from fracta_strategies.connections.mcp.configured_tools import open_tools

@@ -1,4 +1,4 @@
-"""A run's DuckDB: its limits, its lock-down, and what to tell an author who meets them."""
+"""A run's DuckDB: its limits, its lock-down, and hints for the errors that these cause."""
 
 import os
 import re
@@ -11,12 +11,12 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.definition.contract import Table
-from fracta_strategies.errors import UsageError
+from fracta_strategies.errors import Hint, UsageError
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip, listing
 
 BYTES_PER_THREAD = 50 * 10**6  # under 400MB, a large GROUP BY passes on 16 threads and fails on 64
-LEAST_MEMORY_BYTES = 10**7
+MIN_MEMORY_BYTES = 10**7
 
 _OPEN: WeakSet[DuckDBPyConnection] = WeakSet()
 _SIZE = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?) ?([KMGT])(i?)B?", re.IGNORECASE)
@@ -27,17 +27,17 @@ _NOT_A_TABLE = re.compile(r"is not an? table|of type View|already exists|on a vi
 
 
 def connect() -> DuckDBPyConnection:
-    """In memory and in UTC, and it never downloads an extension."""
+    """An in-memory database in UTC that never downloads an extension."""
     db = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
     db.execute("SET GLOBAL TimeZone = 'UTC'")
-    return _opened(db)
+    return _register(db)
 
 
 def cursor(db: DuckDBPyConnection) -> DuckDBPyConnection:
-    return _opened(db.cursor())
+    return _register(db.cursor())
 
 
-def _opened(db: DuckDBPyConnection) -> DuckDBPyConnection:
+def _register(db: DuckDBPyConnection) -> DuckDBPyConnection:
     _OPEN.add(db)
     return db.execute("SET enable_progress_bar = false")
 
@@ -52,7 +52,7 @@ def interrupt_all() -> None:
 def memory_bytes(limit: str) -> int:
     size = _SIZE.fullmatch(limit.strip())
     amount = size and float(size[1]) * (1024 if size[3] else 1000) ** ("KMGT".index(size[2].upper()) + 1)
-    if not amount or not LEAST_MEMORY_BYTES <= amount < 2**60:
+    if not amount or not MIN_MEMORY_BYTES <= amount < 2**60:
         raise UsageError(f"The memory limit must be a size of 10MB or more, such as 2GB, not {clip(limit, 40)!r}.")
     return int(amount)
 
@@ -74,26 +74,34 @@ def lock_down(db: DuckDBPyConnection, scratch: Path, paths: Iterable[str]) -> No
 
 
 def with_checked_types(db: DuckDBPyConnection, name: str, table: Table) -> Table:
-    """The table with each type as DuckDB spells it, which is then safe to write into SQL."""
-    spelled: dict[str, str] = {}
+    """The table with each type in DuckDB's canonical form, which is safe to write into SQL."""
+    canonical: dict[str, str] = {}
     for column, declared in table.columns.items():
         try:
-            spelled[declared.type] = spelled.get(declared.type) or str(db.sqltype(declared.type))
+            canonical[declared.type] = canonical.get(declared.type) or str(db.sqltype(declared.type))
         except duckdb.Error:
             raise UsageError(
                 f"contract.yaml: column {name}.{column} has the type {clip(declared.type, 80)!r}, which DuckDB does "
-                "not know. Use one such as VARCHAR, BIGINT, DOUBLE, BOOLEAN or TIMESTAMP."
+                "not know.",
+                code="unknown_column_type",
+                hint="Use one such as VARCHAR, BIGINT, DOUBLE, BOOLEAN or TIMESTAMP.",
             ) from None
-    columns = {key: value.model_copy(update={"type": spelled[value.type]}) for key, value in table.columns.items()}
+    columns = {key: value.model_copy(update={"type": canonical[value.type]}) for key, value in table.columns.items()}
     return table.model_copy(update={"columns": columns})
 
 
-def over_memory(memory_limit: str) -> str:
-    return f"It needs more than the memory limit of {memory_limit}. Raise it with --memory-limit."
+def over_memory(memory_limit: str, note: str = "") -> Hint:
+    """The hint for running out of memory."""
+    cause = f"It needs more than the memory limit of {memory_limit}."
+    return Hint(
+        cli=f"{cause} Raise it with --memory-limit.{note}",
+        python=f"{cause} Raise it with memory_limit.{note}",
+        tool=f"{cause} An operator can raise strategy.memory_limit.{note}",
+    )
 
 
-def advice(error: BaseException, memory_limit: str, views: Collection[str], absent: Collection[str]) -> str:
-    """How to mend an error that comes from the way that we set DuckDB up."""
+def hint_for(error: object, memory_limit: str, views: Collection[str], absent: Collection[str]) -> Hint | str:
+    """How to fix an error that our DuckDB set-up causes. DuckDB has no error codes, so this matches its text."""
     if isinstance(error, AttributeError) and isinstance(error.obj, DuckDBPyConnection) and "arrow" in str(error.name):
         return "In DuckDB 2, use to_arrow_table()."
     if not isinstance(error, duckdb.Error):
@@ -102,7 +110,7 @@ def advice(error: BaseException, memory_limit: str, views: Collection[str], abse
         return "An earlier result in this step is still open. Read it with fetchall(), or use ctx.rows()."
     text = str(error)
     if isinstance(error, duckdb.OutOfMemoryException):
-        return f"{over_memory(memory_limit)} list() and string_agg() cannot spill to disk."
+        return over_memory(memory_limit, " list() and string_agg() cannot spill to disk.")
     if (named := _named_in(text, absent)) and "does not exist" in text:
         return f"The optional table {listing(named)} was given no source, so it does not exist."
     named = _named_in(text, views)

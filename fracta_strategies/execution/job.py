@@ -1,4 +1,4 @@
-"""The two halves of a run: what to run, and what to run it with."""
+"""A run's inputs: the `Job` is what to run, and the `Environment` is what it runs with."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -23,18 +23,18 @@ class Job:
     """As the caller gave them. The pipeline checks them."""
     plan: Plan
     rows: Mapping[str, Any] = field(default_factory=dict)
-    """For each table of kind `rows` or `agent`: its rows, or a function that gives them."""
+    """For each table of kind `rows` or `agent`: its rows, or a function that returns them."""
     until: str | None = None
 
 
 class RunObserver:
-    """Hears how a run is going, the runs that it calls included. By default it does nothing."""
+    """Receives the progress of a run and of the strategies that it calls. By default it does nothing."""
 
     def progress(self, table: str, rows: int, total: int | None) -> None:
-        """After each page of a table, from the thread that fetches it."""
+        """Called after each page of a table, on the thread that fetches it."""
 
     def staged(self, job: Job, db: DuckDBPyConnection, depth: int) -> None:
-        """Before the first step: the tables are in `db`, which can still write files. `depth` is 0 at the top."""
+        """Called before the first step. `db` has the tables, and can still write files. `depth` is 0 at the top."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,15 @@ class Environment:
     tools: ToolCaller | None = None
     """For fetching tables."""
     step_tools: ToolCaller | None = None
-    """Behind `ctx.mcp`."""
+    """For `ctx.mcp`."""
     graph: Callable[[], Any] = lambda: None
-    """Asked by each strategy that requires the graph. None means that there is none; an error fails the run."""
+    """Called for each strategy that requires the graph. None means that there is none; an error fails the run."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT
     audience: Audience = "python"
     """Who reads the result. It selects the wording of the hints in errors and warnings."""
     observer: RunObserver = field(default_factory=RunObserver)
     database: DuckDBPyConnection | None = None
-    """From `database.connect`, made ready beforehand for the top run. Its owner closes it."""
+    """From `database.connect`, opened in advance for the top-level run. Its owner closes it."""
     scratch: Path | None = None
     """An empty folder for this run, which its owner removes. By default the run makes and removes its own."""

@@ -1,4 +1,4 @@
-"""Importing a strategy.py and its helper modules, afresh for each run and apart from every other.
+"""Importing a strategy.py and its helper modules, fresh for each run and isolated from other runs.
 
 The directory becomes a package with a name of its own, and `import helper` inside it is read as `from . import helper`.
 So nothing is added to `sys.path`, two strategies may each have a `helpers.py`, and no cached bytecode can be stale.
@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from fracta_strategies.definition.files import CODE
-from fracta_strategies.errors import DefinitionError, Problem
+from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.strategy import Strategy
 from fracta_strategies.util.tracebacks import author_frames, describe
 
@@ -25,7 +25,7 @@ _numbers = itertools.count(1)
 
 
 class _Package:
-    """Finds and loads one run's modules, from the very bytes that its `code_sha256` covers."""
+    """Finds and loads one run's modules, from the exact bytes that its `code_sha256` covers."""
 
     def __init__(self, directory: Path, files: Mapping[str, bytes]) -> None:
         self.name = f"_fracta_run_{next(_numbers)}"
@@ -39,7 +39,7 @@ class _Package:
             return None
         stem = "/".join(parts)
         source = next((file for file in (f"{stem}/__init__.py", f"{stem}.py") if file in self._files), None)
-        if source is None and parts and not self._holds_modules(stem):
+        if source is None and parts and not self._has_modules(stem):
             return None
         origin = source and str(self._directory / source)
         spec = ModuleSpec(name, self, origin=origin, loader_state=source, is_package=source != f"{stem}.py")  # type: ignore[arg-type]
@@ -54,14 +54,14 @@ class _Package:
             vars(module)["__builtins__"] = self._builtins
             exec(compile(self._files[spec.loader_state], spec.origin, "exec", dont_inherit=True), vars(module))
 
-    def _holds_modules(self, folder: str) -> bool:
+    def _has_modules(self, folder: str) -> bool:
         return any(file.startswith(f"{folder}/") for file in self._files)
 
     def _is_own(self, top: str) -> bool:
-        """As in Python, a folder with no `__init__.py` gives way to an installed module."""
+        """As in Python, a folder with no `__init__.py` loses to an installed module."""
         if f"{top}.py" in self._files or f"{top}/__init__.py" in self._files:
             return True
-        return self._holds_modules(top) and importlib.util.find_spec(top) is None
+        return self._has_modules(top) and importlib.util.find_spec(top) is None
 
     def _import(
         self, name: str, scope: Any = None, local: Any = None, fromlist: Sequence[str] = (), level: int = 0
@@ -95,14 +95,15 @@ def _instance(package: _Package, path: Path) -> Strategy:
     except (Exception, SystemExit) as error:
         frames = author_frames(error)
         message = describe(error).replace(f"{package.name}.", "").replace(package.name, path.parent.name)
+        hint = error.hint if isinstance(error, FractaError) else ""
         file, line = (frames[-1].filename, frames[-1].lineno) if frames else (str(path), None)
-        raise DefinitionError([Problem(file, line, message)]) from None
+        raise DefinitionError([Problem(file, line, message)], hint) from None
 
 
 def strategy_class(module: ModuleType, path: Path) -> type[Strategy]:
-    """The module's own before any that it imports, and never one that is only another's base."""
-    every = {item for item in vars(module).values() if isinstance(item, type) and Strategy in item.__mro__[1:]}
-    candidates = {cls for cls in every if cls.__module__ == module.__name__} or every
+    """Prefer a class that the module defines to one that it imports. Base classes of other candidates do not count."""
+    found = {item for item in vars(module).values() if isinstance(item, type) and Strategy in item.__mro__[1:]}
+    candidates = {cls for cls in found if cls.__module__ == module.__name__} or found
     classes = {cls for cls in candidates if not any(cls in other.__mro__[1:] for other in candidates)}
     if len(classes) == 1:
         return classes.pop()

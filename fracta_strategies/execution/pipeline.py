@@ -1,7 +1,7 @@
-"""The one way through: check params, load the code, stage the tables in a fresh DuckDB, run the steps, account for it.
+"""The run pipeline: check params, load the code, stage the tables in a new DuckDB, run the steps, fill in the receipt.
 
-The command line, `run()`, test cases, nested calls and the platform all come here, and differ only in their `Job` and
-`Environment`. A failure comes back as a result, never as an exception.
+The command line, `run()`, test cases, nested calls and the platform all use it, and differ only in their `Job` and
+`Environment`. A failure is returned as a result, never raised.
 """
 
 import tempfile
@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, OutOfMemoryException
 
 from fracta_strategies.context import StrategyContext, drop_result
 from fracta_strategies.definition.files import code_files, code_sha256
 from fracta_strategies.definition.params import check_params
-from fracta_strategies.errors import FractaError, Notice, Phase, UsageError
+from fracta_strategies.errors import FractaError, Hint, Notice, Phase, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.calls import Calls
 from fracta_strategies.execution.job import Environment, Job
@@ -38,9 +38,19 @@ from fracta_strategies.util.tracebacks import unexpected, was_interrupted
 
 MAX_RECEIPT_PARAMS_BYTES = 2048
 
+_SAMPLE_DATA = Notice(
+    "This is an answer about the strategy's sample data.",
+    Hint(cli="Give your own with --table NAME=PATH.", python="Give your own with tables={NAME: PATH}."),
+)
+_GIVE_TOOLS = Hint(
+    cli="Give --mcp-config or --gateway.",
+    python="Give mcp_config or gateway.",
+    tool="An operator can set strategy.gateway_access: true.",
+)
+
 
 def execute(job: Job, environment: Environment) -> RunResult:
-    return _Run(job, environment).finished()
+    return _Run(job, environment).run()
 
 
 @dataclass
@@ -53,13 +63,15 @@ class _Run:
     result: RunResult = field(default_factory=RunResult)
     warnings: list[Notice | str] = field(default_factory=list)
 
-    def finished(self) -> RunResult:
+    def run(self) -> RunResult:
         definition, result, audience = self.job.definition, self.result, self.environment.audience
         result.strategy, result.version = definition.name, definition.contract.version
         self.warnings += [*map(str, definition.warnings), *self.job.plan.warnings]
+        if self.job.plan.sample:
+            self.warnings.append(_SAMPLE_DATA)
         try:
             with ExitStack() as stack:
-                self._go(stack)
+                self._run_phases(stack)
         except FractaError as error:
             failed(error, self.phase, result, audience=audience)
         except Exception as error:
@@ -69,13 +81,13 @@ class _Run:
         result.warnings = bounded_warnings(self.warnings, audience)
         return result
 
-    def _go(self, stack: ExitStack) -> None:
+    def _run_phases(self, stack: ExitStack) -> None:
         job, environment = self.job, self.environment
         contract = job.definition.contract
         params, dropped = check_params(contract, job.params, environment.now)
         self.warnings += dropped
         files = code_files(job.definition.directory)
-        self._note(
+        self._add_to_receipt(
             sample=job.plan.sample,
             code_sha256=code_sha256(files),
             binding_sha256=job.plan.binding_sha256,
@@ -94,7 +106,7 @@ class _Run:
 
         self.phase = "staging"
         tables.stage(scratch)
-        self._account_for(tables)
+        self._record_tables(tables)
         environment.observer.staged(job, db, len(self.callers))
         if not contract.requires.external_access:
             database.lock_down(db, scratch, tables.paths)
@@ -110,10 +122,7 @@ class _Run:
 
             ctx.mcp = client_over(environment.step_tools)
         elif requires.mcp:
-            raise UsageError(
-                f"{self.result.strategy} requires ctx.mcp. Give --mcp-config or --gateway; "
-                "on the platform, set strategy.gateway_access: true."
-            )
+            raise UsageError(f"{self.result.strategy} requires ctx.mcp.", code="mcp_required", hint=_GIVE_TOOLS)
         if requires.graph:
             ctx.graph = environment.graph()
             if ctx.graph is None:
@@ -127,7 +136,7 @@ class _Run:
 
         def run_called(job: Job, passed: Callable[[str], Stager]) -> RunResult:
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).finished()
+                return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 
         calls = Calls(chain, environment, ctx.duckdb, scratch, run_called)
         ctx._call = calls.call
@@ -135,35 +144,38 @@ class _Run:
             strategy,
             steps,
             ctx,
-            tidy=lambda value: None if value is ctx.duckdb else drop_result(ctx.duckdb),
-            finish=_as_result,
-            advise=lambda error: database.advice(error, environment.memory_limit, tables.views, tables.absent),
-            notes=calls.trace_notes,
+            after_step=lambda value: None if value is ctx.duckdb else drop_result(ctx.duckdb),
+            to_result=_as_result,
+            trace_details=calls.trace_notes,
         )
         self.result.result, self.result.trace = outcome.result, outcome.trace
         self.warnings += calls.warnings()
-        self._note(
+        self._add_to_receipt(
             partial=any(called.partial for called in calls.results),
             sample=any(called.receipt.get("sample") for called in calls.results),
             **calls.receipt_notes(),
         )
-        if outcome.failure:
+        if failure := outcome.failure:
             keep_partial_results(self.result, outcome.values)
-            raise outcome.failure
+            if isinstance(outcome.cause, OutOfMemoryException):
+                failure.code = "out_of_memory"
+            hint = database.hint_for(outcome.cause, environment.memory_limit, tables.views, tables.absent)
+            failure.hint = hint or failure.hint
+            raise failure
 
-    def _account_for(self, tables: Tables) -> None:
+    def _record_tables(self, tables: Tables) -> None:
         self.warnings += [
             partial_warning(name, receipt) for name, receipt in tables.receipts.items() if receipt.partial
         ]
         self.warnings += tables.warnings
-        self._note(
+        self._add_to_receipt(
             partial=any(receipt.partial for receipt in tables.receipts.values()),
             tables={name: table_entry(receipt) for name, receipt in tables.receipts.items()},
             absent_tables=tables.absent,
         )
 
-    def _note(self, **members: Any) -> None:
-        """Add to the receipt. What is empty or false adds nothing, and so never takes back an earlier `partial`."""
+    def _add_to_receipt(self, **members: Any) -> None:
+        """Empty and false values are skipped, so they never reset an earlier `partial`."""
         self.result.receipt.update({key: value for key, value in members.items() if value})
 
 
@@ -171,5 +183,5 @@ def _as_result(value: Any) -> Any:
     try:
         return jsonable(value)
     except (TypeError, RecursionError) as error:
-        reason = "it holds itself, or nests too deeply" if isinstance(error, RecursionError) else error
+        reason = "it contains itself, or nests too deeply" if isinstance(error, RecursionError) else error
         raise FractaError(f"its value cannot be the result, because {reason}.") from None

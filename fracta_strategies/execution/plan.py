@@ -9,11 +9,12 @@ from typing import Any, Literal
 from fracta_strategies.definition.binding import FieldMapping, OnInvalid, SourceBinding
 from fracta_strategies.definition.contract import Contract, Table
 from fracta_strategies.definition.files import BindingFile
-from fracta_strategies.errors import UsageError
+from fracta_strategies.errors import Hint, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 
 Kind = Literal["file", "rows", "passed", "fetch", "agent", "native", "absent", "missing"]
 """`passed` by a calling strategy. With no source, an optional table is `absent` and any other `missing`."""
+_GIVEN_KINDS = ("file", "rows", "passed")
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,13 @@ class Plan:
 
 @dataclass(frozen=True)
 class Sources:
-    """What the caller offers."""
+    """The table sources that the caller provides."""
 
     tables: Mapping[str, Any] = field(default_factory=dict)
     """A path, or rows in memory."""
     fixtures: Path | None = None
     passed: Collection[str] = ()
-    """The names under which a calling strategy can hand tables over."""
+    """The names under which a calling strategy can pass tables."""
     fields: Mapping[str, str] = field(default_factory=dict)
     """`TABLE.COLUMN` to a field."""
     on_invalid: OnInvalid | None = None
@@ -49,7 +50,7 @@ class Sources:
     resolved: Mapping[str, SourceBinding] = field(default_factory=dict)
     """Sources for tables that the binding does not cover."""
     samples: Path | None = None
-    """The strategy's own fixtures, which serve when there is no binding and nothing is given."""
+    """The strategy's own fixtures, used when there is no binding and nothing is given."""
 
 
 def plan_tables(contract: Contract, binding: BindingFile | None, sources: Sources) -> Plan:
@@ -69,46 +70,31 @@ def plan_tables(contract: Contract, binding: BindingFile | None, sources: Source
         applies = binding if sources.binding_reads_files or not offered else None
         entry = applies.binding.source_bindings.get(name) if applies else None
         entry = entry or (None if offered else sources.resolved.get(name))
-        reading = _reading(entry or SourceBinding(), _overrides(applies, name, table), chosen[name], sources.on_invalid)
-        plans[name] = _plan(name, table, entry, reading, given, sources.passed)
+        merged = _merge_binding(
+            entry or SourceBinding(), _overrides(applies, name, table), chosen[name], sources.on_invalid
+        )
+        if name in sources.passed:
+            plans[name] = TablePlan("passed", merged)
+        elif isinstance(given.get(name), str | os.PathLike):
+            plans[name] = TablePlan("file", merged, os.fspath(given[name]))
+        elif name in given:
+            plans[name] = TablePlan("rows", merged)
+        else:
+            plans[name] = TablePlan(entry.stager if entry else "absent" if table.optional else "missing", merged)
 
-    in_force = binding is not None and (
-        sources.binding_reads_files or not tables or any(plan.kind not in _GIVEN for plan in plans.values())
+    binding_used = binding is not None and (
+        sources.binding_reads_files or not tables or any(plan.kind not in _GIVEN_KINDS for plan in plans.values())
     )
     warnings = _binding_warnings(contract, binding) if binding else []
-    if sample:
-        warnings.append("This is an answer about the strategy's sample data. Give your own with --table NAME=PATH.")
-    return Plan(plans, sample, binding.sha256 if binding and in_force else None, tuple(warnings))
-
-
-_GIVEN = ("file", "rows", "passed")
+    return Plan(plans, sample, binding.sha256 if binding and binding_used else None, tuple(warnings))
 
 
 def check_table_names(contract: Contract, names: Collection[str]) -> None:
     tables = contract.requires.tables
     for name in names:
         if name not in tables:
-            hint = nearest(name, tables) or f" Its tables are: {listing(tables)}."
-            raise UsageError(f"{contract.name} has no table {clip(name, 140)!r}.{hint}")
-
-
-def _plan(
-    name: str,
-    table: Table,
-    entry: SourceBinding | None,
-    reading: SourceBinding,
-    given: Mapping[str, Any],
-    passed: Collection[str],
-) -> TablePlan:
-    if name in passed:
-        return TablePlan("passed", reading)
-    if name in given and isinstance(given[name], str | os.PathLike):
-        return TablePlan("file", reading, os.fspath(given[name]))
-    if name in given:
-        return TablePlan("rows", reading)
-    if entry:
-        return TablePlan(entry.stager, reading)
-    return TablePlan("absent" if table.optional else "missing", reading)
+            hint = nearest(name, tables).strip() or f"Its tables are: {listing(tables)}."
+            raise UsageError(f"{contract.name} has no table {clip(name, 140)!r}.", code="unknown_table", hint=hint)
 
 
 def _files_in(folder: Path, tables: Collection[str]) -> dict[str, Path]:
@@ -116,14 +102,13 @@ def _files_in(folder: Path, tables: Collection[str]) -> dict[str, Path]:
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
-        raise UsageError(f"--fixtures: cannot list {folder}: {error.strerror}.") from None
+        raise UsageError(f"Cannot list the fixtures folder {folder}: {error.strerror}.") from None
     found = {}
     for name in tables:
         matches = [entry for entry in entries if name in (entry.name, Path(entry.name.removesuffix(".gz")).stem)]
         if len(matches) > 1:
-            raise UsageError(
-                f"Several files could be table {name!r}: {listing(map(str, matches))}. Choose with --table."
-            )
+            hint = Hint(cli="Choose with --table.", python="Choose with tables.")
+            raise UsageError(f"Several files could be table {name!r}: {listing(map(str, matches))}.", hint=hint)
         if matches:
             found[name] = matches[0]
     return found
@@ -135,8 +120,10 @@ def _chosen_fields(contract: Contract, fields: Mapping[str, str]) -> dict[str, d
     columns = {f"{name}.{column}": (name, column) for name, table in tables.items() for column in table.columns}
     for key, path in fields.items():
         if key not in columns:
-            hint = nearest(key, columns) or f" There are: {listing(columns)}."
-            raise UsageError(f"--map: {contract.name} has no column {clip(key, 140)!r}.{hint}")
+            hint = nearest(key, columns).strip() or f"There are: {listing(columns)}."
+            raise UsageError(
+                f"{contract.name} has no column {clip(key, 140)!r} to map.", code="unknown_column", hint=hint
+            )
         name, column = columns[key]
         chosen[name][column] = path
     return chosen
@@ -151,10 +138,10 @@ def _overrides(binding: BindingFile | None, name: str, table: Table) -> dict[str
     }
 
 
-def _reading(
+def _merge_binding(
     entry: SourceBinding, overrides: dict[str, str], chosen: dict[str, str], on_invalid: OnInvalid | None
 ) -> SourceBinding:
-    """The entry with one `field_map`: `--map` first, then its own, then `field_overrides`."""
+    """The entry with one `field_map`: the caller's map first, then its own, then `field_overrides`."""
     field_map = dict(entry.field_map)
     for column in overrides | chosen:
         mapping = field_map.get(column) or FieldMapping()

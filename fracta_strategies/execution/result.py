@@ -1,4 +1,4 @@
-"""The one result object, from the command line, from `run()` and from the platform. All but `result` is bounded."""
+"""The result that the command line, `run()` and the platform all return. Every member but `result` has a size cap."""
 
 import itertools
 from collections.abc import Iterable, Mapping
@@ -50,7 +50,7 @@ class RunResult:
         return bool(self.receipt["partial"])
 
     def to_dict(self) -> dict[str, Any]:
-        """What `run --json` prints. Empty members are left out, but for `result`."""
+        """What `run --json` prints. Empty members are left out, except `result`."""
         return {key: value for key, value in vars(self).items() if value or key == "result"}
 
 
@@ -91,27 +91,27 @@ def bounded_warnings(warnings: Iterable[Notice | str], audience: Audience) -> li
 
 
 def keep_partial_results(result: RunResult, values: Mapping[str, Any]) -> None:
-    """What the finished steps returned. Where room is short, the steps nearest the failure are kept."""
-    room, kept = MAX_PARTIAL_BYTES - size_of({}), {}
+    """Record what the finished steps returned. If not all of it fits, keep the steps nearest the failure."""
+    free_bytes, kept = MAX_PARTIAL_BYTES - size_of({}), {}
     for name in reversed(list(values)):
         try:
-            whole = jsonable(_head(values[name])) if room > 0 else None
+            complete = jsonable(_head(values[name])) if free_bytes > 0 else None
         except Exception:  # an author's value may fail in any way, and the step's own error matters more
             result.omitted_steps.insert(0, name)
             continue
-        value = shorten(whole, MAX_STEP_BYTES)
-        if (size := size_of({name: value})) > room:
+        value = shorten(complete, MAX_STEP_BYTES)
+        if (size := size_of({name: value})) > free_bytes:
             result.omitted_steps.insert(0, name)
             continue
-        room -= size
+        free_bytes -= size
         kept[name] = value
-        result.partial_results_truncated |= value is not whole
+        result.partial_results_truncated |= value is not complete
     result.partial_results = dict(reversed(kept.items()))
     result.partial_results_truncated |= bool(result.omitted_steps)
 
 
 def _head(value: Any) -> Any:
-    """More rows than can fit, without reading all of a table that may be huge."""
+    """Just enough rows to exceed the size cap, so that a huge table is never read in full."""
     if isinstance(value, DuckDBPyRelation):
         return value.limit(MAX_STEP_BYTES)
     if isinstance(value, dict):

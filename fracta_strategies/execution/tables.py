@@ -150,5 +150,9 @@ class Tables:
 
     def _failure(self, name: str, error: Exception) -> FractaError:
         if isinstance(error, duckdb.OutOfMemoryException):
-            return FractaError(f"Table {name!r} could not be staged. {over_memory(self.environment.memory_limit)}")
+            return FractaError(
+                f"Table {name!r} could not be staged.",
+                code="out_of_memory",
+                hint=over_memory(self.environment.memory_limit),
+            )
         return FractaError(f"Table {name!r} could not be staged: {clip(str(error), 500)}")

@@ -1,4 +1,4 @@
-"""The files of a new strategy. They appear all at once, and only when their case passes."""
+"""The files of a new strategy. They are written atomically, and only if their case passes."""
 
 import json
 from pathlib import Path
@@ -14,6 +14,7 @@ from fracta_strategies.testing.runner import run_case
 from fracta_strategies.testing.yaml_text import yaml_text
 from fracta_strategies.util.sql import identifier
 
+_RENAME = "Choose another name."
 _SYNTHETIC_ROWS = [
     {"ts": f"2024-01-01T09:{minute:02}:00Z", "src_ip": f"192.0.2.{host}", "action": action}
     for minute, (host, action) in enumerate([(7, "deny"), (7, "deny"), (8, "allow"), (7, "allow"), (9, "deny")])
@@ -41,7 +42,7 @@ class {cls}(Strategy):
         return {{"top": top, "top_total": total}}
 '''
 
-_CASE = """# `fracta-strategies test --update` rewrites `expect` after a change that you meant.
+_CASE = """# `fracta-strategies test --update` rewrites `expect` after an intended change.
 params: {{limit: 3}}
 tables:
   {table}: ../fixtures/{table}.parquet
@@ -56,14 +57,14 @@ fracta-strategies run {name} --table {table}=PATH
 
 
 def create_strategy(name: str, root: Path, source: tuple[str, str] | None) -> tuple[Path, list[str]]:
-    """Its directory, and warnings. `source` is a table's name and a file; with none, the rows are synthetic."""
+    """Return its directory and warnings. `source` is a table name and a file; without it, the rows are synthetic."""
     table, location = source or ("events", "")
     directory = root / _checked(name).replace("-", "_").lstrip("_")
     _checked(table)
     if taken := [each.directory for each in scan(Roots((root,))) if each.name == name]:
-        raise UsageError(f"A strategy named {name!r} is already in {taken[0]}. Choose another name.")
+        raise UsageError(f"A strategy named {name!r} is already in {taken[0]}.", code="name_taken", hint=_RENAME)
     if directory.exists():
-        raise UsageError(f"{directory} already exists. Choose another name.")
+        raise UsageError(f"{directory} already exists.", code="name_taken", hint=_RENAME)
     try:
         root.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".new-", dir=root) as folder:
@@ -98,9 +99,9 @@ def _write(directory: Path, name: str, table: str, location: str) -> list[str]:
         "tests/first.yaml": _CASE.format(table=table),
     }.items():
         (directory / path).write_text(text, encoding="utf-8")
-    verdict = run_case(directory / "tests/first.yaml", Roots(), update=True)
-    if not verdict.passed:
-        raise FractaError(f"Nothing was written, since the draft does not run: {verdict.failures[0]}")
+    outcome = run_case(directory / "tests/first.yaml", Roots(), update=True)
+    if not outcome.passed:
+        raise FractaError(f"Nothing was written, since the draft does not run: {outcome.failures[0]}")
     return draft.warnings
 
 

@@ -1,4 +1,4 @@
-"""A test case: `tests/<name>.yaml` in a strategy's folder, holding a run's input and what it should give."""
+"""A test case: `tests/<name>.yaml` in a strategy's folder, with a run's input and its expected result."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -35,7 +35,7 @@ class Call(Model):
     """A tool call that the run may make, and its answer. With no answer, the tool is only listed."""
 
     tool: str = Field(description="server.tool")
-    arguments: dict[str, Any] | None = Field(None, description="Matched whole. Left out, any arguments match.")
+    arguments: dict[str, Any] | None = Field(None, description="Must match exactly. Left out, any arguments match.")
     result: Any = Field(None, description="Text, or a JSON value.")
     error: str | None = Field(None, description="The message of the MCPToolError that the call raises.")
 
@@ -62,7 +62,9 @@ class Case(Model):
         None, description="Cypher that seeds a throw-away graph. Left out, there is no graph."
     )
     mcp: list[Call] | None = Field(None, description="The calls that may be made. Left out, ctx.mcp is None.")
-    expect: Any = Field(None, description="The result. A mapping may leave keys out; a list matches whole, in order.")
+    expect: Any = Field(
+        None, description="The result. A mapping may leave keys out; a list must match in full, in order."
+    )
     expect_error: str | None = Field(None, description="A part of the message that the run fails with.")
 
     @model_validator(mode="after")
@@ -76,11 +78,8 @@ class Case(Model):
         return self.expect in (None, {}) and not (self.expect_error or "").strip()
 
 
-EXPECTS_NOTHING = "the case expects nothing. Give expect or expect_error, or have `test --update` fill in the result"
-
-
 def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = False) -> Case:
-    """A misspelt key, param or table is an error here, since the case would test something else than it says."""
+    """A misspelt key, param or table is an error here, because the case would not test what it appears to."""
     document = read_yaml(inside(path.parent.parent, path))
     case, unknown = document.to_model(Case)
     problems = [
@@ -93,7 +92,7 @@ def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = Fals
             if name not in known
         ]
     if case.expects_nothing and not (may_expect_nothing or unknown):
-        problems.append(document.problem(("expect",), EXPECTS_NOTHING))
+        problems.append(document.problem(("expect",), "the case expects nothing. Give expect or expect_error"))
     if problems:
         raise DefinitionError(problems)
     as_written = {
@@ -105,7 +104,7 @@ def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = Fals
 
 
 def table_sources(case: Case, path: Path) -> dict[str, Path | Rows]:
-    """Each table's rows, or its path from here."""
+    """Each table's rows, or its path, resolved against the case's folder."""
     return {name: path.parent / given if isinstance(given, str) else given for name, given in case.tables.items()}
 
 
@@ -114,5 +113,5 @@ def is_case_file(path: Path) -> bool:
 
 
 def case_files(directory: Path) -> list[Path]:
-    """Those of the strategy in `directory`."""
+    """The case files of the strategy in `directory`."""
     return sorted(path for path in directory.glob(f"{FOLDER}/*") if is_case_file(path) and path.is_file())

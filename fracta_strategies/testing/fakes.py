@@ -1,4 +1,4 @@
-"""What a case's run has in place of MCP servers and a graph. Nothing here reaches beyond the machine."""
+"""Fake MCP servers and a temporary graph for a case's run. Nothing here uses the network."""
 
 import json
 import threading
@@ -11,19 +11,19 @@ from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.errors import FractaError, MCPToolError, UsageError
 from fracta_strategies.testing.cases import Call
-from fracta_strategies.testing.matcher import shown
+from fracta_strategies.testing.matcher import json_text
 from fracta_strategies.util.text import clip
 
 
-class ListedTools:
-    """A `ToolCaller` that answers from a case. Equal calls get their answers in turn, and the last one ever after."""
+class FakeTools:
+    """A `ToolCaller` that answers from a case. Identical calls get their answers in order, then the last repeats."""
 
     def __init__(self, calls: Sequence[Call]) -> None:
         self._calls = calls
         self._used: set[int] = set()
         self._lock = threading.Lock()
         self.unlisted: list[str] = []
-        """Each fails the case, also where the strategy catches the error."""
+        """Calls that the case does not list. Each fails the case, even if the strategy catches the error."""
 
     def call(self, name: str, arguments: Mapping[str, Any], timeout: float) -> ToolReply:
         call = self._take(name, arguments)
@@ -39,20 +39,22 @@ class ListedTools:
     def _take(self, name: str, arguments: Mapping[str, Any]) -> Call:
         of_tool = {index: call for index, call in enumerate(self._calls) if call.tool == name and call.answers}
         exact = [index for index, call in of_tool.items() if call.arguments == arguments]
-        fitting = exact or [index for index, call in of_tool.items() if call.arguments is None]
-        if not fitting:
-            others = f" It lists {shown([call.arguments for call in of_tool.values()])}." if of_tool else ""
-            self.unlisted.append(f"mcp: the case does not list the call of {name} with {shown(arguments)}.{others}")
+        matching = exact or [index for index, call in of_tool.items() if call.arguments is None]
+        if not matching:
+            others = f" It lists {json_text([call.arguments for call in of_tool.values()])}." if of_tool else ""
+            self.unlisted.append(
+                f"mcp: the case does not list the call of {name} with {json_text(arguments)}.{others}"
+            )
             raise MCPToolError(self.unlisted[-1])
         with self._lock:
-            index = next((index for index in fitting if index not in self._used), fitting[-1])
+            index = next((index for index in matching if index not in self._used), matching[-1])
             self._used.add(index)
         return of_tool[index]
 
 
 @contextmanager
 def seeded_graph(statements: Sequence[str]) -> Iterator[Any]:
-    """An embedded graph that holds what the statements made, and is deleted afterwards."""
+    """An embedded graph built from the statements, and deleted afterwards."""
     from fracta_strategies.connections.graph.opener import open_graph
 
     with TemporaryDirectory(prefix="fracta-case-") as folder, open_graph(folder) as graph:
@@ -60,5 +62,5 @@ def seeded_graph(statements: Sequence[str]) -> Iterator[Any]:
             try:
                 graph.query(statement)
             except FractaError as error:
-                raise UsageError(f"graph: {shown(statement)} failed: {clip(str(error), 500)}") from None
+                raise UsageError(f"graph: {json_text(statement)} failed: {clip(error.message, 500)}") from None
         yield graph

@@ -1,36 +1,34 @@
-"""A small graph as the Cypher that makes it again."""
+"""Exports a small graph as the Cypher that recreates it."""
 
 import json
 from typing import Any
 
 from fracta_strategies.errors import FractaError
+from fracta_strategies.util.cypher import cypher_name
 
 MAX_ELEMENTS = 2000  # a case is read by people, and is at most 1 MB
 
 
-def seeds_of(graph: Any) -> list[str]:
-    beyond = MAX_ELEMENTS + 1
-    nodes = graph.query(f"MATCH (n) RETURN id(n), labels(n), properties(n) ORDER BY id(n) LIMIT {beyond}").result_set
+def seed_statements(graph: Any) -> list[str]:
+    limit = MAX_ELEMENTS + 1
+    nodes = graph.query(f"MATCH (n) RETURN id(n), labels(n), properties(n) ORDER BY id(n) LIMIT {limit}").result_set
     edges = graph.query(
-        f"MATCH (a)-[r]->(b) RETURN id(a), type(r), properties(r), id(b) ORDER BY id(r) LIMIT {beyond}"
+        f"MATCH (a)-[r]->(b) RETURN id(a), type(r), properties(r), id(b) ORDER BY id(r) LIMIT {limit}"
     ).result_set
     if len(nodes) + len(edges) > MAX_ELEMENTS:
         raise FractaError(f"the graph has over {MAX_ELEMENTS:,} nodes and edges. Record against a smaller one")
     patterns = [
-        *(f"(n{n}{''.join(f':{_name(label)}' for label in labels)}{_map(values)})" for n, labels, values in nodes),
-        *(f"(n{start})-[:{_name(kind)}{_map(values)}]->(n{end})" for start, kind, values, end in edges),
+        *(
+            f"(n{n}{''.join(f':{cypher_name(label)}' for label in labels)}{_map(values)})"
+            for n, labels, values in nodes
+        ),
+        *(f"(n{start})-[:{cypher_name(kind)}{_map(values)}]->(n{end})" for start, kind, values, end in edges),
     ]
     return [f"CREATE {', '.join(patterns)}"] if patterns else []
 
 
-def _name(name: str) -> str:
-    if "`" in name:
-        raise FractaError(f"the graph has a name with a back-tick, which Cypher cannot quote: {name!r}")
-    return name if name.isidentifier() and name.isascii() else f"`{name}`"
-
-
 def _map(values: dict[str, Any]) -> str:
-    members = ", ".join(f"{_name(key)}: {_literal(value)}" for key, value in values.items())
+    members = ", ".join(f"{cypher_name(key)}: {_literal(value)}" for key, value in values.items())
     return f" {{{members}}}" if values else ""
 
 

@@ -1,4 +1,4 @@
-"""Compares what a case expects with what came. A mapping may leave keys out; a list matches whole and in order."""
+"""Compares a case's expected and actual results. A mapping may leave keys out; a list must match in full, in order."""
 
 import json
 import math
@@ -19,23 +19,26 @@ def differences(expected: Any, actual: Any, path: str = "result") -> Iterator[st
             if key in actual:
                 yield from differences(value, actual[key], _member(path, key))
             else:
-                yield f"{_member(path, key)}: expected {shown(value)}, but it is not among {shown(list(actual))}"
+                keys = json_text(list(actual))
+                yield f"{_member(path, key)}: expected {json_text(value)}, but it is not among {keys}"
     elif isinstance(expected, list) and isinstance(actual, list):
         yield from _list_differences(expected, actual, path)
     elif not _same(expected, actual):
-        yield f"{path}: expected {shown(expected)}, got {shown(actual)}"
+        yield f"{path}: expected {json_text(expected)}, got {json_text(actual)}"
 
 
-def refreshed(expected: Any, actual: Any) -> Any:
-    """The expectation that `actual` meets and that leaves out the keys that `expected` does."""
+def updated_expectation(expected: Any, actual: Any) -> Any:
+    """`actual`, without the keys that `expected` leaves out."""
     if isinstance(expected, dict) and isinstance(actual, dict):
-        return {key: refreshed(value, actual[key]) for key, value in expected.items() if key in actual} or actual
+        return {
+            key: updated_expectation(value, actual[key]) for key, value in expected.items() if key in actual
+        } or actual
     if isinstance(expected, list) and isinstance(actual, list) and expected:
-        return [refreshed(expected[min(index, len(expected) - 1)], item) for index, item in enumerate(actual)]
+        return [updated_expectation(expected[min(index, len(expected) - 1)], item) for index, item in enumerate(actual)]
     return actual
 
 
-def shown(value: Any) -> str:
+def json_text(value: Any) -> str:
     return clip(json.dumps(value, ensure_ascii=False, default=str), MAX_VALUE_CHARS)
 
 
@@ -45,9 +48,9 @@ def _list_differences(expected: list[Any], actual: list[Any], path: str) -> Iter
     for index, (wanted, item) in enumerate(zip(expected, actual, strict=False)):
         yield from differences(wanted, item, f"{path}[{index}]")
     for index in range(len(actual), len(expected)):
-        yield f"{path}[{index}]: expected {shown(expected[index])}, got nothing"
+        yield f"{path}[{index}]: expected {json_text(expected[index])}, got nothing"
     for index in range(len(expected), len(actual)):
-        yield f"{path}[{index}]: expected nothing, got {shown(actual[index])}"
+        yield f"{path}[{index}]: expected nothing, got {json_text(actual[index])}"
 
 
 def _same(expected: Any, actual: Any) -> bool:
@@ -58,4 +61,4 @@ def _same(expected: Any, actual: Any) -> bool:
 
 
 def _member(path: str, key: str) -> str:
-    return f"{path}.{key}" if re.fullmatch(r"\w+", key) else f"{path}[{shown(key)}]"
+    return f"{path}.{key}" if re.fullmatch(r"\w+", key) else f"{path}[{json_text(key)}]"

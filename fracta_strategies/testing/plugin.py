@@ -1,4 +1,4 @@
-"""Lets pytest collect strategies' cases. It is loaded in every project, so it imports nothing until it meets one."""
+"""Lets pytest collect strategies' cases. It is loaded in every project, so it imports nothing until it finds a case."""
 
 from collections.abc import Iterator
 from pathlib import Path

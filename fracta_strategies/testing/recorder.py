@@ -1,6 +1,6 @@
 """Writes a live run as a case: its tables as Parquet, its tool calls with their answers, its graph and its result.
 
-The case is played once before it is put in place, so one that would not pass is never left behind unannounced.
+The case is run once before it is saved, so the user is always told if it does not pass.
 """
 
 import json
@@ -24,21 +24,21 @@ from fracta_strategies.execution.job import Environment, Job, RunObserver
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.result import RunResult
 from fracta_strategies.testing.cases import FOLDER, SUFFIXES, is_case_file
-from fracta_strategies.testing.graph_seeds import seeds_of
+from fracta_strategies.testing.graph_seeds import seed_statements
 from fracta_strategies.testing.runner import run_case
 from fracta_strategies.testing.yaml_text import yaml_text
 from fracta_strategies.util.json_values import jsonable
 
-MARK = "# Recorded by `fracta-strategies run --record`. It and its tables hold real data: read them before sharing.\n"
+HEADER = "# Recorded by `fracta-strategies run --record`. It and its tables hold real data: read them before sharing.\n"
 
 
 class Recording:
-    """A `carry_out` for `run_request`. Afterwards `failure` says why there is no case that passes, if there is none."""
+    """An executor for `run_request` that records the run. Afterwards, `failure` is None or why no case passes."""
 
     def __init__(self, path: Path, roots: Roots) -> None:
         if path.suffix not in SUFFIXES:
             raise UsageError(f"--record takes a .yaml file, such as STRATEGY/{FOLDER}/live.yaml, not {path}.")
-        if path.exists() and not (path.is_file() and path.read_bytes().startswith(MARK.strip().encode())):
+        if path.exists() and not (path.is_file() and path.read_bytes().startswith(HEADER.strip().encode())):
             raise UsageError(f"--record would replace {path}, which is not a recording. Choose another name.")
         self.path, self._roots = path, roots
         self.failure: str | None = "Nothing was recorded, because the run failed."
@@ -47,46 +47,46 @@ class Recording:
         if job.until:
             raise UsageError("A case runs every step, so --record cannot go with --until.")
         with TemporaryDirectory(prefix="fracta-record-") as folder:
-            tape = _Recorder(Path(folder, self.path.name), environment)
-            result = execute(job, tape.environment())
+            recorder = _Recorder(Path(folder, self.path.name), environment)
+            result = execute(job, recorder.environment())
             if not result.error:
-                self.failure = self._keep(tape, job, result)
+                self.failure = self._save(recorder, job, result)
         home = (job.definition.directory / FOLDER).resolve()
         if not self.failure and not (is_case_file(self.path.absolute()) and self.path.parent.resolve() == home):
             result.warnings.append(f"`test` finds {self.path.name} only in {home}. Move it there with its tables.")
         return result
 
-    def _keep(self, tape: "_Recorder", job: Job, result: RunResult) -> str | None:
+    def _save(self, recorder: "_Recorder", job: Job, result: RunResult) -> str | None:
         try:
-            tape.path.write_bytes((MARK + yaml_text(tape.case(job, result))).encode())
-            verdict = run_case(tape.path, self._roots, of=job.definition)
-            reasons = " ".join(verdict.failures[:3]).replace(str(tape.path), str(self.path))
-            if verdict.malformed:
+            recorder.path.write_bytes((HEADER + yaml_text(recorder.case(job, result))).encode())
+            outcome = run_case(recorder.path, self._roots, definition=job.definition)
+            reasons = " ".join(outcome.failures[:3]).replace(str(recorder.path), str(self.path))
+            if outcome.malformed:
                 return f"Nothing was recorded: {reasons}"
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            for name in (*tape.tables.values(), self.path.name):
-                shutil.move(tape.path.with_name(name), self.path.with_name(name))
+            for name in (*recorder.tables.values(), self.path.name):
+                shutil.move(recorder.path.with_name(name), self.path.with_name(name))
         except (FractaError, OSError) as error:
-            return f"Nothing was recorded: {error}."
-        return None if verdict.passed else f"{self.path} was recorded, but fails when it is played: {reasons}"
+            return f"Nothing was recorded: {str(error).rstrip('.')}."
+        return None if outcome.passed else f"{self.path} was recorded, but fails when it is played: {reasons}"
 
 
 class _Recorder(RunObserver):
-    """What one run was given."""
+    """Collects one run's inputs."""
 
     def __init__(self, path: Path, live: Environment) -> None:
         self.path, self._live = path, live
         self.tables: dict[str, str] = {}
         self._calls: list[dict[str, Any]] = []
         self._seeds: list[str] | None = None
-        self._fault: FractaError | None = None
+        self._error: FractaError | None = None
 
     def environment(self) -> Environment:
         tools, step_tools = self._live.tools, self._live.step_tools
         return replace(
             self._live,
-            tools=tools and _Overheard(tools, self._calls.append),
-            step_tools=step_tools and _Overheard(step_tools, self._calls.append),
+            tools=tools and _RecordingTools(tools, self._calls.append),
+            step_tools=step_tools and _RecordingTools(step_tools, self._calls.append),
             graph=self._graph,
             observer=self,
         )
@@ -98,18 +98,18 @@ class _Recorder(RunObserver):
         self._live.observer.staged(job, db, depth)
         if depth:
             return
-        self._calls.clear()  # so far they fetched the tables, which are kept instead
+        self._calls.clear()  # these calls fetched the tables, which are saved instead
         present = {name for (name,) in db.execute("SHOW TABLES").fetchall()}
         for name in filter(present.__contains__, job.plan.tables):
             self.tables[name] = f"{self.path.stem}.{name}.parquet"
             try:
                 write_parquet(db, name, self.path.with_name(self.tables[name]))
             except duckdb.Error as error:
-                self._fault = FractaError(f"table {name} cannot be saved: {error}")
+                self._error = FractaError(f"table {name} cannot be saved: {error}")
 
     def case(self, job: Job, result: RunResult) -> dict[str, Any]:
-        if self._fault:
-            raise self._fault
+        if self._error:
+            raise self._error
         if result.result in (None, {}):
             raise FractaError("the result is empty, so a case would have nothing to expect")
         params, _ = check_params(job.definition.contract, job.params, self._live.now)
@@ -124,44 +124,44 @@ class _Recorder(RunObserver):
         return {key: value for key, value in members.items() if value is not None}
 
     def _graph(self) -> Any:
-        """It is saved as it was before any step wrote to it."""
+        """The live graph. Its contents are recorded before any step can write to it."""
         graph = self._live.graph()
         if graph is not None and self._seeds is None:
             self._seeds = []
             try:
-                self._seeds = seeds_of(graph)
+                self._seeds = seed_statements(graph)
             except FractaError as error:
-                self._fault = error
+                self._error = error
         return graph
 
 
-class _Overheard:
-    """A `ToolCaller` that tells of each call, as a case lists it."""
+class _RecordingTools:
+    """A `ToolCaller` that records each call in a case's format."""
 
-    def __init__(self, tools: ToolCaller, tell: Callable[[dict[str, Any]], None]) -> None:
-        self._tools, self._tell = tools, tell
+    def __init__(self, tools: ToolCaller, record: Callable[[dict[str, Any]], None]) -> None:
+        self._tools, self._record = tools, record
 
     def call(self, name: str, arguments: Mapping[str, Any], timeout: float) -> ToolReply:
         call = {"tool": name, "arguments": jsonable(arguments)}
         try:
             reply = self._tools.call(name, arguments, timeout)
         except FractaError as error:
-            self._tell(call | {"error": str(error)})
+            self._record(call | {"error": str(error)})
             raise
         try:
-            self._tell(call | {"result": _as_listed(value_of(successful(name, reply)))})
+            self._record(call | {"result": _as_case_result(value_of(successful(name, reply)))})
         except FractaError as error:
-            self._tell(call | {"error": str(error)})
+            self._record(call | {"error": str(error)})
         return reply
 
     def list_tools(self) -> list[dict[str, Any]]:
         tools = self._tools.list_tools()
         for tool in tools:
-            self._tell({"tool": tool["name"]})
+            self._record({"tool": tool["name"]})
         return tools
 
 
-def _as_listed(value: Any) -> Any:
+def _as_case_result(value: Any) -> Any:
     """Text in a case is a reply's text, so a JSON string such as "42" has to keep its quotes."""
     if not isinstance(value, str):
         return jsonable(value)

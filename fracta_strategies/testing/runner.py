@@ -1,4 +1,4 @@
-"""Running cases through the one pipeline. Tools answer from the case, and its graph is thrown away afterwards."""
+"""Running cases through the pipeline. Tools answer from the case, and its graph is deleted afterwards."""
 
 import time
 from collections.abc import Iterable
@@ -19,16 +19,16 @@ from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources
 from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case, table_sources
-from fracta_strategies.testing.fakes import ListedTools, seeded_graph
-from fracta_strategies.testing.matcher import differences, refreshed, shown
+from fracta_strategies.testing.fakes import FakeTools, seeded_graph
+from fracta_strategies.testing.matcher import json_text, differences, updated_expectation
 from fracta_strategies.testing.yaml_text import with_member
 
 MAX_FAILURES = 20
 
 
 @dataclass
-class Verdict:
-    """How one case went."""
+class CaseResult:
+    """The outcome of one case."""
 
     path: Path
     failures: list[str] = field(default_factory=list)
@@ -50,42 +50,40 @@ class Verdict:
         return {"case": str(self.path), "status": self.status, "failures": self.failures, "duration_ms": took}
 
 
-def run_cases(directory: Path, roots: Roots | None = None) -> list[Verdict]:
+def run_cases(directory: Path, roots: Roots | None = None) -> list[CaseResult]:
     """Every case of the strategy in `directory`."""
     return [run_case(path, roots) for path in case_files(directory)]
 
 
-def run_case(path: Path, roots: Roots | None = None, *, update: bool = False, of: Definition | None = None) -> Verdict:
-    """Strategies that it calls are found under `roots`, and beside its own. `update` rewrites `expect` to what came.
+def run_case(
+    path: Path, roots: Roots | None = None, *, update: bool = False, definition: Definition | None = None
+) -> CaseResult:
+    """Called strategies are found under `roots`, or next to this one. `update` rewrites `expect` to the actual result.
 
-    `of` is for a case that does not lie in its strategy's folder.
+    `definition` is for a case that is not in its strategy's folder.
     """
-    started, verdict = time.perf_counter(), Verdict(path)
+    started, outcome = time.perf_counter(), CaseResult(path)
     try:
-        definition = of or read_definition(strategy_of(path))
+        definition = definition or read_definition(
+            (path if path.parent.name == FOLDER else path.resolve()).parent.parent
+        )
         case = read_case(path, definition.contract, may_expect_nothing=update)
         result, unlisted = _run(case, path, definition, roots or Roots.chosen())
     except FractaError as error:
-        return Verdict(path, str(error).splitlines(), malformed=True)
-    verdict.failures = _capped([*unlisted, *_judged(case, result)])
+        return CaseResult(path, str(error).splitlines(), malformed=True)
+    outcome.failures = _capped([*unlisted, *_failures(case, result)])
     can_update = update and not (unlisted or result.error or case.expect_error)
-    if can_update and (verdict.failures or case.expects_nothing):
-        verdict.failures = list(_update(path, case, result.result))
-        verdict.updated = verdict.passed
-    verdict.duration_ms = round((time.perf_counter() - started) * 1000)
-    return verdict
-
-
-def strategy_of(case: Path) -> Path:
-    """The directory of the strategy that a case belongs to."""
-    return (case if case.parent.name == FOLDER else case.resolve()).parent.parent
+    if can_update and (outcome.failures or case.expects_nothing):
+        outcome.failures = list(_update(path, case, result.result))
+        outcome.updated = outcome.passed
+    outcome.duration_ms = round((time.perf_counter() - started) * 1000)
+    return outcome
 
 
 def _run(case: Case, path: Path, definition: Definition, roots: Roots) -> tuple[RunResult, list[str]]:
-    tools, now = ListedTools(case.mcp or ()), datetime.now(UTC)
+    tools, now = FakeTools(case.mcp or ()), datetime.now(UTC)
     with ExitStack() as stack:
-        seeds = case.graph
-        graph = None if seeds is None else stack.enter_context(seeded_graph(seeds))
+        graph = None if case.graph is None else stack.enter_context(seeded_graph(case.graph))
         environment = Environment(
             prepare=local_calls(definition, roots),
             tools=None if case.mcp is None else tools,
@@ -100,12 +98,11 @@ def _run(case: Case, path: Path, definition: Definition, roots: Roots) -> tuple[
         return execute(job, environment), list(dict.fromkeys(tools.unlisted))
 
 
-def _judged(case: Case, result: RunResult) -> Iterable[str]:
-    if case.expect_error and result.error is None:
-        return [f"expected an error with {shown(case.expect_error)}, got the result {shown(result.result)}"]
-    if case.expect_error and result.error is not None:
-        fits = case.expect_error in result.error
-        return [] if fits else [f"expected an error with {shown(case.expect_error)}, got: {result.error}"]
+def _failures(case: Case, result: RunResult) -> Iterable[str]:
+    if case.expect_error:
+        got = f"got: {result.error}" if result.error else f"got the result {json_text(result.result)}"
+        matches = case.expect_error in (result.error or "")
+        return [] if matches else [f"expected an error with {json_text(case.expect_error)}, {got}"]
     if result.error is not None:
         tracebacks = [step["traceback"] for step in result.trace.get("steps", ()) if step.get("traceback")]
         return ["\n".join([f"the run failed: {result.error}", *tracebacks]).rstrip()]
@@ -113,15 +110,15 @@ def _judged(case: Case, result: RunResult) -> Iterable[str]:
 
 
 def _update(path: Path, case: Case, value: Any) -> Iterable[str]:
-    expect = refreshed(case.expect, value)
+    expect = updated_expectation(case.expect, value)
     if expect in (None, {}):
-        return [f"the result is {shown(value)}, which a case cannot expect. Have the last step return something"]
+        return [f"the result is {json_text(value)}, which a case cannot expect. Have the last step return something"]
     content = with_member(path.read_bytes(), "expect", expect)
     try:
         parse_yaml(content, path)
         path.write_bytes(content)
     except (FractaError, OSError) as error:
-        return [f"the case is left as it was: {error}"]
+        return [f"the case was not changed: {error}"]
     return []
 
 

@@ -1,4 +1,4 @@
-"""Writes YAML for people to read and edit, which our own reader takes back as the same values."""
+"""Writes YAML for people to read and edit, which our reader parses back to the same values."""
 
 import io
 import re
@@ -52,7 +52,7 @@ def yaml_text(members: dict[str, Any]) -> str:
 
 
 def with_member(content: bytes, key: str, value: Any) -> bytes:
-    """A YAML file with one top-level member set. Comments and layout outside that member stay, where they can."""
+    """A YAML file with one top-level member set. Comments and layout outside that member are kept where possible."""
     document = parse_yaml(content, key)
     data = document.data or {}
     wanted = {**data, key: value}
@@ -68,7 +68,7 @@ def with_member(content: bytes, key: str, value: Any) -> bytes:
 
 
 def _reads_as(content: bytes, wanted: Any) -> bool:
-    """Not so where the file is one flow mapping, or an anchor in the old member is used elsewhere."""
+    """False if the file is one flow mapping, or if an anchor in the old member is used elsewhere."""
     try:
         return bool(parse_yaml(content, "").data == wanted)
     except DefinitionError:

@@ -39,11 +39,11 @@ def was_interrupted(error: BaseException) -> bool:
 
 def author_frames(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames that are neither ours nor a library's."""
-    foreign = ("<", str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+    excluded = ("<", str(_PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
     return [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(foreign) or frame.filename.startswith(str(_PACKAGE / "library"))
+        if not frame.filename.startswith(excluded) or frame.filename.startswith(str(_PACKAGE / "library"))
     ]
 
 

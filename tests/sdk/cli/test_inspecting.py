@@ -92,7 +92,7 @@ def test_escapes_and_markup_in_a_contract_are_shown_and_not_obeyed(cli, root, co
     assert "\\x1b[2J [red]x[/red]" in cli(*command).out
 
 
-def test_validate_finds_the_faults_of_every_file_at_once(cli, root):
+def test_validate_finds_the_problems_of_every_file_at_once(cli, root):
     contract = "requires:\n  tables:\n    events:\n      columns:\n        n: {type: BIGNUMBER}\nparms: {}\n"
     binding = """source_bindings:
   events:
@@ -126,7 +126,7 @@ def test_validate_finds_the_faults_of_every_file_at_once(cli, root):
     assert f"{root / 'probe' / 'helper.py'}:2: SyntaxError" in shown.out
 
 
-def test_a_contract_that_cannot_be_read_hides_no_fault_of_the_code(cli, root):
+def test_a_contract_that_cannot_be_read_hides_no_error_in_the_code(cli, root):
     write_step(root, "return (", "tags: [")
     assert [name for name, *_ in faults(cli, "probe")] == ["contract.yaml", "strategy.py"]
 

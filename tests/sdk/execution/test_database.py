@@ -91,11 +91,12 @@ def test_an_optional_table_without_a_source_does_not_exist_and_is_on_the_receipt
     assert result.receipt["absent_tables"] == ["extra"]
 
 
-def test_passing_the_memory_limit_names_the_step_the_limit_and_the_flag(tmp_path, temp_folder):
+def test_exceeding_the_memory_limit_names_the_step_the_limit_and_the_option(tmp_path, temp_folder):
     result = run_sql(
         tmp_path, "SELECT len(list(range::VARCHAR || 'xxxxxxxxxxxxxxxx')) FROM range(20000000)", memory_limit="50MB"
     )
-    assert all(part in result.error for part in ("'Only'", "50MB", "--memory-limit"))
+    assert all(part in result.error for part in ("'Only'", "50MB", "Raise it with memory_limit"))
+    assert result.structured_error["code"] == "out_of_memory"
     assert not list(temp_folder.iterdir())
 
 
@@ -155,10 +156,10 @@ def test_a_result_that_was_left_open_holds_up_neither_ctx_stage_nor_a_later_step
 
 
 @pytest.mark.parametrize(
-    ("after", "mend"), [(".arrow()", "to_arrow_table()"), ("; ctx.duckdb.sql('SELECT 2').fetchall()", "ctx.rows()")]
+    ("after", "hint"), [(".arrow()", "to_arrow_table()"), ("; ctx.duckdb.sql('SELECT 2').fetchall()", "ctx.rows()")]
 )
-def test_what_duckdb_2_does_otherwise_names_its_mend(tmp_path, after, mend):
-    assert mend in run(write_step(tmp_path, f"ctx.duckdb.execute('SELECT 1'){after}")).error
+def test_a_change_in_duckdb_2_gets_a_hint(tmp_path, after, hint):
+    assert hint in run(write_step(tmp_path, f"ctx.duckdb.execute('SELECT 1'){after}")).error
 
 
 def test_the_last_step_may_close_the_connection(tmp_path):

@@ -61,7 +61,7 @@ def test_until_stops_at_a_step_and_says_so_on_the_receipt(tmp_path, until):
         ('@step("A")\nasync def a(self, ctx): ...', "plain def"),
     ],
 )
-def test_a_fault_in_the_steps_is_found_before_a_table_is_read(tmp_path, members, cause):
+def test_an_error_in_the_steps_is_found_before_a_table_is_read(tmp_path, members, cause):
     result = run(write_class(tmp_path, members, EVENTS), tables={"events": "not-there.csv"})
     assert cause in result.error
     assert result.structured_error["phase"] == "resolution"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import yaml
 
 from fracta_strategies.connections.mcp.tools import ToolReply
-from fracta_strategies.execution.api import Request, run_request
+from fracta_strategies.execution.api import RunRequest, run_request
 from fracta_strategies.execution.pipeline import execute
 
 ALL_ROWS = """
@@ -60,7 +60,7 @@ def write_strategy(folder, columns=None, params=None, code=ALL_ROWS, tables=("ev
 
 
 def run_with(tool, strategy, params=None, **environment):
-    request = Request(strategy, params or {})
+    request = RunRequest(strategy, params or {})
     return run_request(request, lambda job, usual: execute(job, replace(usual, tools=tool, **environment)))
 
 
