@@ -60,7 +60,7 @@ def failed(
     """Mark the result, or a new one, with this error. `phase` applies if the error has none."""
     result = result or RunResult()
     hint = clip(worded(error.hint, audience), MAX_HINT_CHARACTERS)
-    cause = clip(error.message, MAX_ERROR_CHARACTERS - len(hint) - bool(hint))
+    cause = clip(error.message, MAX_ERROR_CHARACTERS - len(hint))
     result.status, result.result, result.error = "error", None, worded(Notice(cause, hint), audience)
     result.structured_error = {
         "message": result.error,

@@ -42,9 +42,7 @@ class FakeTools:
         matching = exact or [index for index, call in of_tool.items() if call.arguments is None]
         if not matching:
             others = f" It lists {json_text([call.arguments for call in of_tool.values()])}." if of_tool else ""
-            self.unlisted.append(
-                f"mcp: the case does not list the call of {name} with {json_text(arguments)}.{others}"
-            )
+            self.unlisted.append(f"mcp: the case does not list the call of {name} with {json_text(arguments)}.{others}")
             raise MCPToolError(self.unlisted[-1])
         with self._lock:
             index = next((index for index in matching if index not in self._used), matching[-1])

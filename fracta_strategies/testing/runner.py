@@ -20,7 +20,7 @@ from fracta_strategies.execution.plan import Sources
 from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case, table_sources
 from fracta_strategies.testing.fakes import FakeTools, seeded_graph
-from fracta_strategies.testing.matcher import json_text, differences, updated_expectation
+from fracta_strategies.testing.matcher import differences, json_text, updated_expectation
 from fracta_strategies.testing.yaml_text import with_member
 
 MAX_FAILURES = 20

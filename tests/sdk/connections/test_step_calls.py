@@ -97,7 +97,7 @@ def test_a_step_can_tell_a_gateway_that_is_down_from_a_tool_that_failed(follow_u
 
 def test_without_servers_there_is_no_client_unless_the_contract_insists(follow_up):
     assert follow_up().result == {"skipped": ["192.0.2.1", "192.0.2.2"]}
-    assert "requires ctx.mcp. Give --mcp-config or --gateway" in follow_up(required=True).error
+    assert "requires ctx.mcp. Give mcp_config or gateway" in follow_up(required=True).error
 
 
 IMAGE = {"type": "image", "data": "", "mimeType": "image/png"}
