@@ -22,13 +22,13 @@ _AUTH_KEYS = {
 }
 
 
-def _name_or_prefix(pattern: str) -> str:
+def _check_pattern(pattern: str) -> str:
     if not pattern or "*" in pattern[:-1]:
         raise ValueError("expected a tool's name, or the start of one followed by *")
     return pattern
 
 
-ToolPattern = Annotated[str, AfterValidator(_name_or_prefix)]
+ToolPattern = Annotated[str, AfterValidator(_check_pattern)]
 
 
 def matches(pattern: str, tool: str) -> bool:
@@ -44,7 +44,7 @@ class ToolPolicy(Model):
         return allowed and not any(matches(pattern, tool) for pattern in self.deny)
 
 
-class Auth(Model):
+class RemoteAuth(Model):
     type: Literal["none", "bearer", "header", "basic"] = "none"
     token: Secret | None = None
     header_name: str | None = None
@@ -53,7 +53,7 @@ class Auth(Model):
     password: Secret | None = None
 
     @model_validator(mode="after")
-    def _fits_its_type(self) -> Self:
+    def _check_keys(self) -> Self:
         given, needed = {key for key, value in self if value is not None} - {"type"}, _AUTH_KEYS[self.type]
         if given != needed:
             raise ValueError(f"type {self.type} takes {' and '.join(sorted(needed)) or 'no other key'}")
@@ -70,34 +70,34 @@ class Auth(Model):
         return {}
 
 
-class Local(Model):
+class LocalConfig(Model):
     command: str = Field(min_length=1)
     args: list[str] = []
     env: dict[str, Secret] = {}
 
 
-class Remote(Model):
+class RemoteConfig(Model):
     url: str
     headers: dict[str, Secret] = {}
     transport: Literal["streamable-http", "sse"] = "streamable-http"
-    auth: Auth = Auth()
+    auth: RemoteAuth = RemoteAuth()
 
     @field_validator("url")
     @classmethod
-    def _is_http(cls, url: str) -> str:
+    def _check_scheme(cls, url: str) -> str:
         if not url.startswith(("http://", "https://", "${")):
             raise ValueError("it must start with http:// or https://")
         return url
 
 
 class McpServer(Model):
-    local: Local | None = None
-    remote: Remote | None = None
+    local: LocalConfig | None = None
+    remote: RemoteConfig | None = None
     tool_policy: ToolPolicy = ToolPolicy()
     timeout: Duration = 60.0
 
     @model_validator(mode="after")
-    def _is_in_one_place(self) -> Self:
+    def _check_local_or_remote(self) -> Self:
         if (self.local is None) == (self.remote is None):
             raise ValueError("a server has either `local` (with a command) or `remote` (with a url)")
         return self

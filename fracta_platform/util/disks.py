@@ -1,4 +1,4 @@
-"""Telling that a disk is full, and saying which."""
+"""Detecting a full disk, and naming it in an error."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from fracta_platform.errors import UnavailableError
 
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
-_MIN_FREE_BYTES = 2**20  # a write that failed gives its blocks back, so a full disk seldom shows exactly zero
+_MIN_FREE_BYTES = 2**20  # a write that failed frees its blocks, so a full disk seldom shows exactly zero
 
 
 def full_disk(*paths: Path, needed: int = 0) -> str | None:
@@ -26,7 +26,7 @@ def full_disk(*paths: Path, needed: int = 0) -> str | None:
 
 def require_space(*paths: Path) -> None:
     if message := full_disk(*paths):
-        raise UnavailableError(message)
+        raise UnavailableError(message, code="disk_full")
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def naming_full_disk(path: Path) -> Iterator[None]:
         if error.errno not in NO_SPACE:
             raise
         written = Path(error.filename) if isinstance(error.filename, str) else path
-        raise UnavailableError(_message(_existing(written), os.strerror(error.errno))) from None
+        raise UnavailableError(_message(_existing(written), os.strerror(error.errno)), code="disk_full") from None
 
 
 def _existing(path: Path) -> Path:

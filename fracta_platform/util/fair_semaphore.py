@@ -1,4 +1,4 @@
-"""A fixed number of slots, for which callers take turns.
+"""Semaphores that share their slots fairly among callers.
 
 A free slot goes to the caller that holds the fewest, then to the one that was served longest ago. So one caller's
 backlog delays another only until the next slot is free. Each caller's own requests are served in order.
@@ -34,7 +34,7 @@ class _CallerState:
 
 
 class FairQueue:
-    """The order alone. It never blocks, and has no lock."""
+    """The scheduling order, for both semaphores. It never blocks, and has no lock."""
 
     def __init__(self, slots: int, max_waiting: int, busy: Busy) -> None:
         self._free, self._max_waiting, self._busy = slots, max_waiting, busy

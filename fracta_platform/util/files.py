@@ -1,17 +1,14 @@
-"""The small files of the state folder: private, replaced whole, and guarded by locks that die with their holder."""
+"""The small files of the state folder: private, replaced atomically, and guarded by locks."""
 
-import fcntl
 import os
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fracta_platform.errors import UnavailableError
 from fracta_platform.util.disks import naming_full_disk
-
-_POLL_SECONDS = 0.02
+from fracta_strategies.host import exclusive_lock
 
 
 def write_private(path: Path, text: str) -> None:
@@ -37,24 +34,16 @@ def read_if_there(path: Path) -> str | None:
 @contextmanager
 def file_lock(path: Path, seconds: float) -> Iterator[None]:
     """Hold a lock among the processes of this machine, waiting up to `seconds` for it."""
-    deadline = time.monotonic() + seconds
-    with naming_full_disk(path):
-        file = path.open("a")
-    with file:
-        while True:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    raise UnavailableError(f"another fracta process holds {path}. Try again in a moment.") from None
-                time.sleep(_POLL_SECONDS)
+    busy = UnavailableError(f"another fracta process holds {path}.", code="locked", hint="Try again in a moment.")
+    with ExitStack() as stack:
+        with naming_full_disk(path):
+            stack.enter_context(exclusive_lock(path, seconds, busy))
         yield
 
 
 @contextmanager
 def published(path: Path, text: str) -> Iterator[None]:
-    """Keep `text` in a file during the block. A file that another process has since rewritten is left to it."""
+    """Keep `text` in a file during the block. A file that another process has since rewritten is not deleted."""
     write_private(path, text + "\n")
     try:
         yield

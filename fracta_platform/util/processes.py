@@ -1,4 +1,4 @@
-"""Processes are known by PID and start time together, so a stale record never ends a stranger."""
+"""Stopping processes. Each is identified by PID and start time, so a stale record never stops an unrelated one."""
 
 import os
 import signal
@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 GRACE_SECONDS = 5.0  # time for a program to save its work after SIGTERM
-_KILL_SECONDS = 5.0  # SIGKILL is not refused, but a process inside a disk call takes a moment to go
+_KILL_SECONDS = 5.0  # SIGKILL cannot be ignored, but a process inside a disk call takes a moment to exit
 _POLL_SECONDS = 0.02
 _TICK_SECONDS = 0.005  # half of the clock tick in which the kernel counts start times
 
@@ -27,8 +27,8 @@ class ProcessId:
         return cls(pid, _start_time(psutil.Process(pid)))
 
     def alive(self) -> bool:
-        holder = _holder(self.pid)
-        return holder is not None and self._is(holder) and _running(holder)
+        current = _process_with(self.pid)
+        return current is not None and self._matches(current) and _running(current)
 
     def works_outside(self, folder: Path) -> bool:
         """Whether it is running, with some other folder as its working directory."""
@@ -39,7 +39,7 @@ class ProcessId:
         except OSError:  # its folder is gone, or is another user's
             return self.alive()
 
-    def _is(self, process: psutil.Process) -> bool:
+    def _matches(self, process: psutil.Process) -> bool:
         return abs(_start_time(process) - self.started) < _TICK_SECONDS
 
 
@@ -48,17 +48,17 @@ def end_group(leader: ProcessId, grace: float = GRACE_SECONDS) -> None:
 
     The group is ended even when its leader has gone. Nothing is ended when the PID is now another process's.
     """
-    holder = _holder(leader.pid)
-    if holder is not None and not leader._is(holder):
+    current = _process_with(leader.pid)
+    if current is not None and not leader._matches(current):
         return
-    family = _family(leader, {holder} if holder else set())
-    _send(family, signal.SIGTERM)
+    tree = _process_tree(leader, {current} if current else set())
+    _signal_all(tree, signal.SIGTERM)
     deadline = time.monotonic() + grace
-    while family and time.monotonic() < deadline + _KILL_SECONDS:
+    while tree and time.monotonic() < deadline + _KILL_SECONDS:
         if time.monotonic() >= deadline:
-            _send(family, signal.SIGKILL)
+            _signal_all(tree, signal.SIGKILL)
         time.sleep(_POLL_SECONDS)
-        family = _family(leader, family)
+        tree = _process_tree(leader, tree)
 
 
 def end_alone(process: ProcessId, grace: float) -> None:
@@ -73,34 +73,36 @@ def end_alone(process: ProcessId, grace: float) -> None:
 
 
 def end_service(leader: ProcessId, grace: float, *, spare_other_groups: bool) -> None:
-    """Let a group leader stop in good order, and then end what it leaves: its group, and descendants outside it."""
-    holder = _holder(leader.pid)
-    family = _family(leader, {holder}) if holder and leader._is(holder) and not spare_other_groups else set()
+    """Let a group leader shut down gracefully, and then end what it leaves: its group, and descendants outside it."""
+    current = _process_with(leader.pid)
+    tree = (
+        _process_tree(leader, {current}) if current and leader._matches(current) and not spare_other_groups else set()
+    )
     end_alone(leader, grace)
     end_group(leader)
-    _send(family, signal.SIGKILL)
+    _signal_all(tree, signal.SIGKILL)
 
 
-def _family(leader: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]:
+def _process_tree(leader: ProcessId, known: set[psutil.Process]) -> set[psutil.Process]:
     """Those still running of the known processes, the leader's group, and the descendants of both."""
-    family = set(known)
+    tree = set(known)
     for pid in psutil.pids():
         with suppress(OSError, psutil.Error):
             if os.getpgid(pid) == leader.pid:
-                family.add(psutil.Process(pid))
-    for member in list(family):
+                tree.add(psutil.Process(pid))
+    for member in list(tree):
         with suppress(psutil.Error):
-            family.update(member.children(recursive=True))
-    return {member for member in family if member.pid != os.getpid() and _running(member)}
+            tree.update(member.children(recursive=True))
+    return {member for member in tree if member.pid != os.getpid() and _running(member)}
 
 
-def _send(family: set[psutil.Process], number: signal.Signals) -> None:
-    for member in family:
+def _signal_all(tree: set[psutil.Process], number: signal.Signals) -> None:
+    for member in tree:
         with suppress(psutil.Error):
             member.send_signal(number)
 
 
-def _holder(pid: int) -> psutil.Process | None:
+def _process_with(pid: int) -> psutil.Process | None:
     try:
         return psutil.Process(pid)
     except psutil.NoSuchProcess:

@@ -1,40 +1,38 @@
-"""Runs a server for exactly as long as standard input stays open.
+"""Ending a child's process group when this process dies, however it dies.
 
-Whoever starts this script holds the other end of that pipe, and the kernel closes it however they die, so the server is
-never left running. It is run by path and imports only the standard library, to start in a few milliseconds.
-
-    tether.py LOCK_FD SOCKET_FOLDER_OR_EMPTY COMMAND...
+A small shell script, the watchdog, reads a pipe that this process holds open and that the kernel closes at its death.
+The child cannot be relied on to do that itself: it may be hung, or may never read its input.
 """
 
-import os
-import shutil
-import signal
 import subprocess
-import sys
-import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-# Every write is on disk before it is acknowledged, so a server that is slow to leave can be killed without loss.
-GRACE_SECONDS = 3
+_GRACE_SECONDS = 2  # between SIGTERM and SIGKILL
+_SCRIPT = f"""
+read group && {{ read _; kill -TERM -"$group" && sleep {_GRACE_SECONDS} && kill -KILL -"$group"; }}
+[ -z "$1" ] || rm -rf -- "$1"
+"""
 
-
-def stop_at_end_of_input(server: subprocess.Popen[bytes]) -> None:
-    os.read(sys.stdin.fileno(), 1)
-    server.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        server.wait(GRACE_SECONDS)
-    server.kill()
+SELF_REGISTERING = ("/bin/sh", "-c", 'echo $$ >&0; exec "$@" </dev/null', "sh")
+"""Prefix for a command whose standard input is the watchdog's pipe. The command is then watched before it starts."""
 
 
-def main(lock: str, socket_folder: str, *command: str) -> int:
-    server = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[int(lock)])
-    signal.signal(signal.SIGTERM, lambda *_: server.terminate())
-    threading.Thread(target=stop_at_end_of_input, args=[server], daemon=True).start()
-    status = server.wait()
-    if socket_folder:
-        shutil.rmtree(socket_folder, ignore_errors=True)
-    return status
+@contextmanager
+def watchdog(temporary_folder: str = "") -> Iterator[int]:
+    """Yield a pipe that takes one line: the process group to end if this process dies inside the block.
 
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    The watchdog then also deletes `temporary_folder`.
+    """
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _SCRIPT, "sh", temporary_folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
+        assert process.stdin
+        try:
+            yield process.stdin.fileno()
+        finally:
+            process.kill()

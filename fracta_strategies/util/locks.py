@@ -13,12 +13,12 @@ _POLL_SECONDS = 0.02
 
 
 @contextmanager
-def exclusive_lock(path: Path, seconds: float, busy: Exception) -> Iterator[int]:
+def exclusive_lock(path: Path, seconds: float, busy: Exception, *, create: bool = True) -> Iterator[int]:
     """Lock a folder, or a file that is created if missing, and yield its descriptor. Raises `busy` after `seconds`."""
     import fcntl  # Windows has none, and must still be able to import this module
 
     deadline = time.monotonic() + seconds
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_WRONLY | os.O_CREAT, 0o666)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT if create and not path.is_dir() else os.O_RDONLY, 0o666)
     try:
         while True:
             try:

@@ -1,7 +1,8 @@
-"""A run's private folder. It goes when the run ends or, after a kill, when the next run starts."""
+"""A run's private folder. It is deleted when the run ends or, after a kill, when the next run starts."""
 
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import time
@@ -10,9 +11,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fracta_strategies.errors import FractaError
+from fracta_strategies.util.locks import exclusive_lock
 
 _PREFIX = "fracta-run-"
-_UNCLAIMED_SECONDS = 2  # between the making of a folder and its locking, with a wide margin
+_UNLOCKED_SECONDS = 2  # between creating a folder and locking it, with a wide margin
 
 
 @contextmanager
@@ -22,31 +24,20 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             made = tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent, ignore_cleanup_errors=True)
             folder = Path(stack.enter_context(made))
         except OSError as error:
-            raise FractaError(f"Cannot make a scratch folder: {error}. Set TMPDIR to a writable one.") from None
+            message = f"Cannot make a scratch folder: {error}."
+            raise FractaError(message, code="no_scratch_folder", hint="Set TMPDIR to a writable one.") from None
         if sys.platform != "win32":
-            with suppress(OSError):  # where a file system has no locks, no folder can be claimed and none is swept
-                stack.enter_context(_claimed(folder))
-            _sweep(folder.parent)
+            with suppress(OSError):  # where a file system has no locks, no folder is locked and none is deleted
+                stack.enter_context(exclusive_lock(folder, 0, BlockingIOError(), create=False))
+            _delete_abandoned(folder.parent)
         yield folder
 
 
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """The system lets go of the lock when the process dies, however it dies."""
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _sweep(parent: Path) -> None:
+def _delete_abandoned(parent: Path) -> None:
     for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             status = folder.lstat()
-            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _UNCLAIMED_SECONDS:
-                with _claimed(folder):
+            is_our_folder = stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid()  # and not a link to one
+            if is_our_folder and time.time() - status.st_mtime > _UNLOCKED_SECONDS:
+                with exclusive_lock(folder, 0, BlockingIOError(), create=False):
                     shutil.rmtree(folder)

@@ -1,4 +1,4 @@
-"""Printing for both command lines. Control characters and markup in a value are shown, never obeyed.
+"""Printing for both command lines. Control characters and markup in a value are printed, never interpreted.
 
 rich is imported on first use, because a run that prints JSON has no need of it.
 """
@@ -16,13 +16,15 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 # C0 and C1 controls but the line feed, the marks that reorder or break text, and halves of surrogate pairs.
-_OBEYED = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_PIPED_WIDTH = 240  # a pipe has no edge, and a value folded at column 80 cannot be searched for
+_CONTROL_CHARACTERS = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_PIPED_WIDTH = 240  # a pipe has no width, and a value wrapped at column 80 cannot be searched for
 
 
 def visible(text: str, *, lines: bool = False) -> str:
-    """The text with its control characters spelled out. Line feeds stay only with `lines`."""
-    shown = _OBEYED.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    """The text with its control characters escaped. Line feeds stay only with `lines`."""
+    shown = _CONTROL_CHARACTERS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
     return shown if lines else shown.replace("\n", "\\n")
 
 
@@ -72,7 +74,7 @@ def cell(value: object) -> str:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> "Table":
-    """Numbers are set to the right. A long value folds, and is never cut."""
+    """Numbers are right-aligned. A long value wraps, and is never cut."""
     from rich import box
     from rich.table import Table
 

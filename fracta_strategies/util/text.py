@@ -1,4 +1,4 @@
-"""Words for messages."""
+"""Helpers for wording messages."""
 
 from collections.abc import Iterable
 

@@ -1,8 +1,8 @@
 """FalkorDB's own graph client, made safe to hand to a strategy.
 
 Every query is bounded in time and sent at most once. A write that gets no answer is never reported as failed. A
-parameter comes back as it went in, or is refused by name. A result that the server may have cut is an error. No message
-holds a password.
+parameter is stored unchanged, or is rejected with its name. A result that the server may have cut is an error. No
+message holds a password.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,21 +29,29 @@ INT64 = range(-(2**63), 2**63)
 class GraphQueryError(FractaError, redis.ResponseError):
     """A query was refused or timed out. Code written for FalkorDB's client may catch it as `ResponseError`."""
 
+    code = "graph_query_failed"
+
 
 class GraphResultError(GraphQueryError):
-    """The query ran, and what it wrote is stored, but its result cannot be given."""
+    """The query ran, and what it wrote is stored, but its result cannot be returned."""
+
+    code = "graph_result_unreadable"
 
 
 class GraphConnectionError(FractaError, redis.ConnectionError):
     """The server cannot be reached. The next query connects again."""
 
+    code = "graph_unreachable"
+
 
 class UnknownOutcomeError(GraphConnectionError):
     """A query that may write was sent, and no answer came. The server may have run it, or may still."""
 
+    code = "graph_outcome_unknown"
+
 
 @dataclass(frozen=True)
-class Server:
+class _ServerInfo:
     address: str  # the URL without credentials
     timeout_ms: int
     max_rows: int  # the server cuts results here without saying so; negative where it does not
@@ -52,7 +60,7 @@ class Server:
 class Graph(falkordb.Graph):  # type: ignore[misc]
     """`query` and `ro_query` take Cypher, parameters and a time-out in milliseconds, and give a `result_set`."""
 
-    def __init__(self, client: Any, name: str, server: Server) -> None:
+    def __init__(self, client: Any, name: str, server: _ServerInfo) -> None:
         super().__init__(client, name)
         self._server = server
 
@@ -69,36 +77,38 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
 
     @contextmanager
     def server(self) -> Iterator[Any]:
-        """The Redis client, for commands other than queries. Its errors become ours."""
-        with _explained(self._server.address):
+        """The Redis client, for commands other than queries. Its errors are raised as `FractaError`."""
+        with _translate_errors(self._server.address):
             yield self.client.connection
 
     def rename(self, name: str) -> None:
-        """In one step, and in place of any graph of that name."""
+        """Atomically, replacing any graph of that name."""
         with self.server() as server:
             server.rename(self.name, name)
 
     def delete(self) -> None:
-        with _explained(self._server.address):
+        with _translate_errors(self._server.address):
             super().delete()
 
     def operations(self, cypher: str, params: Mapping[str, object]) -> list[str]:
         """The steps of a query's plan. The query is not run."""
         self.ro_query("RETURN 1")
-        with _explained(self._server.address):
-            plan = self.execute_command("GRAPH.EXPLAIN", self.name, self._build_params_header(_values(params)) + cypher)
+        with _translate_errors(self._server.address):
+            plan = self.execute_command(
+                "GRAPH.EXPLAIN", self.name, self._build_params_header(_checked_params(params)) + cypher
+            )
         return [step.partition("|")[0].strip() for step in ([plan] if isinstance(plan, str) else plan)]
 
     def _query(
         self, q: str, params: Mapping[str, object] | None = None, timeout: int | None = None, read_only: bool = False
     ) -> Any:
         timeout = min(timeout or self._server.timeout_ms, self._server.timeout_ms)
-        with _explained(self._server.address):
-            result = self._send(q, _values(params), timeout, read_only)
+        with _translate_errors(self._server.address):
+            result = self._send(q, _checked_params(params), timeout, read_only)
         if 0 < self._server.max_rows <= len(result.result_set):
             raise GraphResultError(
-                f"The graph server cuts results at {self._server.max_rows} rows, and this one has that many. "
-                "Add a lower LIMIT, or raise the server's RESULTSET_SIZE."
+                f"The graph server cuts results at {self._server.max_rows} rows, and this one has that many.",
+                hint="Add a lower LIMIT, or raise the server's RESULTSET_SIZE.",
             )
         return result
 
@@ -112,8 +122,8 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
             raise GraphQueryError("The query holds text that is not valid Unicode.", category="validation") from None
         except (ValueError, OverflowError) as error:
             raise GraphResultError(
-                f"The query ran, but its result holds a value that Python cannot: {clip(str(error), 200)}. "
-                "Return toString() of it, or leave it out."
+                f"The query ran, but its result holds a value that Python cannot: {clip(str(error), 200)}.",
+                hint="Return toString() of it, or leave it out.",
             ) from None
         except redis.ResponseError as error:
             if "empty key" not in str(error):
@@ -131,13 +141,13 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         except (redis.TimeoutError, redis.ConnectionError, redis.InvalidResponse) as error:
             raise UnknownOutcomeError(
                 f"The outcome is unknown: the graph at {self._server.address} was sent the query and gave no answer "
-                f"({clip(str(error), 200)}). What it writes may be stored, now or later. "
-                "Read the graph before you send it again."
+                f"({clip(str(error), 200)}). What it writes may be stored, now or later.",
+                hint="Read the graph before you send it again.",
             ) from None
 
 
-class _MeteredSocket:
-    """Gives up on a reply while it is still arriving. The client would otherwise hold all of it, many times over."""
+class _SizeLimitedSocket:
+    """Aborts an oversized reply as it arrives. The client would otherwise hold several copies of all of it."""
 
     def __init__(self, socket: Any, limit: int) -> None:
         self._socket, self._limit, self._received = socket, limit, 0
@@ -163,24 +173,25 @@ class _MeteredSocket:
         self._received += size
         if self._received > self._limit:
             raise FractaError(
-                f"The query ran, but its result is over {self._limit:,} bytes and was dropped. "
-                "Add a LIMIT, or return counts or fewer properties."
+                f"The query ran, but its result is over {self._limit:,} bytes and was dropped.",
+                code="graph_result_too_large",
+                hint="Add a LIMIT, or return counts or fewer properties.",
             )
 
 
 def _limit_replies(pool: Any, limit: int) -> None:
-    class Metered(pool.connection_class):  # type: ignore[misc]
+    class SizeLimited(pool.connection_class):  # type: ignore[misc]
         def _connect(self) -> Any:
-            return _MeteredSocket(super()._connect(), limit)
+            return _SizeLimitedSocket(super()._connect(), limit)
 
     pool.disconnect()
     pool.reset()
-    pool.connection_class = Metered
+    pool.connection_class = SizeLimited
 
 
 def connect_graph(url: str, name: str, timeout: float, max_reply_bytes: int | None = None) -> Graph:
     address = _address(url)
-    with _explained(address):
+    with _translate_errors(address):
         try:
             client = falkordb.FalkorDB.from_url(
                 url,
@@ -194,9 +205,9 @@ def connect_graph(url: str, name: str, timeout: float, max_reply_bytes: int | No
         settings = _settings(client, address)
     if max_reply_bytes:
         _limit_replies(client.connection.connection_pool, max_reply_bytes)
-    wanted = int(timeout * 1000)
-    server = Server(address, min(wanted, settings.get("TIMEOUT_MAX") or wanted), settings.get("RESULTSET_SIZE", -1))
-    return Graph(client, name, server)
+    timeout_ms = int(timeout * 1000)
+    timeout_ms = min(timeout_ms, settings.get("TIMEOUT_MAX") or timeout_ms)
+    return Graph(client, name, _ServerInfo(address, timeout_ms, settings.get("RESULTSET_SIZE", -1)))
 
 
 def _settings(client: Any, address: str) -> dict[str, Any]:
@@ -220,14 +231,14 @@ def _address(url: str) -> str:
         valid = False
     if not valid:
         raise UsageError(
-            "The graph URL must be redis://[USER:PASSWORD@]HOST[:PORT], the same with rediss://, or unix:///PATH. "
-            "Percent-encode any / ? # or @ in a password."
+            "The graph URL must be redis://[USER:PASSWORD@]HOST[:PORT], the same with rediss://, or unix:///PATH.",
+            hint="Percent-encode any / ? # or @ in a password.",
         )
     return f"{parts.scheme}://{host}{parts.path}"
 
 
 @contextmanager
-def _explained(address: str) -> Iterator[None]:
+def _translate_errors(address: str) -> Iterator[None]:
     try:
         yield
     except FractaError:  # ours are Redis errors too
@@ -244,25 +255,23 @@ def _explained(address: str) -> Iterator[None]:
         raise GraphQueryError(f"The graph refused the query: {clip(str(error), 1000)}") from None
 
 
-def _values(params: Mapping[str, object] | None) -> dict[str, Any] | None:
-    return {name: _parameter(name, jsonable(value)) for name, value in params.items()} if params else None
+def _checked_params(params: Mapping[str, object] | None) -> dict[str, Any] | None:
+    """The client writes parameters into the query's text. Reject any that it would change or cut."""
+    values = {name: jsonable(value) for name, value in (params or {}).items()}
+    for name, value in values.items():
+        if reason := _unsupported({name: value}):
+            raise GraphQueryError(f"The graph parameter {clip(name, 80)!r} holds {reason}.", category="validation")
+    return values or None
 
 
-def _parameter(name: str, value: Any) -> Any:
-    """`value`, unless the client, which writes parameters into the query's text, would change or cut it."""
-    if fault := _fault({name: value}):
-        raise GraphQueryError(f"The graph parameter {clip(name, 80)!r} holds {fault}.", category="validation")
-    return value
-
-
-def _fault(value: Any) -> str | None:
+def _unsupported(value: Any) -> str | None:
     match value:
         case dict() if any(not key or "`" in key for key in value):
             return "a key that is empty or has a back-tick, which Cypher cannot write"
         case dict():
-            return _fault([*value, *value.values()])
+            return _unsupported([*value, *value.values()])
         case list():
-            return next(filter(None, map(_fault, value)), None)
+            return next(filter(None, map(_unsupported, value)), None)
         case str() if "\0" in value:
             return "a NUL character, which FalkorDB cannot store"
         case int() if value not in INT64:

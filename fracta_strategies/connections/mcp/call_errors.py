@@ -1,4 +1,4 @@
-"""How a tool call fails, in the same words whether it went to a server or through the gateway."""
+"""Limits and errors of a tool call, shared by direct calls and calls through the gateway."""
 
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError
 
@@ -21,5 +21,6 @@ def timed_out(tool: str, seconds: float) -> MCPToolError:
 
 
 def reply_too_large(sender: str) -> MCPToolError:
-    message = f"{sender} sent a reply over the limit of 64 MB. Ask for less at a time (pagination.page_size)."
-    return MCPToolError(message, INTERNAL_ERROR)
+    error = MCPToolError(f"{sender} sent a reply over the limit of 64 MB.", INTERNAL_ERROR)
+    error.hint = "Ask for less at a time (pagination.page_size)."
+    return error

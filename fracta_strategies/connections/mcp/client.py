@@ -13,8 +13,8 @@ CALL_SECONDS = 30.0
 class MCPGatewayClient:
     """Calls MCP tools, named `server.tool`. Safe to use from several threads.
 
-    Steps are given one as `ctx.mcp`. Made by hand, it talks to the gateway at `url`, with `token` or else the one in
-    FRACTA_GATEWAY_TOKEN.
+    Steps are given one as `ctx.mcp`. Constructed directly, it talks to the gateway at `url`, with `token` or else
+    the one in FRACTA_GATEWAY_TOKEN.
     """
 
     _caller: "ToolCaller"

@@ -14,7 +14,7 @@ from fracta_strategies.connections.mcp.call_errors import INVALID_PARAMS
 from fracta_strategies.connections.mcp.servers import Server, read_mcp_config
 from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, require_extra
-from fracta_strategies.util.text import clip
+from fracta_strategies.util.text import clip, listing
 
 if TYPE_CHECKING:
     from fracta_strategies.connections.mcp.direct import DirectServers
@@ -31,20 +31,17 @@ class ConfiguredTools:
         self._direct: DirectServers | None = None
 
     def call(self, name: str, arguments: Mapping[str, Any], timeout: float) -> ToolReply:
-        # A server's name may hold dots too, so the longest that fits is meant.
+        # A server's name may hold dots too, so the longest match wins.
         owner = max((server for server in self._servers if name.startswith(f"{server}.")), key=len, default=None)
         if owner is not None:
-            return self._started().call(self._servers[owner], name[len(owner) + 1 :], arguments, timeout)
+            return self._direct_servers().call(self._servers[owner], name[len(owner) + 1 :], arguments, timeout)
         if self._gateway:
             return self._gateway.call(name, arguments, timeout)
-        known = clip(", ".join(self._servers), 300) or "none"
-        message = (
-            f"No MCP server offers {clip(name, 100)!r}. Tools are named server.tool, and the servers are: {known}."
-        )
-        raise MCPToolError(message, INVALID_PARAMS)
+        advice = f"Tools are named server.tool, and the servers are: {listing(self._servers)}."
+        raise MCPToolError(f"No MCP server offers {clip(name, 100)!r}. {advice}", INVALID_PARAMS)
 
     def list_tools(self) -> list[dict[str, Any]]:
-        tools = [tool for server in self._servers.values() for tool in self._started().list_tools(server)]
+        tools = [tool for server in self._servers.values() for tool in self._direct_servers().list_tools(server)]
         shadowed = tuple(f"{server}." for server in self._servers)
         remote = self._gateway.list_tools() if self._gateway else []
         return tools + [tool for tool in remote if not tool["name"].startswith(shadowed)]
@@ -55,7 +52,7 @@ class ConfiguredTools:
         if resources:
             resources.close()
 
-    def _started(self) -> "DirectServers":
+    def _direct_servers(self) -> "DirectServers":
         require_extra("mcp", "mcp")
         from fracta_strategies.connections.mcp.direct import direct_servers
 
@@ -69,7 +66,11 @@ class ConfiguredTools:
 @contextmanager
 def open_tools(mcp_config: Path | str | None, gateway: str | None) -> Iterator[ToolCaller | None]:
     """None where neither is given. The gateway's token is read from FRACTA_GATEWAY_TOKEN."""
-    through_gateway = _gateway_caller(gateway) if gateway else None
+    through_gateway = None
+    if gateway:
+        from fracta_strategies.connections.mcp.gateway import GatewayCaller
+
+        through_gateway = GatewayCaller(gateway, os.environ.get("FRACTA_GATEWAY_TOKEN"))
     if mcp_config is None:
         yield through_gateway
         return
@@ -78,9 +79,3 @@ def open_tools(mcp_config: Path | str | None, gateway: str | None) -> Iterator[T
         yield tools
     finally:
         tools.close()
-
-
-def _gateway_caller(url: str) -> ToolCaller:
-    from fracta_strategies.connections.mcp.gateway import GatewayCaller
-
-    return GatewayCaller(url, os.environ.get("FRACTA_GATEWAY_TOKEN"))

@@ -26,26 +26,27 @@ from fracta_strategies.connections.mcp.call_errors import (
     reply_too_large,
     timed_out,
 )
-from fracta_strategies.connections.mcp.remote import DENIED, OverLimitError, RefusedError, open_remote
+from fracta_strategies.connections.mcp.remote import DENIED, HttpRefusedError, ReplyTooLargeError, open_remote
 from fracta_strategies.connections.mcp.servers import LocalServer, Server
 from fracta_strategies.connections.mcp.stdio import ServerProcess
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError, MCPToolError
 from fracta_strategies.util.text import clip
+from fracta_strategies.util.validation_errors import describe_errors
 
 # Long enough for npx or uvx to fetch a server on first use.
 HANDSHAKE_SECONDS = 30.0
 # A listing that never ends must not hang its caller.
 MAX_TOOL_PAGES = 1000
 
-# The library logs, with tracebacks, faults that are raised here as errors. Unhandled, they would reach the terminal.
+# The library logs, with tracebacks, failures that are raised here as errors. Unhandled, they would reach the terminal.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 T = TypeVar("T")
 
 
 @dataclass
-class _Watched(ObjectReceiveStream[Any]):
-    """A server's messages. The library would tell of their end only to the calls that are in flight."""
+class _IncomingMessages(ObjectReceiveStream[Any]):
+    """A server's messages. The library would report their end only to the calls that are in flight."""
 
     messages: AsyncIterator[Any]
     on_end: Callable[[], None]
@@ -69,15 +70,15 @@ class Connection:
     def __init__(self, server: Server, on_tools_changed: Callable[[], None] | None) -> None:
         self.server = server
         self.lost: MCPGatewayConnectionError | None = None
-        self._who = f"MCP server {server.name!r}"
+        self._label = f"MCP server {server.name!r}"
         self._on_tools_changed = on_tools_changed
         self._process: ServerProcess | None = None
-        self._settled = anyio.Event()
+        self._handshake_done = anyio.Event()
         self._ended = anyio.Event()
 
     async def list_tools(self, timeout: float = HANDSHAKE_SECONDS) -> list[Tool]:
         """Every tool, from every page of the listing."""
-        return await self._request(f"Listing the tools of {self._who}", timeout, self._all_tools)
+        return await self._request(f"Listing the tools of {self._label}", timeout, self._all_tools)
 
     async def call_tool(
         self, tool: str, arguments: dict[str, Any] | None, timeout: float, on_progress: ProgressFnT | None = None
@@ -120,48 +121,47 @@ class Connection:
 
     def _failure(self, what: str, error: Exception) -> FractaError:
         if self._overflowed(error):
-            return reply_too_large(self._who)
+            return reply_too_large(self._label)
         if isinstance(error, SessionNotFoundError):
-            return CallNotDeliveredError(str(self._lose("no longer knows this session; it may have restarted.")))
+            return CallNotDeliveredError(str(self._mark_lost("no longer knows this session; it may have restarted.")))
         if isinstance(error, ConnectionClosedError):
-            return self._broken_call(error)
+            return self._connection_error(error)
         if isinstance(error, MCPError):
-            return MCPToolError(self._safe(f"{what} failed: {error}"), error.code)
-        return MCPToolError(self._safe(f"{what} gave an answer that is not MCP: {_describe(error)}"), INTERNAL_ERROR)
+            return MCPToolError(self._redact(f"{what} failed: {error}"), error.code)
+        return MCPToolError(self._redact(f"{what} gave an answer that is not MCP: {_describe(error)}"), INTERNAL_ERROR)
 
     def _overflowed(self, error: Exception) -> bool:
         if isinstance(error, ConnectionClosedError):
-            return isinstance(error.__cause__, OverLimitError) or bool(self._process and self._process.overflowed)
+            return isinstance(error.__cause__, ReplyTooLargeError) or bool(self._process and self._process.overflowed)
         return isinstance(error, MCPError) and "Server-sent event exceeded" in error.message
 
-    def _broken_call(self, error: ConnectionClosedError) -> MCPGatewayConnectionError:
+    def _connection_error(self, error: ConnectionClosedError) -> MCPGatewayConnectionError:
         cause = error.__cause__
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-            return CallNotDeliveredError(str(self._lose(f"cannot be reached: {_describe(cause)}.")))
+            return CallNotDeliveredError(str(self._mark_lost(f"cannot be reached: {_describe(cause)}.")))
         if self.lost:
             return MCPGatewayConnectionError(str(self.lost))
         return self._error(f"did not answer: {_describe(error)}.", cause)
 
-    def _safe(self, message: str) -> str:
+    def _redact(self, message: str) -> str:
         return clip(self.server.masked(message), MAX_MESSAGE_CHARACTERS)
 
     def _error(self, reason: str, cause: BaseException | None = None) -> MCPGatewayConnectionError:
-        message = f"{self._who} {self._safe(reason)}{self._process.last_words() if self._process else ''}"
-        denied = isinstance(cause, RefusedError) and cause.status in DENIED
-        if denied:
-            message += " Check its credentials."
-        lasting = denied or isinstance(cause, FileNotFoundError | PermissionError)
-        return MCPGatewayConnectionError(message, category="permanent" if lasting else "transient")
+        message = f"{self._label} {self._redact(reason)}{self._process.output_tail() if self._process else ''}"
+        denied = isinstance(cause, HttpRefusedError) and cause.status in DENIED
+        permanent = denied or isinstance(cause, FileNotFoundError | PermissionError)
+        hint = "Check its credentials." if denied else ""
+        return MCPGatewayConnectionError(message, category="permanent" if permanent else "transient", hint=hint)
 
-    def _lose(self, reason: str, cause: BaseException | None = None) -> MCPGatewayConnectionError:
+    def _mark_lost(self, reason: str, cause: BaseException | None = None) -> MCPGatewayConnectionError:
         """Mark the connection as ended. The first reason is kept: later ones follow from it."""
         self.lost = self.lost or self._error(reason, cause)
         self._ended.set()
-        self._settled.set()
+        self._handshake_done.set()
         return self.lost
 
-    async def _hold(self) -> None:
-        """Own the transport, in a task of its own so that its faults cancel nothing of the caller's."""
+    async def _run(self) -> None:
+        """Own the transport, in a task of its own so that its errors cancel nothing of the caller's."""
         # The SSE transport is older than the discovery request, which some of its servers never answer.
         sse = not isinstance(self.server, LocalServer) and self.server.transport == "sse"
         client = Client(
@@ -173,12 +173,12 @@ class Connection:
         )
         try:
             async with client as self._client:
-                self._settled.set()
+                self._handshake_done.set()
                 await self._ended.wait()
         except Exception as error:
             cause = _root_cause(error)
             verb = "could not be started" if self._process else "cannot be reached"
-            self._lose(f"{verb}: {_describe(cause)}.", cause)
+            self._mark_lost(f"{verb}: {_describe(cause)}.", cause)
 
     @asynccontextmanager
     async def _transport(self) -> AsyncIterator[Any]:
@@ -188,16 +188,16 @@ class Connection:
         else:
             transport = open_remote(self.server)
         async with transport as (incoming, outgoing):
-            yield _Watched(incoming, self._on_end), outgoing
+            yield _IncomingMessages(incoming, self._on_end), outgoing
 
     def _on_end(self) -> None:
         if self._process and self._process.overflowed:
-            self._lose("was stopped after a reply over the limit of 64 MB.")
+            self._mark_lost("was stopped after a reply over the limit of 64 MB.")
         elif self._process:
-            self._lose(f"{self._process.ending()}.")
-        elif self._settled.is_set():
+            self._mark_lost(f"{self._process.exit_reason()}.")
+        elif self._handshake_done.is_set():
             # During the handshake, the transport's own exception follows and says more.
-            self._lose("closed the connection.")
+            self._mark_lost("closed the connection.")
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, ToolListChangedNotification) and self._on_tools_changed:
@@ -205,9 +205,9 @@ class Connection:
 
     async def _handshake(self, timeout: float) -> None:
         with anyio.move_on_after(timeout):
-            await self._settled.wait()
-        if not self._settled.is_set():
-            self._lose(f"timed out: it did not answer the handshake within {timeout:g}s.")
+            await self._handshake_done.wait()
+        if not self._handshake_done.is_set():
+            self._mark_lost(f"timed out: it did not answer the handshake within {timeout:g}s.")
         if self.lost:
             raise self.lost
 
@@ -220,7 +220,7 @@ async def connect(
     connection = Connection(server, on_tools_changed)
     failure = None
     async with anyio.create_task_group() as owner:
-        owner.start_soon(connection._hold)
+        owner.start_soon(connection._run)
         try:
             await connection._handshake(timeout)
             yield connection
@@ -228,7 +228,7 @@ async def connect(
             # Raised outside the task group, which would wrap it in an ExceptionGroup.
             failure = error
         finally:
-            connection._lose("was disconnected.")
+            connection._mark_lost("was disconnected.")
             owner.cancel_scope.cancel()
     if failure:
         raise failure
@@ -247,5 +247,5 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, httpx2.HTTPStatusError):
         return f"HTTP {error.response.status_code} {error.response.reason_phrase}"
     if isinstance(error, ValidationError):
-        return error.errors()[0]["msg"]
+        return describe_errors(error.errors()[:1])
     return str(error).rstrip(".") or type(error).__name__

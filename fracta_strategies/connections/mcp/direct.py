@@ -19,7 +19,7 @@ from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError
 
 # A short time-out is meant for the call, not for the start of an interpreter on a busy machine.
-LEAST_START_SECONDS = 10.0
+MIN_START_SECONDS = 10.0
 
 
 class DirectServers:
@@ -29,7 +29,7 @@ class DirectServers:
         self._portal = portal
         self._connections: dict[str, Connection] = {}
         self._starting: dict[str, anyio.Lock] = {}
-        self._unstartable: dict[str, str] = {}
+        self._start_errors: dict[str, str] = {}
         self._schemas: dict[Connection, dict[str, Any]] = {}
 
     def call(self, server: Server, tool: str, arguments: Mapping[str, Any], timeout: float) -> ToolReply:
@@ -40,14 +40,14 @@ class DirectServers:
         return self._portal.call(self._list_tools, server)
 
     async def _call(self, server: Server, tool: str, arguments: dict[str, Any], timeout: float) -> ToolReply:
-        connection = await self._connection(server, max(timeout, LEAST_START_SECONDS))
+        connection = await self._connection(server, max(timeout, MIN_START_SECONDS))
         result = await connection.call_tool(tool, arguments, timeout)
         content = [block.model_dump(by_alias=True, exclude_none=True) for block in result.content]
         schema = partial(self._portal.call, self._output_schema, connection, tool, timeout)
         return ToolReply(content, result.structured_content, result.is_error, schema)
 
     async def _output_schema(self, connection: Connection, tool: str, timeout: float) -> Any:
-        """A listing that fails must not cost the reply of a call that has had its effect."""
+        """None if the listing fails: the call has already had its effect, so its reply must not be lost."""
         if connection not in self._schemas:
             tools = []
             with suppress(MCPToolError, MCPGatewayConnectionError):
@@ -70,23 +70,23 @@ class DirectServers:
             return connection
 
     async def _start(self, server: Server, seconds: float) -> Connection:
-        if server.name not in self._unstartable:
+        if server.name not in self._start_errors:
             try:
-                connection: Connection = await self._owners.start(_own, server.expanded(), seconds)
+                connection: Connection = await self._tasks.start(_keep_connected, server.expanded(), seconds)
                 return connection
             except MCPGatewayConnectionError as error:
                 if not isinstance(server, LocalServer):
                     raise
-                self._unstartable[server.name] = str(error)
-        raise MCPGatewayConnectionError(self._unstartable[server.name], category="permanent")
+                self._start_errors[server.name] = str(error)
+        raise MCPGatewayConnectionError(self._start_errors[server.name], category="permanent")
 
     async def _serve(self, task_status: TaskStatus[None]) -> None:
-        async with anyio.create_task_group() as self._owners:
+        async with anyio.create_task_group() as self._tasks:
             task_status.started()
             await anyio.sleep_forever()
 
 
-async def _own(server: Server, seconds: float, task_status: TaskStatus[Connection]) -> None:
+async def _keep_connected(server: Server, seconds: float, task_status: TaskStatus[Connection]) -> None:
     async with connect(server, seconds) as connection:
         task_status.started(connection)
         await connection.wait_lost()

@@ -1,4 +1,4 @@
-"""What a tool's reply says, whichever of its parts the server chose to say it in."""
+"""Decoding a tool's reply, whether the server put its value in text blocks or in `structuredContent`."""
 
 import json
 from typing import Any
@@ -18,11 +18,11 @@ def texts_of(reply: ToolReply) -> list[str]:
 
 
 def successful(tool: str, reply: ToolReply) -> ToolReply:
-    """`reply`, unless it reports a failure: that is raised in the server's own words."""
+    """`reply`, unless it reports a failure: that is raised with the server's message."""
     if not reply.is_error:
         return reply
-    words = "\n".join(texts_of(reply)) or (json.dumps(reply.structured) if reply.structured else "it gave no reason")
-    raise MCPToolError(clip(f"{tool} failed: {words}", MAX_MESSAGE_CHARACTERS), INTERNAL_ERROR)
+    reason = "\n".join(texts_of(reply)) or (json.dumps(reply.structured) if reply.structured else "it gave no reason")
+    raise MCPToolError(clip(f"{tool} failed: {reason}", MAX_MESSAGE_CHARACTERS), INTERNAL_ERROR)
 
 
 def value_of(reply: ToolReply) -> Any:
@@ -43,7 +43,7 @@ def value_of(reply: ToolReply) -> Any:
 
 
 def _is_list_schema(schema: Any, is_marked_only: bool = False) -> bool:
-    """An array, bare or wrapped in `result`. Only FastMCP's mark tells its wrapper from a tool's own member."""
+    """An array, bare or wrapped in `result`. Only FastMCP's marker shows that `result` is a wrapper and not data."""
     match schema:
         case {"type": "array"}:
             return True
@@ -73,7 +73,7 @@ def _sent_value(reply: ToolReply) -> Any:
 
 
 def _items(texts: list[str]) -> list[Any]:
-    """Among words, a block such as `42` is text too."""
+    """One value a block. If any block is not JSON, a scalar such as `42` stays text too."""
     values = [_parsed(text) for text in texts]
     if _NOT_JSON not in values:
         return values

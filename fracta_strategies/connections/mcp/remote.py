@@ -20,7 +20,7 @@ from fracta_strategies.connections.mcp.servers import RemoteServer
 CONNECT_SECONDS = 10.0
 
 DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-# Other statuses are left to the library, which reads them to tell the protocol versions apart.
+# Other statuses are left to the library, which reads them to detect the protocol version.
 _REFUSALS = (
     *DENIED,
     HTTPStatus.TOO_MANY_REQUESTS,
@@ -30,7 +30,7 @@ _REFUSALS = (
 )
 
 
-class RefusedError(httpx2.RequestError):
+class HttpRefusedError(httpx2.RequestError):
     """An HTTP status in place of an answer."""
 
     def __init__(self, status: HTTPStatus) -> None:
@@ -38,8 +38,8 @@ class RefusedError(httpx2.RequestError):
         self.status = status
 
 
-class OverLimitError(httpx2.RequestError):
-    """A JSON reply that passed the limit."""
+class ReplyTooLargeError(httpx2.RequestError):
+    """A JSON reply over the size limit."""
 
 
 class _LimitedBody(httpx2.AsyncByteStream):
@@ -51,16 +51,16 @@ class _LimitedBody(httpx2.AsyncByteStream):
         async for chunk in self._body:
             size += len(chunk)
             if size > MAX_REPLY_BYTES:
-                raise OverLimitError("the reply is too large")
+                raise ReplyTooLargeError("the reply is too large")
             yield chunk
 
     async def aclose(self) -> None:
         await self._body.aclose()
 
 
-async def _screen(response: httpx2.Response) -> None:
+async def _check_response(response: httpx2.Response) -> None:
     if response.status_code in _REFUSALS:
-        raise RefusedError(HTTPStatus(response.status_code))
+        raise HttpRefusedError(HTTPStatus(response.status_code))
     if "json" in response.headers.get("content-type", "") and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _LimitedBody(response.stream)
 
@@ -73,7 +73,7 @@ def _http_client(
         headers=headers,
         auth=auth,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        event_hooks={"response": [_screen]},
+        event_hooks={"response": [_check_response]},
     )
 
 

@@ -1,4 +1,4 @@
-"""Where an MCP server is, as the `mcpServers` JSON of MCP clients says it.
+"""How to start or reach an MCP server, and the `mcpServers` JSON in which MCP clients configure that.
 
 A `${VAR}` stays a reference until the server is started, so one server's unset variable stops no other, and a
 description can be stored without the secret that it names.
@@ -15,6 +15,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from fracta_strategies.errors import UsageError
+from fracta_strategies.util.validation_errors import describe_errors
 
 VARIABLE = re.compile(r"\$\{(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>[^}]*))?\}")
 
@@ -30,7 +31,8 @@ def expand_variables(text: str, where: str) -> str:
         if default is not None:
             return os.environ.get(name) or default
         if name not in os.environ:
-            raise UsageError(f"{where} uses ${{{name}}}, which is not set. Set it, or write ${{{name}:-default}}.")
+            hint = f"Set it, or write ${{{name}:-default}}."
+            raise UsageError(f"{where} uses ${{{name}}}, which is not set.", code="unset_variable", hint=hint)
         return os.environ[name]
 
     return VARIABLE.sub(value_of, text)
@@ -72,7 +74,7 @@ class LocalServer:
         )
 
     def masked(self, text: str) -> str:
-        """`text` without what this server was told in confidence."""
+        """`text` with this server's secrets replaced by `***`."""
         return _masked(text, [*self.secrets, *self.env.values()])
 
 
@@ -96,7 +98,7 @@ class RemoteServer:
         )
 
     def masked(self, text: str) -> str:
-        """`text` without what this server was told in confidence."""
+        """`text` with this server's secrets replaced by `***`."""
         credentials = [value.rpartition(" ")[2] for value in self.headers.values()]
         return _masked(text, [*self.secrets, *credentials, self.url])
 
@@ -105,7 +107,7 @@ Server = LocalServer | RemoteServer
 
 
 class _Entry(BaseModel):
-    """One server in the file. Every client adds keys of its own, so unknown ones are passed over."""
+    """One server in the file. Every client adds keys of its own, so unknown ones are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -142,9 +144,7 @@ def _entry(path: Path, name: str, raw: object) -> _Entry:
     try:
         return _Entry.model_validate(raw)
     except ValidationError as error:
-        fault = error.errors()[0]
-        key = ".".join(map(str, fault["loc"]))
-        raise UsageError(f"{path}: mcpServers.{name}.{key}: {fault['msg']}.") from None
+        raise UsageError(f"{path}: {describe_errors(error.errors(), 'mcpServers', name)}.") from None
 
 
 def _server(path: Path, name: str, entry: _Entry) -> Server:

@@ -1,16 +1,15 @@
 """An MCP server as a child process.
 
 Unlike the mcp library's own transport, this one knows why the process ended, stops reading at the reply limit, and
-ends the whole process group even when its leader has gone. Leaving the context reaps it, under cancellation too,
+ends the process group even when its leader has exited. Leaving the context reaps it, under cancellation too,
 and it does not outlive this process, however that dies.
 """
 
 import json
 import os
 import signal
-import subprocess
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
@@ -22,8 +21,9 @@ from mcp_types import jsonrpc_message_adapter
 
 from fracta_strategies.connections.mcp.call_errors import MAX_REPLY_BYTES
 from fracta_strategies.connections.mcp.servers import LocalServer
+from fracta_strategies.util.exit_with_parent import watchdog
 
-# A server should leave when its input closes; most take a few milliseconds.
+# A server should exit when its input closes; most take a few milliseconds.
 EXIT_GRACE_SECONDS = 1.0
 # How long each signal is given to work.
 SIGNAL_GRACE_SECONDS = 2.0
@@ -32,11 +32,6 @@ EXIT_POLL_SECONDS = 0.01
 
 KEPT_OUTPUT_BYTES = 16_384
 SHOWN_OUTPUT_CHARACTERS = 800
-
-# The kernel ends its input when we die. A server that is stuck would not notice the end of its own.
-_WATCHDOG = (
-    f'read group || exit; read _; kill -TERM -"$group" && sleep {SIGNAL_GRACE_SECONDS:g} && kill -KILL -"$group"'
-)
 
 _PIPE_ERRORS = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
@@ -55,10 +50,12 @@ class ServerProcess:
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Streams]:
-        with _watchdog() as watch:
+        if os.name != "posix":
+            raise OSError("a server with a command needs Linux or macOS. Give it by its url")
+        with watchdog() as watchdog_pipe:
             with anyio.CancelScope(shield=True):
                 process = await self._start()
-            watch(process.pid)
+            os.write(watchdog_pipe, b"%d\n" % process.pid)
             async with anyio.create_task_group() as pipes:
                 pipes.start_soon(self._read_errors, process)
                 try:
@@ -68,7 +65,7 @@ class ServerProcess:
                         await _stop(process)
                     pipes.cancel_scope.cancel()
 
-    def ending(self) -> str:
+    def exit_reason(self) -> str:
         """How the process ended, to follow its name in a message."""
         if self._exit_code is None:
             return "closed its output"
@@ -76,7 +73,7 @@ class ServerProcess:
             return f"was killed by signal {-self._exit_code}"
         return f"exited with code {self._exit_code}"
 
-    def last_words(self) -> str:
+    def output_tail(self) -> str:
         """The end of what it printed besides MCP messages."""
         text = self._server.masked(self._output.decode(errors="replace")).strip()
         return f" Its last output:\n{text[-SHOWN_OUTPUT_CHARACTERS:]}" if text else ""
@@ -88,14 +85,14 @@ class ServerProcess:
             [server.command, *server.args], env=environment, cwd=server.cwd, start_new_session=True
         )
 
-    def _keep(self, output: bytes) -> None:
+    def _record_output(self, output: bytes) -> None:
         self._output = (self._output + output)[-KEPT_OUTPUT_BYTES:]
 
     async def _read_errors(self, process: Process) -> None:
         assert process.stderr
         with suppress(*_PIPE_ERRORS):
             async for chunk in process.stderr:
-                self._keep(chunk)
+                self._record_output(chunk)
         self._output_ended.set()
 
     async def _messages(self, process: Process) -> AsyncIterator[SessionMessage]:
@@ -109,45 +106,25 @@ class ServerProcess:
             except anyio.DelimiterNotFound:
                 self.overflowed = True
             except anyio.IncompleteRead:
-                self._keep(lines.buffer)
-                await _exits(process, EXIT_GRACE_SECONDS)
+                self._record_output(lines.buffer)
+                await _wait_for_exit(process, EXIT_GRACE_SECONDS)
                 self._exit_code = process.returncode
                 with anyio.move_on_after(EXIT_GRACE_SECONDS):
                     await self._output_ended.wait()
 
     def _parse(self, line: bytes) -> SessionMessage | None:
-        """A line's message. Broken text inside it is passed on, for the reader of the rows to name."""
+        """A line's message. Invalid UTF-8 is kept, so that staging can report which row holds it."""
         try:
             raw = json.loads(line.decode(errors="surrogateescape"))
             return SessionMessage(jsonrpc_message_adapter.validate_python(raw, by_name=False))
         except (ValueError, RecursionError):
-            self._keep(line + b"\n")
+            self._record_output(line + b"\n")
             return None
-
-
-@contextmanager
-def _watchdog() -> Iterator[Callable[[int], object]]:
-    """Gives a function that takes the process group to end, should this process die inside the block."""
-    if os.name != "posix":
-        raise OSError("a server with a command needs Linux or macOS. Give it by its url")
-    with subprocess.Popen(
-        ["/bin/sh", "-c", _WATCHDOG],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as watchdog:
-        assert watchdog.stdin
-        pipe = watchdog.stdin.fileno()
-        try:
-            yield lambda group: os.write(pipe, b"%d\n" % group)
-        finally:
-            watchdog.kill()
 
 
 @dataclass
 class _Input(ObjectSendStream[SessionMessage]):
-    """The caller's own task writes each line whole. A queue and a task between would slow every call."""
+    """The caller's own task writes each line directly. A queue and a task between would slow every call."""
 
     process: Process
 
@@ -162,7 +139,7 @@ class _Input(ObjectSendStream[SessionMessage]):
         """The pipe is closed as the process is stopped."""
 
 
-async def _exits(process: Process, seconds: float) -> None:
+async def _wait_for_exit(process: Process, seconds: float) -> None:
     with anyio.move_on_after(seconds):
         while process.returncode is None:
             await anyio.sleep(EXIT_POLL_SECONDS)
@@ -172,10 +149,10 @@ async def _stop(process: Process) -> None:
     assert process.stdin
     with anyio.move_on_after(EXIT_GRACE_SECONDS), suppress(*_PIPE_ERRORS):
         await process.stdin.aclose()
-        await _exits(process, EXIT_GRACE_SECONDS)
-    for harsher in (signal.SIGTERM, signal.SIGKILL):
+        await _wait_for_exit(process, EXIT_GRACE_SECONDS)
+    for number in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, harsher)
-        await _exits(process, SIGNAL_GRACE_SECONDS)
+            os.killpg(process.pid, number)
+        await _wait_for_exit(process, SIGNAL_GRACE_SECONDS)
     with anyio.move_on_after(SIGNAL_GRACE_SECONDS), suppress(*_PIPE_ERRORS):
         await process.aclose()

@@ -10,7 +10,7 @@ class ToolReply(NamedTuple):
     structured: Any = None
     is_error: bool = False
     output_schema: Callable[[], Any] | None = None
-    """Looks up the tool's `outputSchema`, which may cost a request. It gives None where there is none to be had."""
+    """Looks up the tool's `outputSchema`, which may cost a request. It returns None if there is none."""
 
 
 class ToolCaller(Protocol):

@@ -114,7 +114,7 @@ def test_a_server_that_will_not_start_is_quoted(runs):
 def test_a_server_that_hangs_at_its_start_times_out(runs):
     options = runs.configured(FIRST_PAGE, PAGED | {"timeout": "200ms"}, start="hang")
     code, printed = runs.json(
-        *options, setup="from fracta_strategies.connections import direct; direct.LEAST_START_SECONDS = 1"
+        *options, setup="from fracta_strategies.connections.mcp import direct; direct.MIN_START_SECONDS = 1"
     )
     assert code == 1
     assert "MCP server 'logs' timed out: it did not answer the handshake" in printed["error"]

@@ -78,7 +78,7 @@ def test_a_server_that_exits_at_once_is_quoted_without_its_secrets_and_not_start
 
 
 def test_a_server_that_never_answers_its_handshake_times_out(serve, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.connections.mcp.direct.LEAST_START_SECONDS", 0.3)
+    monkeypatch.setattr("fracta_strategies.connections.mcp.direct.MIN_START_SECONDS", 0.3)
     with serve(ECHO, start="hang") as mcp, pytest.raises(MCPGatewayConnectionError, match="the handshake within"):
         mcp.call_tool("logs.echo", timeout=0.1)
 
