@@ -1,7 +1,6 @@
 """Reading fracta.yaml. `${VAR}` is replaced after parsing, so a value can never change the file's structure."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from fracta_strategies.host import Location, YamlDocument, read_yaml
 
 LISTEN_VARIABLES = {"gateway": "FRACTA_GATEWAY_LISTEN", "control_plane_api": "FRACTA_CONTROL_PLANE_LISTEN"}
 
-_NEAR_A_SECRET = re.compile(r"mcp_servers|connections|runtime\.state|agents\.agent_runtimes")
+_SECRET_KEYS = ("mcp_servers", "connections", "runtime.state", "agents.agent_runtimes")
 
 
 def read_config(path: Path | None) -> tuple[Config, list[str]]:
@@ -27,23 +26,17 @@ def read_config(path: Path | None) -> tuple[Config, list[str]]:
         document = read_yaml(path)
         if unset := list(_replace_variables(document, document.data, ())):
             raise DefinitionError(unset)
-        config, warnings = document.to_model(Config)
+        # Ignoring a mistyped policy would offer every tool.
+        config, warnings = document.to_model(Config, secret=_SECRET_KEYS, strict="tool_policy")
     except DefinitionError as error:
-        raise ConfigError("\n".join(map(_without_secret, error.problems))) from None
-    if mistyped := [str(each).replace(" is ignored", "") for each in warnings if "tool_policy" in each.message]:
-        raise ConfigError("\n".join([*mistyped, "Mend this: a policy that was ignored would offer every tool."]))
+        raise ConfigError(error.message) from None
     return _with_listen_overrides(config), [str(warning) for warning in warnings]
-
-
-def _without_secret(problem: Problem) -> str:
-    """A secret that is written in the wrong shape must not be quoted back into a log."""
-    return str(problem).partition(", got ")[0] if _NEAR_A_SECRET.match(problem.message) else str(problem)
 
 
 def _replace_variables(
     document: YamlDocument, value: Any, at: Location, seen: set[int] | None = None
 ) -> Iterator[Problem]:
-    """In place, giving a problem for each that is not set. What a YAML alias repeats is gone through once."""
+    """Expand in place, and yield a problem for each unset variable. A YAML alias is visited once."""
     seen = set() if seen is None else seen
     if not isinstance(value, dict | list) or id(value) in seen:
         return
@@ -61,7 +54,7 @@ def _replace_variables(
 
 
 def _may_hold_a_secret(at: Location) -> bool:
-    """Such a place keeps its references until it is used, and so only by the part that uses it."""
+    """These keys are expanded on use, so only the process that needs a secret reads it."""
     match at:
         case ("mcp_servers", "servers", _, "local" | "remote") | ("agents", "agent_runtimes", _, "env"):
             return True

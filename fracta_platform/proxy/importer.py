@@ -55,7 +55,7 @@ def _from_catalog(path: Path, warn: Warn) -> dict[str, dict[str, Any]]:
 
 
 def _read(path: Path, kind: type[M], warn: Warn) -> M:
-    model, warnings = read_yaml(path).to_model(kind)
+    model, warnings = read_yaml(path).to_model(kind, secret=("local", "remote"), strict="tool_policy")
     for warning in warnings:
         warn(str(warning))
     return model

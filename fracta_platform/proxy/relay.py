@@ -79,8 +79,9 @@ class Relay:
                 await self._gateway.call_tool(params.name, params.arguments or {}, progress_of(context))
             )
         except MCPToolError as error:
-            message = str(error).removeprefix(f"gateway.{params.name} failed: ")
-            raise MCPError(error.code or INTERNAL_ERROR, message) from None
+            if isinstance(error.__context__, MCPError):  # the gateway's own protocol error, passed on unchanged
+                raise error.__context__ from None
+            raise MCPError(error.code or INTERNAL_ERROR, str(error)) from None
         except FractaError as error:
             return failure(UnavailableError(error.text("tool"), hint="Ask the user whether the platform is running."))
 

@@ -56,8 +56,11 @@ class YamlDocument(YamlTree):
     def problem(self, location: Location, message: str, *, warning: bool = False) -> Problem:
         return Problem(self.path, self.line_of(*location), message, "warning" if warning else "error")
 
-    def to_model(self, model: type[M]) -> tuple[M, list[Problem]]:
-        """The model and the warnings. Raises DefinitionError, which holds the warnings too."""
+    def to_model(self, model: type[M], *, secret: tuple[str, ...] = (), strict: str = "") -> tuple[M, list[Problem]]:
+        """The model and the warnings. Raises DefinitionError, which holds the warnings too.
+
+        No value under the `secret` keys is quoted. An unknown key under or similar to the `strict` key is an error.
+        """
         warnings: list[Problem] = []
         if self.data is None:
             self.data = {}
@@ -67,9 +70,9 @@ class YamlDocument(YamlTree):
                 return model.model_validate(self.data, context=sibling_keys), warnings
             except ValidationError as invalid:
                 errors = invalid.errors(include_url=False)
-            fixed = [self._fix(error, sibling_keys, warnings) for error in errors]
+            fixed = [self._fix(error, sibling_keys, strict, warnings) for error in errors]
             if not any(fixed):
-                problems = dict.fromkeys([*map(self._describe, errors), *warnings])
+                problems = dict.fromkeys([*(self._describe(error, secret) for error in errors), *warnings])
                 raise DefinitionError(sorted(problems, key=lambda problem: problem.line or 0))
 
     def _existing(self, location: Location) -> Location:
@@ -80,7 +83,9 @@ class YamlDocument(YamlTree):
                 found = (*found, part)
         return found
 
-    def _fix(self, error: "ErrorDetails", sibling_keys: dict[str, list[str]], warnings: list[Problem]) -> bool:
+    def _fix(
+        self, error: "ErrorDetails", sibling_keys: dict[str, list[str]], strict: str, warnings: list[Problem]
+    ) -> bool:
         at, kind = self._existing(error["loc"]), error["type"]
         parent = self._value_at(at[:-1])
         if not at or parent is None or (isinstance(parent, dict) and at[-1] not in parent):
@@ -88,6 +93,9 @@ class YamlDocument(YamlTree):
         key, value = at[-1], parent[at[-1]]
         if kind == "extra_forbidden" and key == error["loc"][-1]:
             hint = nearest(str(key), sibling_keys.get(str(key), []))
+            if strict and (strict in dotted(at) or hint == nearest(strict, [strict])):
+                reason = f"unknown key {dotted(at)!r}.{hint} A mistyped {strict} would have no effect."
+                raise DefinitionError([self.problem(at, reason)])
             warnings.append(self.problem(at, f"unknown key {dotted(at)!r} is ignored.{hint}", warning=True))
             del parent[key]
         elif kind == "string_type" and at in self.written and isinstance(value, int | float | None):
@@ -107,12 +115,12 @@ class YamlDocument(YamlTree):
             return None
         return value
 
-    def _describe(self, error: "ErrorDetails") -> Problem:
+    def _describe(self, error: "ErrorDetails", secret: tuple[str, ...]) -> Problem:
         at, kind = self._existing(error["loc"]), error["type"]
         if kind == "missing":
             return self.problem(at, f"{dotted((*at, error['loc'][-1]))} is missing")
         message = f"expected {_EXPECTED[kind]}" if kind in _EXPECTED else error_reason(error)
-        if message.startswith("expected") and ", got " not in message:
+        if message.startswith("expected") and ", got " not in message and not dotted(at).startswith(secret):
             message += f", got {_shown(error['input'])}"
         return self.problem(at, f"{dotted(at)}: {message}" if at else message)
 

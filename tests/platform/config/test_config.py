@@ -92,12 +92,12 @@ def test_a_listen_address_gives_the_url_for_this_machine(load, listen, url):
         ("sources:\n  s: {mcp_server: a, mcp_tool: b}\n", "sources.s.fields is missing"),
     ],
 )
-def test_a_fault_is_named_with_its_line(load, content, complaint):
+def test_an_error_is_named_with_its_line(load, content, complaint):
     with pytest.raises(ConfigError, match=re.escape(complaint)):
         load(content)
 
 
-def test_every_fault_is_reported_at_once(load):
+def test_every_error_is_reported_at_once(load):
     with pytest.raises(ConfigError) as raised:
         load("strategy:\n  pool_size: many\nreaper:\n  max_age: long\n")
     assert re.findall(r"fracta.yaml:(\d)", str(raised.value)) == ["2", "4"]
@@ -166,7 +166,7 @@ def test_a_secret_file_is_read_without_its_line_end(load, tmp_path):
         "runtime:\n  state:\n    postgres: postgresql://user:synthetic-secret@db\n",
     ],
 )
-def test_a_fault_beside_a_secret_does_not_show_it(load, content):
+def test_an_error_beside_a_secret_does_not_show_it(load, content):
     with pytest.raises(ConfigError) as raised:
         load(content)
     assert "synthetic-secret" not in str(raised.value)
