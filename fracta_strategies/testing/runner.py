@@ -12,7 +12,7 @@ from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.definition.files import Definition, read_definition
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import parse_yaml
-from fracta_strategies.errors import FractaError
+from fracta_strategies.errors import Audience, FractaError
 from fracta_strategies.execution.api import local_calls, local_job
 from fracta_strategies.execution.job import Environment
 from fracta_strategies.execution.pipeline import execute
@@ -51,12 +51,17 @@ class CaseResult:
 
 
 def run_cases(directory: Path, roots: Roots | None = None) -> list[CaseResult]:
-    """Every case of the strategy in `directory`."""
-    return [run_case(path, roots) for path in case_files(directory)]
+    """Run every case of the strategy in `directory` for the platform, whose failures a model may read."""
+    return [run_case(path, roots, audience="tool") for path in case_files(directory)]
 
 
 def run_case(
-    path: Path, roots: Roots | None = None, *, update: bool = False, definition: Definition | None = None
+    path: Path,
+    roots: Roots | None = None,
+    *,
+    update: bool = False,
+    definition: Definition | None = None,
+    audience: Audience = "cli",
 ) -> CaseResult:
     """Called strategies are found under `roots`, or next to this one. `update` rewrites `expect` to the actual result.
 
@@ -64,13 +69,12 @@ def run_case(
     """
     started, outcome = time.perf_counter(), CaseResult(path)
     try:
-        definition = definition or read_definition(
-            (path if path.parent.name == FOLDER else path.resolve()).parent.parent
-        )
+        tests = (path if path.parent.name == FOLDER else path.resolve()).parent
+        definition = definition or read_definition(tests.parent)
         case = read_case(path, definition.contract, may_expect_nothing=update)
-        result, unlisted = _run(case, path, definition, roots or Roots.chosen())
+        result, unlisted = _run(case, path, definition, roots or Roots.chosen(), audience)
     except FractaError as error:
-        return CaseResult(path, str(error).splitlines(), malformed=True)
+        return CaseResult(path, error.text(audience).splitlines(), malformed=True)
     outcome.failures = _capped([*unlisted, *_failures(case, result)])
     can_update = update and not (unlisted or result.error or case.expect_error)
     if can_update and (outcome.failures or case.expects_nothing):
@@ -80,7 +84,9 @@ def run_case(
     return outcome
 
 
-def _run(case: Case, path: Path, definition: Definition, roots: Roots) -> tuple[RunResult, list[str]]:
+def _run(
+    case: Case, path: Path, definition: Definition, roots: Roots, audience: Audience
+) -> tuple[RunResult, list[str]]:
     tools, now = FakeTools(case.mcp or ()), datetime.now(UTC)
     with ExitStack() as stack:
         graph = None if case.graph is None else stack.enter_context(seeded_graph(case.graph))
@@ -90,11 +96,12 @@ def _run(case: Case, path: Path, definition: Definition, roots: Roots) -> tuple[
             step_tools=None if case.mcp is None else tools,
             graph=lambda: graph,
             now=to_datetime(case.now, now) if case.now else now,
+            audience=audience,
         )
         try:
             job = local_job(definition, case.params, Sources(tables=table_sources(case, path)))
         except FractaError as error:
-            return failed(error), []
+            return failed(error, audience=audience), []
         return execute(job, environment), list(dict.fromkeys(tools.unlisted))
 
 

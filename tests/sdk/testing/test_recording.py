@@ -43,3 +43,23 @@ def test_a_failed_run_records_nothing(cli, tmp_path):
     strategy = write_step(tmp_path, "return 1 // 0", EVENTS, files={"fixtures/events.csv": "user,n\na,1\n"})
     assert cli("run", strategy, "--record", strategy / "tests/live.yaml").code == 1
     assert not (strategy / "tests").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "code", "cause"),
+    [
+        ("return 1", ["live.txt"], 2, "takes a .yaml file"),
+        ("return 1", ["live.yaml", "--until", "only"], 2, "cannot go with --until"),
+        ("return {}", ["live.yaml"], 1, "the result is empty"),
+    ],
+)
+def test_a_run_that_cannot_be_a_case_records_nothing(cli, tmp_path, body, options, code, cause):
+    strategy = write_step(tmp_path, body)
+    printed = cli("run", strategy, "--json", "--record", strategy / "tests" / options[0], *options[1:])
+    assert (printed.code, cause in printed.out, (strategy / "tests").exists()) == (code, True, False)
+
+
+def test_a_recording_that_does_not_repeat_is_reported(cli, tmp_path):
+    strategy = write_step(tmp_path, "return __import__('uuid').uuid4().hex")
+    printed = cli("run", strategy, "--json", "--record", strategy / "tests/live.yaml")
+    assert (printed.code, "was recorded, but fails" in printed.out) == (1, True)
