@@ -1,5 +1,8 @@
 """The project's tasks. `nox` alone runs lint and tests; `nox --list` shows the rest."""
 
+import shutil
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "tests"]
@@ -29,6 +32,27 @@ def tests(session):
     """The tests that need only Python. Those of worktrees skip without git."""
     install(session, "platform,test")
     session.run("pytest", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session
+def coverage(session):
+    """Branch coverage of the tests, subprocesses and forked runs included. `-- PATHS` takes only those tests."""
+    install(session, "platform,test", "coverage")
+    data = Path(session.create_tmp()).resolve() / "data"
+    shutil.rmtree(data, ignore_errors=True)
+    data.mkdir()
+    options = {"config_file": str(Path("pyproject.toml").resolve()), "data_file": str(data / ".coverage")}
+    site = session.run("python", "-c", "import site; print(site.getsitepackages()[0])", silent=True)
+    hook = Path(site.strip()) / "measure_coverage.pth"
+    script = str(Path("tests/support/coverage_hook.py").resolve())
+    hook.write_text(f"import runpy; runpy.run_path({script!r})['start'](**{options!r})\n")
+    try:
+        session.run("pytest", *(session.posargs or ["--numprocesses=auto"]))
+    finally:
+        hook.unlink()
+    env = {"COVERAGE_FILE": options["data_file"]}
+    session.run("coverage", "combine", "--quiet", env=env)
+    session.run("coverage", "report", env=env)
 
 
 @nox.session

@@ -58,9 +58,7 @@ class Case(Model):
     tables: dict[str, Annotated[str | Rows, PlainValidator(_path_or_rows, json_schema_input_type=str | Rows)]] = Field(
         {}, description="Each table's rows, or a path from this file's folder."
     )
-    graph: StringList | None = Field(
-        None, description="Cypher that seeds a throw-away graph. Left out, there is no graph."
-    )
+    graph: StringList | None = Field(None, description="Cypher that seeds a temporary graph. By default there is none.")
     mcp: list[Call] | None = Field(None, description="The calls that may be made. Left out, ctx.mcp is None.")
     expect: Any = Field(
         None, description="The result. A mapping may leave keys out; a list must match in full, in order."

@@ -2,14 +2,15 @@ import tempfile
 
 import pytest
 
-from tests.support.small_strategies import command_line
+from fracta_strategies.cli.app import main
+from tests.support.commands import command_line
 
 
 @pytest.fixture
 def cli(capfd, monkeypatch):
     """Runs a `fracta-strategies` command in this process."""
     monkeypatch.delenv("FRACTA_STRATEGIES", raising=False)
-    return command_line(capfd)
+    return command_line(main, capfd)
 
 
 @pytest.fixture

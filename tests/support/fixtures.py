@@ -1,6 +1,5 @@
 """Fixtures for tests of the platform. A conftest takes them with `from tests.support.fixtures import *`."""
 
-import json
 import os
 import shutil
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from fracta_platform.store.database import Store, open_store, sqlite_engine
+from tests.support.commands import PrintedOnSuccess, command_line
 from tests.support.postgres import running_postgres
 from tests.support.projects import served, write_project
 
@@ -16,7 +16,7 @@ __all__ = ["cli", "clock", "control_plane", "migrated_database", "no_other_platf
 
 @dataclass
 class Clock:
-    """Stands still until a test moves it."""
+    """Does not advance until a test moves it."""
 
     time: float = 1_800_000_000.0
 
@@ -25,17 +25,6 @@ class Clock:
 
     def advance(self, seconds):
         self.time += seconds
-
-
-@dataclass
-class Printed:
-    code: int
-    out: str
-    err: str
-
-    def json(self):
-        assert self.code == 0, self.err
-        return json.loads(self.out)
 
 
 @pytest.fixture(autouse=True)
@@ -89,13 +78,7 @@ def cli(project, capsys):
     """Runs a `fracta` command on the project, in this process."""
     from fracta_platform.cli.app import main
 
-    def run(*arguments):
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as stopped:
-            main(["--root", str(project.root), *map(str, arguments)])
-        return Printed(stopped.value.code or 0, *capsys.readouterr())
-
-    return run
+    return command_line(main, capsys, "--root", project.root, printed=PrintedOnSuccess)
 
 
 @pytest.fixture(scope="session")

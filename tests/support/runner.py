@@ -1,4 +1,4 @@
-"""Strategies written on the spot, and a runner and a gateway for them in the test's own process."""
+"""Strategies written for one test, and a runner and a gateway for them in the test's own process."""
 
 import json
 import textwrap
@@ -9,6 +9,7 @@ import yaml
 
 from fracta_platform.runner.service import listening
 from tests.support.gateway import running_gateway
+from tests.support.small_strategies import write_files
 
 GATED = """
 folder, n = Path(ctx.params["folder"]), ctx.params["n"]
@@ -28,13 +29,9 @@ def code_of(body, top=""):
 
 def write_strategy(root, name, body="return 1", *, top="", binding=None, files=None, **contract):
     """Writes root/strategies/NAME, and gives that directory."""
-    directory = root / "strategies" / name
     documents = {"contract.yaml": {"name": name, **contract}, **({"binding.yaml": binding} if binding else {})}
     texts = {file: yaml.safe_dump(json.loads(json.dumps(value)), sort_keys=False) for file, value in documents.items()}
-    for file, text in {"strategy.py": code_of(body, top), **texts, **(files or {})}.items():
-        (directory / file).parent.mkdir(parents=True, exist_ok=True)
-        (directory / file).write_text(text)
-    return directory
+    return write_files(root / "strategies" / name, {"strategy.py": code_of(body, top), **texts, **(files or {})})
 
 
 @contextmanager

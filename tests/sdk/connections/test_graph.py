@@ -3,7 +3,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +19,7 @@ from fracta_strategies.connections.graph.embedded import embedded_server
 from fracta_strategies.connections.graph.opener import open_graph
 from fracta_strategies.errors import FractaError, UsageError
 from tests.support.graphs import skip_without_falkordb
+from tests.support.waiting import eventually
 
 skip_without_falkordb()
 
@@ -56,13 +56,6 @@ def is_running(pid):
     except ProcessLookupError:
         return False
     return True
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
 
 
 def echo(graph, value):
