@@ -1,13 +1,19 @@
-"""All that the platform may use beyond the public API. Each name is imported on first use."""
+"""All that the platform may use beyond the public API. Each name is imported on first use.
+
+This is no public API. It holds only names that the platform imports, which a test checks.
+"""
 
 from typing import TYPE_CHECKING
 
 from fracta_strategies.util.lazy import lazy_names
 
 if TYPE_CHECKING:
+    # Describing and validating a strategy
     from fracta_strategies.analysis.dag import read_dag
     from fracta_strategies.analysis.summaries import details
     from fracta_strategies.analysis.validation import validate_directory
+
+    # FalkorDB
     from fracta_strategies.connections.graph.client import (
         INT64,
         Graph,
@@ -18,6 +24,8 @@ if TYPE_CHECKING:
     )
     from fracta_strategies.connections.graph.embedded import embedded_server
     from fracta_strategies.connections.graph.opener import QUERY_SECONDS, open_graph
+
+    # MCP servers and the gateway
     from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError
     from fracta_strategies.connections.mcp.connection import Connection, connect
     from fracta_strategies.connections.mcp.gateway import GatewayCaller
@@ -30,8 +38,10 @@ if TYPE_CHECKING:
         read_mcp_config,
         values_behind,
     )
+
+    # Finding and reading strategies, and YAML files
     from fracta_strategies.definition.binding import FieldMapping, SourceBinding, StringList
-    from fracta_strategies.definition.contract import Column, Hint, Name, Table, check_name
+    from fracta_strategies.definition.contract import Column, Name, Table, check_name
     from fracta_strategies.definition.discovery import Roots, find_strategy, scan
     from fracta_strategies.definition.files import (
         BINDING,
@@ -49,6 +59,8 @@ if TYPE_CHECKING:
     from fracta_strategies.definition.params import check_params
     from fracta_strategies.definition.yaml_file import Model, YamlDocument, parse_yaml, read_bounded, read_yaml
     from fracta_strategies.definition.yaml_tree import Location
+
+    # Running a strategy
     from fracta_strategies.execution import database
     from fracta_strategies.execution.database import memory_bytes
     from fracta_strategies.execution.job import Environment, Job, RunObserver
@@ -56,6 +68,8 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.pipeline import execute
     from fracta_strategies.execution.plan import Plan, Sources, plan_tables
     from fracta_strategies.execution.result import failed
+
+    # Turning files, replies and rows into tables
     from fracta_strategies.staging.fetch.fetcher import check_fetch
     from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
     from fracta_strategies.staging.job import StagingJob
@@ -63,8 +77,12 @@ if TYPE_CHECKING:
     from fracta_strategies.staging.paths import MISSING, find
     from fracta_strategies.staging.rows import stage_rows
     from fracta_strategies.steps import steps_of
+
+    # Test cases
     from fracta_strategies.testing.runner import run_cases
     from fracta_strategies.testing.yaml_text import yaml_text
+
+    # Helpers shared by both packages
     from fracta_strategies.util import terminal
     from fracta_strategies.util.cypher import cypher_name
     from fracta_strategies.util.duration import Duration

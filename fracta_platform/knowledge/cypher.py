@@ -1,18 +1,8 @@
-"""Names and values on their way into Cypher, and out of it."""
+"""The values of a query's result, as JSON."""
 
 from typing import Any
 
 import falkordb
-
-from fracta_platform.errors import BadRequestError
-from fracta_strategies.host import clip
-
-
-def quoted(name: str, kind: str) -> str:
-    """A label, key or edge type for a query's text. FalkorDB has no way to escape a back-tick in one."""
-    if "`" in name or "\0" in name:
-        raise BadRequestError(f"The {kind} {clip(name, 80)!r} has a back-tick or a NUL.")
-    return f"`{name}`"
 
 
 def plain(value: Any) -> Any:

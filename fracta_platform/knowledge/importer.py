@@ -12,11 +12,10 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.knowledge.cypher import quoted
 from fracta_platform.knowledge.history import GraphHistory
 from fracta_platform.knowledge.values import from_json, literal, needs_constructor, raw_query
 from fracta_strategies.errors import FractaError
-from fracta_strategies.host import Graph, clip, counted
+from fracta_strategies.host import Graph, counted, cypher_name, describe_errors
 
 BATCH_ROWS = 1000  # the server takes many times a batch's size to run it
 BATCH_CHARACTERS = 4_000_000
@@ -100,10 +99,8 @@ def _checked(model: type[_Model], value: object, *path: str | int) -> _Model:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = clip(".".join(map(str, (*path, *first["loc"]))), 80) or "the top"
-        said = "expected an object" if first["type"] == "model_type" else first["msg"]
-        raise BadRequestError(f"This is not what `fracta graph export` writes. At {where}: {said}.") from None
+        reason = describe_errors(error.errors()[:1], *path)
+        raise BadRequestError(f"This is not what `fracta graph export` writes: {reason}.") from None
 
 
 def _require_empty(graph: Graph) -> None:
@@ -121,7 +118,7 @@ def _create_nodes(graph: Graph, nodes: Iterable[_Node]) -> dict[int, int]:
     """Gives each node's new id, by its id in the document."""
 
     def statement(node: _Node) -> tuple[str, list[Any]]:
-        labels = "".join(f":{quoted(label, 'label')}" for label in node.labels)
+        labels = "".join(f":{cypher_name(label, 'label')}" for label in node.labels)
         values, assignments = _assignments(node.properties)
         return f"CREATE (x{labels}) {assignments} RETURN collect(row[1]), collect(id(x))", [values, node.id]
 
@@ -140,7 +137,7 @@ def _create_edges(graph: Graph, edges: Iterable[_Edge], ids: Mapping[int, int]) 
                 f"An edge names the node {missing[0]}, which is not among the nodes.", code="invalid_export"
             )
         values, assignments = _assignments(edge.properties)
-        create = f"CREATE (a)-[x:{quoted(edge.type, 'edge type')}]->(b)"
+        create = f"CREATE (a)-[x:{cypher_name(edge.type, 'edge type')}]->(b)"
         return f"{_EDGE_ENDS} {create} {assignments} RETURN count(x)", [values, ids[edge.start], ids[edge.to]]
 
     return sum(count for [(_, count)] in _send(graph, map(statement, edges)))
@@ -174,7 +171,7 @@ def _assignments(properties: Mapping[str, Any]) -> tuple[list[Any], str]:
         if needs_constructor(value):
             parameter, expression = from_json(value, f"row[0][{len(values)}]")
             values.append(parameter)
-            clauses.append(f"x.{quoted(key, 'key')} = {expression}")
+            clauses.append(f"x.{cypher_name(key, 'key')} = {expression}")
         else:
             plain[key] = value
     return values, ", ".join(clauses)
@@ -183,10 +180,10 @@ def _assignments(properties: Mapping[str, Any]) -> tuple[list[Any], str]:
 def _create_index(graph: Graph, index: _Index) -> None:
     if not (index.label and index.key):
         raise BadRequestError("An index needs a label and a key that are not empty.", code="invalid_index")
-    label = quoted(index.label, "label")
+    label = cypher_name(index.label, "label")
     pattern = f"(x:{label})" if index.on == "node" else f"()-[x:{label}]-()"
     kind = "" if index.type == "range" else index.type.upper()
     settings = ", ".join(f"{name}: ${name}" for name in index.options)
     options = f" OPTIONS {{{settings}}}" if settings else ""
-    create = f"CREATE {kind} INDEX FOR {pattern} ON (x.{quoted(index.key, 'key')}){options}"
+    create = f"CREATE {kind} INDEX FOR {pattern} ON (x.{cypher_name(index.key, 'key')}){options}"
     graph.query(create, {str(name): value for name, value in index.options.items()})

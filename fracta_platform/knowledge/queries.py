@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_platform.knowledge.cypher import plain, quoted
-from fracta_strategies.host import Graph, GraphQueryError, clip, jsonable, listing, nearest, records
+from fracta_platform.knowledge.cypher import plain
+from fracta_strategies.host import Graph, GraphQueryError, clip, cypher_name, jsonable, listing, nearest, records
 
 MAX_EDGES = 100
 """Around a node. With their ends and a few properties each, that many fill a tool's reply."""
@@ -54,7 +54,7 @@ def neighbors(graph: Graph, label: str, key: str, value: Scalar, depth: int, typ
     nodes = {node.id: plain(node) | {"hops": 0} for node in frontier[:MAX_EDGES]}
     edges: dict[int, Any] = {}
     cut = len(frontier) > MAX_EDGES
-    only = f":{'|'.join(quoted(kind, 'edge type') for kind in types)}" if types else ""
+    only = f":{'|'.join(cypher_name(kind, 'edge type') for kind in types)}" if types else ""
     for hops in range(1, depth + 1):
         if cut:
             break
@@ -116,7 +116,7 @@ def _find(graph: Graph, label: str, key: str, value: Scalar) -> list[Any]:
         with suppress(ValueError):
             if isinstance(number := json.loads(value[:30]), int | float) and json.dumps(number) == value:
                 values += [number] if abs(number) < 2**63 else []
-    match = f"MATCH (n:{quoted(label, 'label')}) WHERE n.{quoted(key, 'key')} IN $values"
+    match = f"MATCH (n:{cypher_name(label, 'label')}) WHERE n.{cypher_name(key, 'key')} IN $values"
     found = graph.ro_query(f"{match} RETURN n ORDER BY id(n) LIMIT {MAX_EDGES + 1}", {"values": values}).result_set
     if not found:
         raise NotFoundError(_why_not_found(graph, label, key, value), code="unknown_node")
@@ -138,7 +138,7 @@ def _why_not_found(graph: Graph, label: str, key: str, value: Scalar) -> str:
     labels = [name for [name] in _all(graph, "CALL db.labels() YIELD label", "label")]
     if label not in labels:
         return f"No node has the label {clip(label, 80)!r}.{nearest(label, labels)} Labels: {listing(labels)}."
-    match = f"MATCH (n:{quoted(label, 'label')}) UNWIND keys(n) AS k WITH DISTINCT k"
+    match = f"MATCH (n:{cypher_name(label, 'label')}) UNWIND keys(n) AS k WITH DISTINCT k"
     keys = [name for [name] in _all(graph, match, "k")]
     if key not in keys:
         return f"No {label} node has the key {clip(key, 80)!r}.{nearest(key, keys)} Keys: {listing(keys)}."

@@ -16,7 +16,7 @@ from fracta_platform.knowledge.queries import Scalar
 from fracta_platform.knowledge.service import GraphService
 from fracta_platform.server.tools import CUT_NOTE_BYTES, MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.util.times import iso_time
-from fracta_strategies.host import Graph, shorten, size_of
+from fracta_strategies.host import Graph, count_fitting, shorten
 
 Answer = dict[str, Any]
 Cypher = Annotated[str, Field(min_length=1, description="openCypher, as FalkorDB speaks it")]
@@ -110,12 +110,10 @@ def _path(graph: Graph, args: PathArguments) -> Answer:
 def _fitted(answer: Answer) -> Answer:
     """The first complete rows that fit a reply. Only where not even one does is a row itself shortened."""
     room = MAX_REPLY_BYTES - 2 * CUT_NOTE_BYTES
-    kept: list[Any] = []
-    for row in answer.get("rows", ()):
-        if (size := size_of(row) + 1) > room:
-            note = f"{len(kept)} rows fit in a reply." if kept else "The first row alone was too long, and is cut."
-            note += " Use ORDER BY with SKIP and LIMIT, or return less."
-            return answer | {"rows": kept or [shorten(row, room)], "truncated": True, "note": note}
-        room -= size
-        kept.append(row)
-    return answer
+    rows = answer.get("rows", [])
+    kept = rows[: count_fitting(rows, room)]
+    if len(kept) == len(rows):
+        return answer
+    note = f"{len(kept)} rows fit in a reply." if kept else "The first row alone was too long, and is cut."
+    note += " Use ORDER BY with SKIP and LIMIT, or return less."
+    return answer | {"rows": kept or [shorten(rows[0], room)], "truncated": True, "note": note}

@@ -11,8 +11,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fracta_platform.errors import BadRequestError
-from fracta_platform.knowledge.cypher import quoted
-from fracta_strategies.host import INT64, Graph, clip
+from fracta_strategies.host import INT64, Graph, clip, cypher_name
 
 # The type codes of FalkorDB's compact replies.
 STRING, INTEGER, BOOLEAN, FLOAT, LIST, POINT, VECTOR, DATETIME, DATE, TIME, DURATION = 2, 3, 4, 5, 6, *range(11, 17)
@@ -158,7 +157,7 @@ def literal(value: Any) -> str:
         case list():
             return f"[{','.join(map(literal, value))}]"
         case dict():
-            return "{" + ",".join(f"{quoted(key, 'key')}:{literal(item)}" for key, item in value.items()) + "}"
+            return "{" + ",".join(f"{cypher_name(key, 'key')}:{literal(item)}" for key, item in value.items()) + "}"
         case None:
             return "null"
     raise BadRequestError(f"FalkorDB cannot store {clip(repr(value), 80)}: no NUL, and no number beyond 64 bits.")

@@ -1,17 +1,17 @@
 """Carrying out a task: the SDK's pipeline, with the gateway behind its tools, its calls and its staged rows."""
 
-import http.client
 import itertools
 import json
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from duckdb import DuckDBPyConnection
 
@@ -31,7 +31,17 @@ from fracta_platform.runner.replies import PROGRESS
 from fracta_platform.runner.results import outcome_of
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
-from fracta_strategies.host import BINDING, Definition, Environment, GatewayCaller, Job, RunObserver, execute, failed
+from fracta_strategies.host import (
+    BINDING,
+    Definition,
+    Environment,
+    GatewayCaller,
+    Job,
+    RunObserver,
+    execute,
+    failed,
+    http_request,
+)
 
 GATEWAY_SECONDS = 60.0  # It may have to wait for its runner to start again.
 
@@ -126,18 +136,14 @@ class _Run:
         return [row for path in paths for row in json.loads(self._ask("GET", path))]
 
     def _ask(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        url = urlsplit(self._task.gateway_url)
-        connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
         headers = {"Authorization": f"Bearer {self._task.token}", "Content-Type": "application/json"}
         try:
-            with closing(connect(url.netloc, timeout=GATEWAY_SECONDS)) as connection:
-                connection.request(method, url.path + path, body, headers)
-                response = connection.getresponse()
-                content = response.read()
-            if response.status == http.client.OK:
-                return content
-            refusal = json.loads(content)["error"]
-        except (OSError, http.client.HTTPException, ValueError) as error:
+            url = self._task.gateway_url + path
+            response = http_request(method, url, GATEWAY_SECONDS, headers=headers, body=body)
+            if response.status == HTTPStatus.OK:
+                return response.body
+            refusal = json.loads(response.body)["error"]
+        except (OSError, ValueError) as error:
             raise MCPGatewayConnectionError(f"The run cannot reach its gateway ({type(error).__name__}).") from None
         raise FractaError(refusal, category="transient" if response.status >= 500 else "permanent")
 

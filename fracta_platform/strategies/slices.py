@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fracta_platform.errors import NotFoundError
-from fracta_strategies.host import clip, listing, shorten, size_of
+from fracta_strategies.host import clip, count_fitting, listing, shorten
 
 _FRAME_BYTES = 300  # For the members around the slice.
 
@@ -16,7 +16,8 @@ def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, ma
         return {"result": value}
     items: Sequence[Any] = list(value.items()) if isinstance(value, dict) else value
     room = max_bytes - _FRAME_BYTES
-    taken = _fitting(items[offset : offset + min(limit or room, room)], room)
+    wanted = items[offset : offset + min(limit or room, room)]
+    taken = wanted[: max(count_fitting(wanted, room), 1)]
     part = dict(taken) if isinstance(value, dict) else taken
     lengths: dict[str, int] = {}
     reply = {"result": shorten(part, room, lengths), "total": len(items), "offset": offset}
@@ -27,16 +28,6 @@ def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, ma
     if offset + len(taken) < len(items):
         reply["next_offset"] = offset + len(taken)
     return reply
-
-
-def _fitting(items: Sequence[Any], room: int) -> Sequence[Any]:
-    """As many as fit, and always one."""
-    room -= 2
-    for index, item in enumerate(items):
-        room -= size_of(item) + (-2 if isinstance(items, str) else 1)
-        if room < 0:
-            return items[: max(index, 1)]
-    return items
 
 
 def _at(root: Any, path: str) -> Any:

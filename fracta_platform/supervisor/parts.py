@@ -1,20 +1,20 @@
 """The platform's parts: how each is run, where it listens, how to tell that it is ready, and how it is ended."""
 
-import http.client
 import logging
 import socket
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from importlib import import_module
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from fracta_platform.config.graph_location import embedded_url_file, embeds_graph
 from fracta_platform.config.project import Project
 from fracta_platform.supervisor.record import PartRecord
 from fracta_platform.util.files import read_if_there
 from fracta_platform.util.processes import ProcessId, end_service
+from fracta_strategies.host import http_request
 
 CONTROL_PLANE, GATEWAY, RUNNER, GRAPH = "control-plane", "gateway", "runner", "graph"
 
@@ -81,10 +81,8 @@ def socket_path(url: str) -> str:
 
 
 def answers_ready(url: str) -> bool:
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=_PROBE_SECONDS)
-    with suppress(OSError, http.client.HTTPException), closing(connection):
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
+    with suppress(OSError):
+        return http_request("GET", urljoin(url, "/readyz"), _PROBE_SECONDS).status == 200
     return False
 
 

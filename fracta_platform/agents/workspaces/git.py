@@ -1,16 +1,15 @@
 """Git, through its CLI. Arguments never pass through a shell, and no command waits for a terminal."""
 
-import fcntl
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fracta_platform.errors import ConflictError
-from fracta_strategies.host import clip
+from fracta_strategies.host import clip, exclusive_lock
 
 # Long enough to check out a very large repository, or for a slow hook.
 TIMEOUT = 600
@@ -58,15 +57,10 @@ class Git:
         """The folder that `--git-dir` or `--git-common-dir` names."""
         return Path(self("rev-parse", "--path-format=absolute", option))
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Take turns with all others who change this repository: adding worktrees and merging are not safe at once."""
-        descriptor = os.open(self.location("--git-common-dir"), os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
+    def exclusive(self) -> AbstractContextManager[object]:
+        """Lock the repository: adding worktrees and merging are not safe at the same time."""
+        busy = ConflictError("another process is changing the repository.", code="locked", hint="Try again later.")
+        return exclusive_lock(self.location("--git-common-dir"), 3 * TIMEOUT, busy)
 
     def using(self, variables: Mapping[str, str]) -> "Git":
         return replace(self, variables={**self.variables, **variables})
