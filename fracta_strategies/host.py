@@ -36,7 +36,7 @@ if TYPE_CHECKING:
         Server,
         expand_variables,
         read_mcp_config,
-        values_behind,
+        variable_values,
     )
 
     # Finding and reading strategies, and YAML files
@@ -90,7 +90,7 @@ if TYPE_CHECKING:
     from fracta_strategies.util.json_values import count_fitting, jsonable, records, shorten, size_of
     from fracta_strategies.util.locks import exclusive_lock
     from fracta_strategies.util.scratch import scratch_folder
-    from fracta_strategies.util.terminal import complain, print_json, print_table, visible, warn
+    from fracta_strategies.util.terminal import print_error, print_json, print_table, visible, warn
     from fracta_strategies.util.text import clip, counted, listing, nearest
     from fracta_strategies.util.validation_errors import describe_errors
 else:

@@ -4,7 +4,7 @@ import re
 
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.views import list_agents
-from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.files import read_if_exists, write_private
 from fracta_strategies.host import visible
 
 _MARKUP = re.compile(r"[\\|`*\[\]<>&~]")
@@ -15,7 +15,7 @@ def write_progress(swarm: Swarm) -> None:
     rows = [[_plain(agent[key] or "") for key in _COLUMNS.values()] for agent in list_agents(swarm.store)]
     table = "\n".join(f"| {' | '.join(row)} |" for row in [list(_COLUMNS), ["---"] * len(_COLUMNS), *rows])
     text, path = f"# Agents\n\n{table}", swarm.project.state_dir / "progress.md"
-    if read_if_there(path) != text:
+    if read_if_exists(path) != text:
         write_private(path, text + "\n")
 
 

@@ -14,8 +14,8 @@ from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.store.agents import Agent
 from fracta_platform.store.database import Store
-from fracta_platform.util.disks import naming_full_disk
-from fracta_platform.util.files import file_lock, read_if_there, write_private
+from fracta_platform.util.disks import explain_full_disk
+from fracta_platform.util.files import file_lock, read_if_exists, write_private
 
 _HOLD_SECONDS = 600  # the holder may be saving a large workspace
 
@@ -32,7 +32,7 @@ class Swarm:
     def holding(self, name: str, seconds: float = _HOLD_SECONDS) -> Iterator[None]:
         """Be alone with an agent's processes and workspace, among the control planes that share its disk."""
         folder = self.backend.state_dir / "locks"
-        with naming_full_disk(folder):
+        with explain_full_disk(folder):
             folder.mkdir(parents=True, exist_ok=True)
             with file_lock(folder / name, seconds):
                 yield
@@ -44,7 +44,7 @@ class Swarm:
         with self.holding(".site"):
             if not file.exists():
                 write_private(file, secrets.token_hex(6) + "\n")
-            return read_if_there(file) or ""
+            return read_if_exists(file) or ""
 
     def sees(self, agent: Agent) -> bool:
         """Control planes with disks of their own share the cap and the mail, but each runs only its own agents."""

@@ -24,7 +24,7 @@ from fracta_platform.auth.roles import Role
 from fracta_platform.errors import UnavailableError
 from fracta_platform.store import agents
 from fracta_platform.store.agents import Agent, Event, Status
-from fracta_platform.util.disks import naming_full_disk
+from fracta_platform.util.disks import explain_full_disk
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip
 
@@ -78,7 +78,7 @@ def _advance(swarm: Swarm, agent: Agent) -> None:
     state = swarm.backend.state(agent.turn_id)
     if not (agent.launched or agent.stopping):  # even if it seems to run: a start may have been cut short
         try:
-            with naming_full_disk(swarm.backend.state_dir):
+            with explain_full_disk(swarm.backend.state_dir):
                 return _launch(swarm, agent)
         except UnavailableError:
             raise

@@ -18,7 +18,7 @@ from fracta_platform.config.roles import GRANTABLE_ROLES, Kind, Role
 from fracta_platform.errors import BadRequestError, ConflictError, NotFoundError, UnauthorizedError, operator_hint
 from fracta_platform.store.database import LOCK_SECONDS, Store
 from fracta_platform.store.tokens import tokens
-from fracta_platform.util.files import file_lock, read_if_there, write_private
+from fracta_platform.util.files import file_lock, read_if_exists, write_private
 from fracta_platform.util.times import iso_time
 from fracta_strategies.host import clip
 
@@ -113,7 +113,7 @@ def local_token(project: Project, store: Store, role: Role) -> str:
     path = project.token_file(role)
     with file_lock(project.state_dir / "tokens.lock", LOCK_SECONDS):
         with suppress(UnauthorizedError):
-            caller = authenticate(store, read_if_there(path) or "")
+            caller = authenticate(store, read_if_exists(path) or "")
             if (caller.kind, caller.role) == (Kind.LOCAL, role):
                 return caller.token
         with store.write() as db:

@@ -11,7 +11,7 @@ import typer
 from fracta_platform.cli import agents, backup, gateway, graph, lifecycle, registry, strategies, tokens, watch
 from fracta_platform.cli.options import given
 from fracta_strategies.errors import FractaError
-from fracta_strategies.host import complain
+from fracta_strategies.host import print_error
 
 app = typer.Typer(
     name="fracta",
@@ -61,5 +61,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="fracta")
     except FractaError as error:
-        complain(error.text("cli"))
+        print_error(error.text("cli"))
         sys.exit(1)

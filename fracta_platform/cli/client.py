@@ -6,7 +6,7 @@ from fracta_platform.auth.roles import Role
 from fracta_platform.cli.options import current_project
 from fracta_platform.errors import ConfigError, ForbiddenError, UnauthorizedError, UnavailableError
 from fracta_platform.server.api_client import Client, segment
-from fracta_platform.util.files import read_if_there
+from fracta_platform.util.files import read_if_exists
 
 __all__ = ["Client", "control_plane", "refuse_agents", "segment"]
 
@@ -34,10 +34,10 @@ def control_plane() -> Client:
             raise UnauthorizedError("FRACTA_URL is set and FRACTA_TOKEN is not. Set both, or neither.")
         return Client(url, token)
     project = current_project()
-    local_url = read_if_there(project.control_plane_file)
+    local_url = read_if_exists(project.control_plane_file)
     if token:
         return Client(local_url or project.control_plane_url, token)
-    operator_token = read_if_there(project.token_file(Role.OPERATOR))
+    operator_token = read_if_exists(project.token_file(Role.OPERATOR))
     if not (local_url and operator_token):
         raise UnavailableError(
             f"the platform is not running in {project.root}.", code="not_running", hint="Start it with `fracta up`."

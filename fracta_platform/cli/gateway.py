@@ -13,7 +13,7 @@ from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag, current_project
 from fracta_platform.cli.output import print_rows
 from fracta_platform.errors import BadRequestError, UnauthorizedError
-from fracta_platform.util.files import read_if_there
+from fracta_platform.util.files import read_if_exists
 
 Address = Callable[[], tuple[str, str]]
 """Gives the gateway's MCP URL and a token for it, as they are now."""
@@ -86,4 +86,4 @@ def _local_gateway(role: Role) -> Address:
     ensure_up(project)
     with open_store(project) as store:
         local_token(project, store, role)
-    return lambda: (f"{project.config.gateway.local_url}/mcp", read_if_there(project.token_file(role)) or "none")
+    return lambda: (f"{project.config.gateway.local_url}/mcp", read_if_exists(project.token_file(role)) or "none")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand
-from fracta_platform.util.files import read_if_there
+from fracta_platform.util.files import read_if_exists
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def locate_graph(project: Project) -> GraphLocation | None:
     settings = project.config.connections.falkordb
     if not settings.enabled:
         return None
-    url = expand(settings.url) if settings.url else read_if_there(embedded_url_file(project))
+    url = expand(settings.url) if settings.url else read_if_exists(embedded_url_file(project))
     return GraphLocation(url, settings.graph_name, embedded=not settings.url) if url else None
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from fracta_platform.config.secrets import Secret
 from fracta_platform.errors import ConfigError
-from fracta_strategies.host import Duration, LocalServer, Model, RemoteServer, Server, values_behind
+from fracta_strategies.host import Duration, LocalServer, Model, RemoteServer, Server, variable_values
 
 _HEADER_VALUE = re.compile(r"(?!\s)[\t -~]*(?<!\s)")
 _AUTH_KEYS = {
@@ -108,7 +108,7 @@ class McpServer(Model):
 
         def reveal(secret: Secret) -> str:
             text = secret.reveal(root, where)
-            to_mask.extend([text] if secret.file else values_behind([secret.reference]))
+            to_mask.extend([text] if secret.file else variable_values([secret.reference]))
             return text
 
         # Secrets go in after the rest is expanded, so that their content stays literal.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from fracta_platform.config.relocation import detach_if_copied, record_location
 from fracta_platform.config.roles import Role
 from fracta_platform.errors import ConfigError
-from fracta_platform.util.disks import naming_full_disk
+from fracta_platform.util.disks import explain_full_disk
 from fracta_platform.util.files import write_private
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Project:
         folder = self.root / STATE_NAME
         try:
             if not folder.is_dir():
-                with naming_full_disk(folder):
+                with explain_full_disk(folder):
                     folder.mkdir(mode=0o700, exist_ok=True)
                 record_location(folder)
             if not (folder / ".gitignore").exists():

@@ -25,7 +25,7 @@ from fracta_platform.proxy.names import ToolKey
 from fracta_platform.store import registry as rows
 from fracta_platform.store.database import Store
 from fracta_platform.store.registry import ServerRow
-from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.files import read_if_exists, write_private
 from fracta_strategies.host import Server, clip, nearest
 
 _LOCK = "registry"
@@ -169,7 +169,7 @@ class Registry:
                 return server
             raise ConfigError(f"is declared in another gateway's {CONFIG_NAME}, and not in this one's.")
         path = self._private_file(row.name)
-        if not (text := json.dumps(row.definition) if row.definition else read_if_there(path)):
+        if not (text := json.dumps(row.definition) if row.definition else read_if_exists(path)):
             raise ConfigError(f"was kept in {path}, which is gone. An operator must add it again.")
         try:
             return McpServer.model_validate_json(text)

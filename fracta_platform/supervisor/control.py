@@ -12,8 +12,8 @@ from fracta_platform.errors import UnavailableError
 from fracta_platform.supervisor.parts import GATEWAY, GRAPH, command_for, end_parts, is_ready
 from fracta_platform.supervisor.record import PartRecord, SupervisorRecord, config_digest, log_file, record_file
 from fracta_platform.util.disks import full_disk, require_space
-from fracta_platform.util.files import file_lock, read_if_there
-from fracta_platform.util.processes import end_alone
+from fracta_platform.util.files import file_lock, read_if_exists
+from fracta_platform.util.processes import end_process
 
 _UP_SECONDS = 200.0  # longer than the supervisor waits for its parts, so that it is the one to say what failed
 _DOWN_SECONDS = 60.0  # the supervisor stops its parts one after another
@@ -49,7 +49,7 @@ def bring_down(project: Project) -> bool:
         return False
     processes = [record.supervisor, *(part.process for part in record.parts.values())]
     was_running = any(process and process.alive() for process in processes)
-    end_alone(record.supervisor, _DOWN_SECONDS)
+    end_process(record.supervisor, _DOWN_SECONDS)
     end_parts((SupervisorRecord.read(project) or record).parts)
     for path in (record_file(project), project.control_plane_file, embedded_url_file(project)):
         path.unlink(missing_ok=True)
@@ -81,7 +81,7 @@ def _part_status(project: Project, name: str, part: PartRecord) -> dict[str, Any
         "name": name,
         "state": "ready" if is_ready(name, part, project) else "not ready" if pid else "restarting",
         "pid": pid,
-        "address": part.address or read_if_there(embedded_url_file(project)),
+        "address": part.address or read_if_exists(embedded_url_file(project)),
         "restarts": part.restarts,
         "last_error": part.last_error,
         "log": str(log_file(project, name)),

@@ -24,7 +24,7 @@ from fracta_platform.server.http_server import listen
 from fracta_platform.store.database import Store, connect_store
 from fracta_platform.store.migrations import is_current
 from fracta_platform.supervisor.control import status_of
-from fracta_platform.util.disks import naming_full_disk, require_space
+from fracta_platform.util.disks import explain_full_disk, require_space
 from fracta_strategies.errors import FractaError, require_extra
 from fracta_strategies.host import Roots, connect, counted, listing, nearest, open_graph, scan
 
@@ -68,7 +68,7 @@ def _disk(project: Project) -> Iterator[Finding]:
     if project.has_store and project.config.runtime.state.driver != "postgres":
         require_space(project.sqlite_path)
     if state.is_dir():
-        with naming_full_disk(state), tempfile.TemporaryFile(dir=state, buffering=0) as probe:
+        with explain_full_disk(state), tempfile.TemporaryFile(dir=state, buffering=0) as probe:
             probe.write(b"probe")
     yield Finding("disk", "ok", f"{shutil.disk_usage(project.root).free // 2**20:,} MiB free")
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from fracta_platform.config.graph_location import embedded_url_file, embeds_graph
 from fracta_platform.config.project import Project
 from fracta_platform.supervisor.record import PartRecord
-from fracta_platform.util.files import read_if_there
+from fracta_platform.util.files import read_if_exists
 from fracta_platform.util.processes import ProcessId, end_service
 from fracta_strategies.host import http_request
 
@@ -60,7 +60,7 @@ def is_ready(name: str, part: PartRecord, project: Project) -> bool:
     if part.process is None or not part.process.alive():
         return False
     if name == GRAPH:
-        url = read_if_there(embedded_url_file(project))
+        url = read_if_exists(embedded_url_file(project))
         return url is not None and _accepts(socket_path(url))
     return _accepts(part.address) if name == RUNNER else answers_ready(part.address)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from fracta_platform.config.project import Project
-from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.files import read_if_exists, write_private
 from fracta_platform.util.processes import ProcessId
 
 
@@ -37,7 +37,7 @@ class SupervisorRecord:
     def read(cls, project: Project) -> Self | None:
         """None also for a file that a power cut has left empty: no process is left from then either."""
         try:
-            fields = json.loads(read_if_there(record_file(project)) or "")
+            fields = json.loads(read_if_exists(record_file(project)) or "")
         except ValueError:
             return None
         parts = {

@@ -20,7 +20,7 @@ from fracta_platform.errors import ConflictError, UnavailableError
 from fracta_platform.server.http_server import listen
 from fracta_platform.supervisor.parts import GRAPH, command_for, end_part, end_parts, is_ready, planned_parts
 from fracta_platform.supervisor.record import PartRecord, SupervisorRecord, config_digest, log_file, record_file
-from fracta_platform.util.disks import full_disk, naming_full_disk, require_space
+from fracta_platform.util.disks import explain_full_disk, full_disk, require_space
 from fracta_platform.util.files import file_lock
 from fracta_platform.util.processes import ProcessId
 from fracta_strategies.errors import FractaError
@@ -48,7 +48,7 @@ class _Child:
 
     def start(self) -> None:
         path = log_file(self.project, self.name)
-        with naming_full_disk(path):
+        with explain_full_disk(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             log = path.open("ab")
         with log:

@@ -30,7 +30,7 @@ def require_space(*paths: Path) -> None:
 
 
 @contextmanager
-def naming_full_disk(path: Path) -> Iterator[None]:
+def explain_full_disk(path: Path) -> Iterator[None]:
     """Turn a write near `path` that fails for lack of space into an error that names the disk, and may be retried."""
     try:
         yield

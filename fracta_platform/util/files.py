@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fracta_platform.errors import UnavailableError
-from fracta_platform.util.disks import naming_full_disk
+from fracta_platform.util.disks import explain_full_disk
 from fracta_strategies.host import exclusive_lock
 
 
 def write_private(path: Path, text: str) -> None:
     """Write a file that only its owner can read. A reader sees the old text or the new, never a part."""
-    with naming_full_disk(path):
+    with explain_full_disk(path):
         descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         try:
             with os.fdopen(descriptor, "w", encoding="utf-8") as file:
@@ -24,7 +24,7 @@ def write_private(path: Path, text: str) -> None:
             raise
 
 
-def read_if_there(path: Path) -> str | None:
+def read_if_exists(path: Path) -> str | None:
     try:
         return path.read_text(encoding="utf-8").strip()
     except FileNotFoundError:
@@ -36,7 +36,7 @@ def file_lock(path: Path, seconds: float) -> Iterator[None]:
     """Hold a lock among the processes of this machine, waiting up to `seconds` for it."""
     busy = UnavailableError(f"another fracta process holds {path}.", code="locked", hint="Try again in a moment.")
     with ExitStack() as stack:
-        with naming_full_disk(path):
+        with explain_full_disk(path):
             stack.enter_context(exclusive_lock(path, seconds, busy))
         yield
 
@@ -48,5 +48,5 @@ def published(path: Path, text: str) -> Iterator[None]:
     try:
         yield
     finally:
-        if read_if_there(path) == text:
+        if read_if_exists(path) == text:
             path.unlink(missing_ok=True)

@@ -61,7 +61,7 @@ def end_group(leader: ProcessId, grace: float = GRACE_SECONDS) -> None:
         tree = _process_tree(leader, tree)
 
 
-def end_alone(process: ProcessId, grace: float) -> None:
+def end_process(process: ProcessId, grace: float) -> None:
     """End one process, and leave its children to it: SIGTERM, then SIGKILL after `grace`."""
     for number, seconds in ((signal.SIGTERM, grace), (signal.SIGKILL, _KILL_SECONDS)):
         deadline = time.monotonic() + seconds
@@ -78,7 +78,7 @@ def end_service(leader: ProcessId, grace: float, *, spare_other_groups: bool) ->
     tree = (
         _process_tree(leader, {current}) if current and leader._matches(current) and not spare_other_groups else set()
     )
-    end_alone(leader, grace)
+    end_process(leader, grace)
     end_group(leader)
     _signal_all(tree, signal.SIGKILL)
 

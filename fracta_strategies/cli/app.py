@@ -13,7 +13,7 @@ import typer
 
 from fracta_strategies.cli.signals import interrupt_on_signals
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.util.terminal import complain, print_json
+from fracta_strategies.util.terminal import print_error, print_json
 
 PROGRAM = "fracta-strategies"
 COMMANDS = {
@@ -100,5 +100,5 @@ def _report(error: FractaError, as_json: bool) -> int:
 
         print_json(failed(error, audience="cli").to_dict())
     else:
-        complain(error.text("cli"))
+        print_error(error.text("cli"))
     return 2 if error.category == "validation" else 1

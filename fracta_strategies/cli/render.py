@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fracta_strategies.execution.result import RunResult
-from fracta_strategies.util.terminal import cell, complain, console, styled, table, warn
+from fracta_strategies.util.terminal import cell, console, print_error, styled, table, warn
 from fracta_strategies.util.text import clip, counted
 
 MAX_ROWS = 200
@@ -35,7 +35,7 @@ def print_result(result: RunResult) -> None:
         for step in steps or ():
             if "traceback" in step:
                 screen.print(styled(step["traceback"].rpartition("\n")[0], "dim", lines=True), soft_wrap=True)
-        complain(result.error)
+        print_error(result.error)
 
 
 def _answer(value: Any, name: str, screen: Console) -> Iterator[RenderableType]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
-from fracta_strategies.util.duration import seconds_in
+from fracta_strategies.util.duration import parse_duration
 
 ParamType = Literal["str", "int", "float", "bool", "list", "datetime"]
 
@@ -27,7 +27,7 @@ def to_datetime(value: object, now: datetime) -> datetime:
         if text == "now":
             return now
         if offset := re.fullmatch(r"(?:now)?([-+])(.+)", text):
-            return now + timedelta(seconds=seconds_in(offset[2])) * int(f"{offset[1]}1")
+            return now + timedelta(seconds=parse_duration(offset[2])) * int(f"{offset[1]}1")
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):

@@ -52,7 +52,7 @@ def warn(message: str) -> None:
     _label("warning", "yellow", message)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     _label("error", "red", message)
 
 

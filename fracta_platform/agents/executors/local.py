@@ -22,7 +22,7 @@ from fracta_platform.agents.workspaces.worktree import Worktree
 from fracta_platform.config.project import Project
 from fracta_platform.errors import PlatformError
 from fracta_platform.util.disks import require_space
-from fracta_platform.util.files import read_if_there, write_private
+from fracta_platform.util.files import read_if_exists, write_private
 from fracta_platform.util.processes import ProcessId, end_group
 from fracta_strategies.host import clip
 
@@ -135,6 +135,6 @@ class LocalExecutor:
     def _keeper(self, turn_id: str) -> ProcessId | None:
         """In a copied project, the process on record is the original's, and works in the original's folder."""
         folder = self._folder(turn_id)
-        record = read_if_there(folder / _PROCESS)
+        record = read_if_exists(folder / _PROCESS)
         process = ProcessId(**json.loads(record)) if record else None
         return None if process and process.works_outside(folder) else process

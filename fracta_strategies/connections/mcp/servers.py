@@ -38,7 +38,7 @@ def expand_variables(text: str, where: str) -> str:
     return VARIABLE.sub(value_of, text)
 
 
-def values_behind(texts: Iterable[str]) -> tuple[str, ...]:
+def variable_values(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(os.environ.get(match["name"], "") for text in texts for match in VARIABLE.finditer(text))
 
 
@@ -70,7 +70,7 @@ class LocalServer:
             args=tuple(expand_variables(argument, where) for argument in self.args),
             env={key: expand_variables(value, where) for key, value in self.env.items()},
             cwd=self.cwd and expand_variables(self.cwd, where),
-            secrets=self.secrets + values_behind([*self.args, *self.env.values()]),
+            secrets=self.secrets + variable_values([*self.args, *self.env.values()]),
         )
 
     def masked(self, text: str) -> str:
@@ -94,7 +94,7 @@ class RemoteServer:
             self,
             url=expand_variables(self.url, where),
             headers={key: expand_variables(value, where) for key, value in self.headers.items()},
-            secrets=self.secrets + values_behind([self.url, *self.headers.values()]),
+            secrets=self.secrets + variable_values([self.url, *self.headers.values()]),
         )
 
     def masked(self, text: str) -> str:
