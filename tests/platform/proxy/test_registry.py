@@ -131,6 +131,9 @@ def test_a_catalog_lists_server_files_and_an_error_in_one_is_named(control_plane
     printed = cli("registry", "import", catalog)
     assert (printed.code, "icon" in printed.err) == (0, True)
     assert [each["name"] for each in cli("registry", "list", "--json").json()] == ["a"]
+    (tmp_path / "a.yaml").write_text("local: {command: a}\ntool_polcy: {deny: [drop]}\n")
+    printed = cli("registry", "import", catalog, "--replace")
+    assert (printed.code, "Did you mean 'tool_policy'?" in printed.err) == (1, True)
 
 
 def test_the_later_change_wins_between_the_file_and_a_command(project, store):
