@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, ProcessCollector, generate_latest
@@ -11,7 +10,7 @@ from prometheus_client.registry import Collector
 
 from fracta_platform.proxy.backend import State
 from fracta_platform.proxy.extension import Extension, Gateway
-from fracta_platform.proxy.pool import Backends
+from fracta_platform.proxy.pool import Backends, BackendStatus
 from fracta_platform.server.routing import AsAgent, AsOperator
 
 
@@ -37,7 +36,7 @@ def monitoring(gateway: Gateway) -> Extension:
         return Response(generate_latest(gateway.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/api/v1/backends")
-    async def status(_: AsOperator) -> list[dict[str, Any]]:
+    async def status(_: AsOperator) -> list[BackendStatus]:
         await backends.refresh()
         return backends.status()
 
