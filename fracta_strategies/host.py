@@ -70,12 +70,12 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.result import failed
 
     # Turning files, replies and rows into tables
-    from fracta_strategies.staging.fetch.fetcher import check_fetch
+    from fracta_strategies.staging.fetch.fetcher import fetch_arguments
     from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
-    from fracta_strategies.staging.job import StagingJob
     from fracta_strategies.staging.locations import expand_location
     from fracta_strategies.staging.paths import MISSING, find
-    from fracta_strategies.staging.rows import stage_rows
+    from fracta_strategies.staging.pipeline import stage
+    from fracta_strategies.staging.plan import RowSource, StagingContext, StagingPlan
     from fracta_strategies.steps import steps_of
 
     # Test cases

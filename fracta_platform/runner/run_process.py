@@ -22,8 +22,7 @@ _PRELOADED = (
     "fracta_strategies.connections.graph.client",
     "fracta_strategies.connections.mcp.payload",
     "fracta_strategies.staging.fetch.fetcher",
-    "fracta_strategies.staging.files",
-    "fracta_strategies.staging.rows",
+    "fracta_strategies.staging.pipeline",
 )
 
 

@@ -130,10 +130,10 @@ class StrategyService:
             why = self.backends.withheld(binding.tool) or "not on offer"
             errors.append(f"Table {name!r} is fetched with {binding.tool}, which is {why} on this gateway.")
         if table.kind == "fetch" and params is not None:
-            from fracta_strategies.host import check_fetch
+            from fracta_strategies.host import fetch_arguments
 
             try:
-                check_fetch(name, binding, TemplateValues(params, planned.strategy.contract.params))
+                fetch_arguments(name, binding, TemplateValues(params, planned.strategy.contract.params))
             except UsageError as error:
                 errors.append(error.text("tool"))
         return source | {key: value for key, value in details.items() if value}

@@ -88,7 +88,7 @@ class SessionService:
         if args.types and len(args.types) != len(args.columns):
             raise BadRequestError(f"There are {len(args.types)} types for {len(args.columns)} columns.")
         types = {} if table.columns else dict(zip(args.columns, args.types, strict=False))
-        records = staged_rows.as_the_source_has_them(staged_rows.records_of(args.columns, args.data), table, binding)
+        records = staged_rows.with_source_fields(staged_rows.records_of(args.columns, args.data), table, binding)
         warnings = staged_rows.check(name, staged_rows.typed(table, types), binding, records)
         with self.store.write() as db:
             if not sessions.lock_pending(db, session, self.store.now()):

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.runner.results import compact
 from fracta_platform.store.sessions import session_rows
-from fracta_strategies.host import Column, SourceBinding, StagingJob, Table, database, listing
+from fracta_strategies.host import Column, SourceBinding, Table, database, listing
 
 MAX_SESSION_BYTES = 64 * 10**6
 MAX_PAGES = 1000
@@ -42,10 +42,10 @@ def records_of(columns: Sequence[str], data: Sequence[Any]) -> list[dict[str, An
     return [row if isinstance(row, dict) else dict(zip(columns, row, strict=True)) for row in data]
 
 
-def as_the_source_has_them(records: list[dict[str, Any]], table: Table, binding: SourceBinding) -> list[dict[str, Any]]:
+def with_source_fields(records: list[dict[str, Any]], table: Table, binding: SourceBinding) -> list[dict[str, Any]]:
     """An agent may name cells after the contract's columns, where the binding reads fields of other names.
 
-    If it names all of them so, one column's name is never taken for another's field.
+    If it names all of them so, one column's name is never mistaken for another's field.
     """
     from fracta_strategies.host import MISSING, find
 
@@ -64,12 +64,12 @@ def typed(table: Table, types: Mapping[str, str]) -> Table:
 
 
 def check(name: str, table: Table, binding: SourceBinding, records: list[dict[str, Any]]) -> list[str]:
-    """Raises what staging them would. Gives its warnings."""
-    from fracta_strategies.host import stage_rows
+    """Raises what staging them would. Returns its warnings."""
+    from fracta_strategies.host import RowSource, StagingContext, StagingPlan, stage
 
     with closing(database.connect()) as db, tempfile.TemporaryDirectory(prefix="fracta-rows-") as folder:
-        job = StagingJob(name, database.with_checked_types(db, name, table), binding, db, Path(folder))
-        return stage_rows(job, records, "agent").warnings
+        plan = StagingPlan(name, RowSource(records, "agent"), table.columns, binding)
+        return stage(plan, StagingContext(db, Path(folder))).warnings
 
 
 def staged(db: sa.Connection, session_id: str) -> dict[str, Staged]:
@@ -86,15 +86,16 @@ def staged(db: sa.Connection, session_id: str) -> dict[str, Staged]:
 def add_page(
     db: sa.Connection, session_id: str, name: str, records: list[dict[str, Any]], types: dict[str, str], *, append: bool
 ) -> Staged:
-    """Without `append`, the page takes the place of the table's earlier ones."""
+    """Without `append`, the page replaces the table's earlier ones."""
     if not append:
         db.execute(session_rows.delete().where(_OF_SESSION, session_rows.c.table_name == name), {"session": session_id})
     tables, content = staged(db, session_id), compact(records)
     before = tables.get(name, Staged())
     if sum(table.bytes for table in tables.values()) + len(content) > MAX_SESSION_BYTES or before.pages >= MAX_PAGES:
         raise BadRequestError(
-            f"A session holds at most {MAX_SESSION_BYTES // 10**6} MB, in {MAX_PAGES:,} calls a table. "
-            "Stage fewer rows or columns, or have an operator bind the table."
+            f"A session holds at most {MAX_SESSION_BYTES // 10**6} MB, in {MAX_PAGES:,} calls a table.",
+            code="session_too_large",
+            hint="Stage fewer rows or columns, or have an operator bind the table.",
         )
     if before.pages and types != before.types:
         raise BadRequestError("With append, give the same columns and types as in the first call.")

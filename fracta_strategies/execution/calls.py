@@ -1,6 +1,5 @@
-"""`ctx.run_strategy`: handing tables to another strategy, and keeping account of what it did."""
+"""`ctx.run_strategy`: names tables to another strategy, and recording what it did."""
 
-import itertools
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,43 +11,44 @@ from fracta_strategies.errors import FractaError
 from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.plan import check_table_names
 from fracta_strategies.execution.result import RunResult
-from fracta_strategies.execution.tables import Stager
-from fracta_strategies.staging.job import StagedTable, StagingJob
-from fracta_strategies.util.sql import identifier, literal
+from fracta_strategies.execution.tables import PassedTables
+from fracta_strategies.staging.dataset import Dataset, TableReceipt
+from fracta_strategies.staging.parquet_files import parquet_scan, write_parquet
+from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip, listing, nearest
 
 MAX_DEPTH = 8
 MAX_REPORTED = 20
 
-RunCalled = Callable[[Job, Callable[[str], Stager]], RunResult]
+RunCalled = Callable[[Job, PassedTables], RunResult]
 
 
 class Calls:
-    """The strategies that one run calls. `chain` names the runs under way, from the top one to this one."""
+    """The strategies that one run calls. `chain` names the running strategies, from the top one to this one."""
 
     def __init__(
-        self, chain: tuple[str, ...], environment: Environment, db: DuckDBPyConnection, scratch: Path, run: RunCalled
+        self, chain: tuple[str, ...], environment: Environment, db: DuckDBPyConnection, run: RunCalled
     ) -> None:
-        self._chain, self._environment, self._db, self._scratch, self._run = chain, environment, db, scratch, run
-        self._numbers = itertools.count()
+        self._chain, self._environment, self._db, self._run = chain, environment, db, run
         self._using_db = threading.Lock()
         self._traced = 0
         self.results: list[RunResult] = []
 
     def call(self, name: str, params: Mapping[str, Any], tables: Mapping[str, str]) -> Any:
+        chain = " -> ".join([*self._chain, name])
         if name in self._chain:
-            raise FractaError(f"Strategies call each other in a cycle: {' -> '.join([*self._chain, name])}.")
+            raise FractaError(f"Strategies call each other in a cycle: {chain}.", code="call_cycle")
         if len(self._chain) > MAX_DEPTH:
-            raise FractaError(f"Calls nest beyond the limit of depth {MAX_DEPTH}: {' -> '.join([*self._chain, name])}.")
-        passing = self._passing(tables)
-        job = self._environment.prepare(name, params, passing.keys())
+            raise FractaError(f"Calls nest beyond the limit of depth {MAX_DEPTH}: {chain}.", code="calls_too_deep")
+        names = self._table_names(tables)
+        job = self._environment.prepare(name, params, names.keys())
         check_table_names(job.definition.contract, tables)
-        outcome = self._run(job, lambda theirs: lambda staging: self._hand_over(passing[theirs], staging))
+        outcome = self._run(job, lambda theirs, folder: self._as_dataset(names[theirs], folder))
         value, outcome.result = outcome.result, None
         self.results.append(outcome)
         if failure := outcome.structured_error:
             message = f"Strategy {name!r} failed: {failure['message']}"
-            raise FractaError(message, category=failure["category"], phase=failure["phase"])
+            raise FractaError(message, category=failure["category"], phase=failure["phase"], code=failure["code"])
         return value
 
     def trace_notes(self) -> dict[str, Any]:
@@ -57,7 +57,7 @@ class Calls:
         return _capped([{"strategy": result.strategy, **result.trace} for result in new])
 
     def receipt_notes(self) -> dict[str, Any]:
-        """Partial ones come first, so that the cap never hides why the whole is partial."""
+        """Partial ones come first, so that the cap never hides why the run is partial."""
         results = sorted(self.results, key=lambda result: not result.partial)
         return _capped(
             [{"strategy": r.strategy, "version": r.version, "status": r.status, **r.receipt} for r in results]
@@ -66,43 +66,34 @@ class Calls:
     def warnings(self) -> list[str]:
         return [f"{result.strategy}: {warning}" for result in self.results for warning in result.warnings]
 
-    def _passing(self, tables: Mapping[str, str]) -> dict[str, str]:
+    def _table_names(self, tables: Mapping[str, str]) -> dict[str, str]:
         """Our table for each name that the other strategy might ask for."""
         with self._using_db:
             ours = [row[0] for row in self._db.execute("SHOW TABLES").fetchall()]
         for table in tables.values():
             if not isinstance(table, str):
-                raise FractaError("ctx.run_strategy takes table names. Make a table of rows with ctx.stage first.")
+                raise FractaError(
+                    "ctx.run_strategy takes table names.",
+                    code="unknown_table",
+                    hint="Make a table of rows with ctx.stage first.",
+                )
             if table.lower() not in map(str.lower, ours):
                 hint = nearest(table, ours) or f" There are: {listing(ours)}."
-                raise FractaError(f"ctx.run_strategy: this run has no table {clip(table, 140)!r} to pass.{hint}")
+                raise FractaError(
+                    f"ctx.run_strategy: this run has no table {clip(table, 140)!r} to pass.",
+                    code="unknown_table",
+                    hint=hint.strip(),
+                )
         return {name: name for name in ours} | dict(tables)
 
-    def _hand_over(self, ours: str, staging: StagingJob) -> StagedTable:
-        from fracta_strategies.staging.files import stage_files
-
-        path = self._scratch / f"passed-{next(self._numbers)}.parquet"
+    def _as_dataset(self, table: str, folder: Path) -> Dataset:
+        path = folder / "passed.parquet"
         with self._using_db:
-            write_parquet(self._db, ours, path)
-        path = path.rename(staging.scratch / "passed.parquet")
-        source = f"table {ours} of {self._chain[-1]}"
-        try:
-            staged = stage_files(staging, str(path))
-        except FractaError as error:
-            raise FractaError(str(error).replace(str(path), source), category=error.category) from None
-        staged.receipt.source, staged.receipt.bytes = source, None
-        return staged
-
-
-def write_parquet(db: DuckDBPyConnection, table: str, path: Path) -> None:
-    """A sum is a HUGEINT. It goes as a decimal, so that it is still a number to a table that declares no columns."""
-    from fracta_strategies.staging.casting.casts import stored
-
-    columns = [
-        f"CAST({identifier(name)} AS {stored(kind, huge='DECIMAL(38, 0)')}) AS {identifier(name)}"
-        for name, kind, *_ in db.execute(f"DESCRIBE {identifier(table)}").fetchall()
-    ]
-    db.execute(f"COPY (SELECT {', '.join(columns)} FROM {identifier(table)}) TO {literal(str(path))} (FORMAT parquet)")
+            write_parquet(self._db, identifier(table), path)
+            schema = {
+                name: kind for name, kind, *_ in self._db.execute(f"DESCRIBE FROM {parquet_scan([path])}").fetchall()
+            }
+        return Dataset.from_parquet(path, schema, TableReceipt(f"table {table} of {self._chain[-1]}"))
 
 
 def _capped(calls: list[dict[str, Any]]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ The command line, `run()`, test cases, nested calls and the platform all use it,
 """
 
 import tempfile
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,9 +26,8 @@ from fracta_strategies.execution.result import (
     failed,
     keep_partial_results,
     partial_warning,
-    table_entry,
 )
-from fracta_strategies.execution.tables import Stager, Tables
+from fracta_strategies.execution.tables import PassedTables, Tables
 from fracta_strategies.steps import Step, run_steps, steps_of
 from fracta_strategies.strategy import Strategy
 from fracta_strategies.util.json_values import jsonable, shorten
@@ -58,7 +56,7 @@ class _Run:
     job: Job
     environment: Environment
     callers: tuple[str, ...] = ()
-    passed: Callable[[str], Stager] | None = None
+    passed: PassedTables | None = None
     phase: Phase = "resolution"
     result: RunResult = field(default_factory=RunResult)
     warnings: list[Notice | str] = field(default_factory=list)
@@ -134,11 +132,11 @@ class _Run:
     ) -> None:
         chain, environment = (*self.callers, self.result.strategy), self.environment
 
-        def run_called(job: Job, passed: Callable[[str], Stager]) -> RunResult:
+        def run_called(job: Job, passed: PassedTables) -> RunResult:
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
                 return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 
-        calls = Calls(chain, environment, ctx.duckdb, scratch, run_called)
+        calls = Calls(chain, environment, ctx.duckdb, run_called)
         ctx._call = calls.call
         outcome = run_steps(
             strategy,
@@ -170,7 +168,7 @@ class _Run:
         self.warnings += tables.warnings
         self._add_to_receipt(
             partial=any(receipt.partial for receipt in tables.receipts.values()),
-            tables={name: table_entry(receipt) for name, receipt in tables.receipts.items()},
+            tables={name: receipt.to_dict() for name, receipt in tables.receipts.items()},
             absent_tables=tables.absent,
         )
 

@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from duckdb import DuckDBPyRelation
 
 from fracta_strategies.errors import Audience, FractaError, Notice, Phase, worded
-from fracta_strategies.staging.job import TableReceipt
+from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.util.json_values import jsonable, shorten, size_of
 from fracta_strategies.util.text import clip, counted
 
@@ -70,11 +70,6 @@ def failed(
         "code": error.stable_code,
     } | ({"hint": hint} if hint else {})
     return result
-
-
-def table_entry(receipt: TableReceipt) -> dict[str, Any]:
-    entry = {key: value for key, value in asdict(receipt).items() if value or key == "rows"}
-    return dict(jsonable(entry))
 
 
 def partial_warning(name: str, receipt: TableReceipt) -> str:

@@ -1,158 +1,152 @@
-"""Carrying out a plan: each table is staged from its source and put into the run's DuckDB."""
+"""A run's tables: each is staged as a dataset, and becomes a view or a table in the run's DuckDB."""
 
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.errors import FetchError, FractaError, InputError, UsageError
+from fracta_strategies.errors import FractaError, Hint, Notice, UsageError
 from fracta_strategies.execution.database import cursor, over_memory, with_checked_types
 from fracta_strategies.execution.job import Environment, Job
-from fracta_strategies.staging.job import StagedTable, StagingJob, TableReceipt
+from fracta_strategies.staging.dataset import Dataset, TableReceipt
+from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, TableSource, ToolSource
 from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip
 
-if TYPE_CHECKING:
-    from fracta_strategies.staging.fetch.templates import TemplateValues
-
 MAX_FETCHES_AT_ONCE = 8
 
-Stager = Callable[[StagingJob], StagedTable]
+PassedTables = Callable[[str, Path], Dataset]
+"""Gives one of the calling run's tables, by this run's name for it. It may write to the folder."""
 
 
 @dataclass
 class Tables:
-    """One run's tables. Making it checks all that can be checked before anything is read or fetched."""
+    """One run's tables. Creating it checks all that can be checked before anything is read or fetched."""
 
     job: Job
     params: Mapping[str, Any]
     environment: Environment
     db: DuckDBPyConnection
-    passed: Callable[[str], Stager] | None
+    passed: PassedTables | None
     receipts: dict[str, TableReceipt] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)
     views: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    """The files that the views read."""
+    warnings: list[Notice | str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         declared = self.job.definition.contract.requires.tables
         self._tables = {name: with_checked_types(self.db, name, table) for name, table in declared.items()}
-        self._stagers: dict[str, Stager] = {}
-        faults = []
-        for name in declared:
-            if stager := self._stager(name):
-                self._stagers[name] = stager
-            elif self.job.plan.tables[name].kind != "native":
-                faults += self._without_source(name)
-        if faults:
-            raise UsageError(" ".join(faults))
+        self._sources = {name: source for name in declared if (source := self._source(name))}
+        missing = []
+        for name, plan in self.job.plan.tables.items():
+            if name in self._sources or plan.kind == "native":
+                continue
+            cause, hint = self._no_source(name)
+            if not declared[name].optional:
+                missing.append((cause, hint))
+                continue
+            self.absent.append(name)
+            if plan.kind != "absent":
+                self.warnings.append(Notice(f"{cause} It is optional, so the run went on without it.", hint))
+        if missing:
+            causes, hints = zip(*missing, strict=True)
+            raise UsageError(" ".join(causes), code="no_source", hint=Hint(*map(" ".join, zip(*hints, strict=True))))
 
     def stage(self, scratch: Path) -> None:
-        """What is at hand comes first, so that a bad file costs no fetch. Fetches then run side by side."""
-        cancelled = threading.Event()
-        jobs = [self._staging_job(name, scratch / str(number), cancelled) for number, name in enumerate(self._stagers)]
-        fetches = [job for job in jobs if self.job.plan.tables[job.name].kind == "fetch"]
+        """Local sources come first, so that a bad file costs no fetch. Fetches then run in parallel."""
+        cancelled, progress = threading.Event(), self.environment.observer.progress
+        contexts = {
+            name: StagingContext(cursor(self.db), scratch / str(number), partial(progress, name), cancelled)
+            for number, name in enumerate(self._sources)
+        }
+        fetches = {name: each for name, each in contexts.items() if self.job.plan.tables[name].kind == "fetch"}
         try:
-            staged = {job.name: self._stage_one(job) for job in jobs if job not in fetches}
-            staged |= self._side_by_side(fetches, cancelled) if fetches else {}
-            for name in self._stagers:
-                self._create(name, staged[name])
+            datasets = {name: self._stage_one(name, each) for name, each in contexts.items() if name not in fetches}
+            datasets |= self._stage_in_parallel(fetches, cancelled) if fetches else {}
+            for name in self._sources:
+                self._create(name, datasets[name])
         finally:
-            for job in jobs:
-                job.db.close()
+            for context in contexts.values():
+                context.db.close()
 
-    def _stager(self, name: str) -> Stager | None:
+    def _source(self, name: str) -> Callable[[Path], TableSource] | None:
+        """A function of the table's scratch folder, since some sources take work that has to wait until staging."""
         plan = self.job.plan.tables[name]
         if plan.kind == "file":
-            from fracta_strategies.staging.files import stage_files
-
-            return lambda job: stage_files(job, plan.location)
+            return lambda _: FileSource(plan.location)
         if plan.kind == "passed" and self.passed:
-            return self.passed(name)
+            return partial(self.passed, name)
         if plan.kind in ("rows", "agent") and name in self.job.rows:
-            from fracta_strategies.staging.rows import stage_rows
-
             rows = self.job.rows[name]
-            return lambda job: stage_rows(job, rows() if callable(rows) else rows, plan.kind)
+            return lambda _: RowSource(rows() if callable(rows) else rows, plan.kind)
         if plan.kind == "fetch" and (tools := self.environment.tools):
-            from fracta_strategies.staging.fetch.fetcher import check_fetch, fetch_table
+            from fracta_strategies.staging.fetch.fetcher import fetch_arguments
+            from fracta_strategies.staging.fetch.templates import TemplateValues
 
-            values = self._template_values()
-            check_fetch(name, plan.binding, values)
-            return lambda job: fetch_table(job, values, tools)
+            values = TemplateValues(self.params, self.job.definition.contract.params)
+            source = ToolSource(tools, fetch_arguments(name, plan.binding, values))
+            return lambda _: source
         return None
 
-    def _template_values(self) -> "TemplateValues":
-        from fracta_strategies.staging.fetch.templates import TemplateValues
+    def _no_source(self, name: str) -> tuple[str, Hint]:
+        plan, flag, argument = self.job.plan.tables[name], f"--table {name}=PATH", f"tables={{{name!r}: PATH}}"
+        if plan.kind == "fetch":
+            hint = Hint(
+                cli=f"Give --mcp-config, --gateway or {flag}.", python=f"Give mcp_config, gateway or {argument}."
+            )
+            return f"Table {name!r} is fetched with {plan.binding.tool}, and this run has no tools.", hint
+        if plan.kind == "agent":
+            return f"Table {name!r} is staged by an agent, and this run has none.", Hint(
+                f"Give {flag}.", f"Give {argument}."
+            )
+        hint = Hint(f"Give {flag}, or a binding.", f"Give {argument}, or a binding.", "Give it a binding.")
+        return f"Table {name!r} has no source.", hint
 
-        return TemplateValues(self.params, self.job.definition.contract.params)
+    def _stage_one(self, name: str, context: StagingContext) -> Dataset:
+        from fracta_strategies.staging.pipeline import stage
 
-    def _without_source(self, name: str) -> list[str]:
-        plan, by_file = self.job.plan.tables[name], f"--table {name}=PATH"
-        fault = {
-            "fetch": f"Table {name!r} is fetched with {plan.binding.tool}: give --mcp-config, --gateway or {by_file}.",
-            "agent": f"Table {name!r} is staged by an agent, and this run has none: give {by_file}.",
-        }.get(plan.kind, f"Table {name!r} has no source: give {by_file}, or a binding.")
-        if not self._tables[name].optional:
-            return [fault]
-        self.absent.append(name)
-        if plan.kind != "absent":
-            self.warnings.append(f"{fault} It is optional, so the run went on without it.")
-        return []
-
-    def _staging_job(self, name: str, folder: Path, cancelled: threading.Event) -> StagingJob:
-        folder.mkdir()
-        progress = partial(self.environment.observer.progress, name)
-        binding = self.job.plan.tables[name].binding
-        return StagingJob(name, self._tables[name], binding, cursor(self.db), folder, progress, cancelled)
-
-    def _stage_one(self, job: StagingJob) -> StagedTable:
         try:
-            return self._stagers[job.name](job)
+            context.scratch.mkdir()
+            source, binding = self._sources[name](context.scratch), self.job.plan.tables[name].binding
+            return stage(StagingPlan(name, source, self._tables[name].columns, binding, self.environment.now), context)
         except (duckdb.Error, OSError) as error:
-            raise self._failure(job.name, error) from None
-        except InputError as error:
-            if self.job.plan.tables[job.name].kind == "fetch":  # the fault is in a reply, not in the user's file
-                raise FetchError(str(error)) from None
-            raise
+            raise self._failure(name, error) from None
 
-    def _side_by_side(self, jobs: list[StagingJob], cancelled: threading.Event) -> dict[str, StagedTable]:
+    def _stage_in_parallel(self, contexts: dict[str, StagingContext], cancelled: threading.Event) -> dict[str, Dataset]:
         from concurrent.futures import ThreadPoolExecutor, as_completed
 
         with ThreadPoolExecutor(MAX_FETCHES_AT_ONCE) as pool:
             try:
-                names = {pool.submit(self._stage_one, job): job.name for job in jobs}
+                names = {pool.submit(self._stage_one, name, context): name for name, context in contexts.items()}
                 return {names[future]: future.result() for future in as_completed(names)}
             except BaseException:
                 cancelled.set()
                 pool.shutdown(wait=False, cancel_futures=True)
-                for job in jobs:
-                    job.db.interrupt()
+                for context in contexts.values():
+                    context.db.interrupt()
                 raise
 
-    def _create(self, name: str, staged: StagedTable) -> None:
+    def _create(self, name: str, dataset: Dataset) -> None:
         writable = self._tables[name].writable
         try:
-            self.db.execute(f"CREATE {'TABLE' if writable else 'VIEW'} {identifier(name)} AS {staged.select}")
+            self.db.execute(f"CREATE {'TABLE' if writable else 'VIEW'} {identifier(name)} AS {dataset.select}")
         except duckdb.Error as error:
             raise self._failure(name, error) from None
         if not writable:
             self.views.append(name)
-            self.paths += staged.paths
-        self.receipts[name] = staged.receipt
-        self.warnings += staged.warnings
+            self.paths += map(str, dataset.files)
+        self.receipts[name] = dataset.receipt
+        self.warnings += dataset.warnings
 
     def _failure(self, name: str, error: Exception) -> FractaError:
         if isinstance(error, duckdb.OutOfMemoryException):
-            return FractaError(
-                f"Table {name!r} could not be staged.",
-                code="out_of_memory",
-                hint=over_memory(self.environment.memory_limit),
-            )
-        return FractaError(f"Table {name!r} could not be staged: {clip(str(error), 500)}")
+            hint = over_memory(self.environment.memory_limit)
+            return FractaError(f"Table {name!r} could not be staged.", code="out_of_memory", hint=hint)
+        return FractaError(f"Table {name!r} could not be staged: {clip(str(error), 500)}", code="staging_failed")

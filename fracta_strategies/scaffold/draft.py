@@ -8,14 +8,13 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.definition.binding import SourceBinding
-from fracta_strategies.definition.contract import Column, Table
+from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import InputError
-from fracta_strategies.execution.calls import write_parquet
-from fracta_strategies.execution.database import connect, set_limits, with_checked_types
+from fracta_strategies.execution.database import connect, set_limits
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT
-from fracta_strategies.staging.files import stage_files
-from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parquet_files import write_parquet
+from fracta_strategies.staging.pipeline import stage
+from fracta_strategies.staging.plan import FileSource, StagingContext, StagingPlan
 from fracta_strategies.staging.survey import survey
 from fracta_strategies.util.scratch import scratch_folder
 from fracta_strategies.util.sql import identifier
@@ -23,8 +22,8 @@ from fracta_strategies.util.text import counted, listing
 
 MAX_COLUMNS = 100
 FIXTURE_ROWS = 100
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_TELLING = re.compile(r"src|source|orig|client|user|host|image|name")
+_CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LIKELY_KEY = re.compile(r"src|source|orig|client|user|host|image|name")
 
 
 @dataclass(frozen=True)
@@ -36,40 +35,44 @@ class Draft:
 
 
 def draft_table(name: str, location: str, fixture: Path) -> Draft:
-    """Reads the whole file, so that each type fits every row, and writes its first rows to `fixture`."""
+    """Reads the entire file, so that each type fits every row, and writes its first rows to `fixture`."""
     with scratch_folder() as scratch, closing(connect()) as db:
         set_limits(db, DEFAULT_MEMORY_LIMIT, scratch)
-        job = StagingJob(name, Table(), SourceBinding(), db, scratch)
-        types, left_out = survey(job, location, MAX_COLUMNS)
+        plan, context = StagingPlan(name, FileSource(location)), StagingContext(db, scratch)
+        types, left_out = survey(plan, context, MAX_COLUMNS)
         columns: dict[str, Column] = {}
         for path, kind in types.items():
             column = _column_name(path, {*columns, *(other.lower() for other in types if other != path)})
             plain = "VARCHAR" if "STRUCT" in kind else kind
             columns[column] = Column(type=plain, optional=True, aliases=[] if path.lower() == column else [path])
-        staged = stage_files(replace(job, table=with_checked_types(db, name, Table(columns=columns))), location)
-        if not (columns and staged.receipt.rows):
-            raise InputError(f"Table {name}: {location} has no rows to draft a contract from.", table=name)
-        db.execute(f"CREATE VIEW whole AS {staged.select}; CREATE TABLE first AS FROM whole LIMIT {FIXTURE_ROWS}")
-        write_parquet(db, "first", fixture)
-        filled = _counts(db, "count({})", "whole", columns)
+        dataset = stage(replace(plan, columns=columns), context)
+        if not (columns and dataset.receipt.rows):
+            raise InputError(
+                f"Table {name}: {location} has no rows to draft a contract from.", table=name, code="no_rows"
+            )
+        db.execute(
+            f"CREATE VIEW all_rows AS {dataset.select}; CREATE TABLE first_rows AS FROM all_rows LIMIT {FIXTURE_ROWS}"
+        )
+        write_parquet(db, "first_rows", fixture)
+        filled = _counts(db, "count({})", "all_rows", columns)
         # count(DISTINCT) would keep a hash table for each column, and run out of memory.
-        distinct = _counts(db, "list_unique(list({}))", "first", columns)
-    warnings = list(staged.warnings)
+        distinct = _counts(db, "list_unique(list({}))", "first_rows", columns)
+    warnings = list(dataset.warnings)
     if left_out:
         warnings.append(f"The contract leaves out {counted(len(left_out), 'more field')}: {listing(left_out, 10)}.")
-    rows = staged.receipt.rows
+    rows = dataset.receipt.rows
     columns = {name: each.model_copy(update={"optional": filled[name] < rows}) for name, each in columns.items()}
 
-    def merit(column: str) -> tuple[bool, ...]:
+    def key_score(column: str) -> tuple[bool, ...]:
         repeats = 1 < distinct[column] <= min(rows, FIXTURE_ROWS) // 2
-        return columns[column].type == "VARCHAR", repeats, filled[column] == rows, bool(_TELLING.search(column))
+        return columns[column].type == "VARCHAR", repeats, filled[column] == rows, bool(_LIKELY_KEY.search(column))
 
-    return Draft(columns, max(columns, key=merit), warnings)
+    return Draft(columns, max(columns, key=key_score), warnings)
 
 
 def _column_name(path: str, taken: Collection[str]) -> str:
     """`userIdentity.arn` gives `user_identity_arn`, but never another field's name: that would beat the alias."""
-    words = re.sub(r"[\W_]+", "_", re.sub(_HUMP, "_", path)).strip("_").lower() or "field"
+    words = re.sub(r"[\W_]+", "_", re.sub(_CAMEL_CASE_BOUNDARY, "_", path)).strip("_").lower() or "field"
     name = f"_{words}" if words[0].isdigit() else words
     return next(each for each in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 2))) if each not in taken)
 

@@ -1,1 +1,1 @@
-"""From files, rows and tool replies to Parquet with exactly the contract's columns."""
+"""From files, rows and tool replies to a dataset. Start at `pipeline.stage`."""

@@ -13,7 +13,7 @@ from typing import Any
 
 from fracta_strategies.util.sql import let, literal
 
-# Random, so that no string in the data can pass for a marked number.
+# Random, so that no string in the data can be mistaken for a marked number.
 _MARK = f"#{os.urandom(8).hex()}#"
 _MARKED = f'"{_MARK}([^"]*)"'
 _FRACTION = r"-?\d+(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)"
@@ -67,10 +67,10 @@ def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], 
     rest = "ltrim(around[2], ': ')"
     same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
     confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
-    doubtful = f"""CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{'))
+    unverified = f"""CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{'))
         WHEN regexp_full_match(part, {literal(_FRACTION)}) THEN ({confirmed}) IS NOT TRUE END"""
     exact = _extract_marked(document, paths, many=True, as_json=as_json)
-    return f"""CASE WHEN len(list_filter({found}, lambda part, place: {doubtful})) = 0 THEN {found}
+    return f"""CASE WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN {found}
         WHEN {at_risk(document)} THEN {exact} ELSE {found} END"""
 
 

@@ -6,35 +6,38 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fracta_strategies.errors import InputError
+from fracta_strategies.staging.reader import ReadError
 
 _NOTE = re.compile(r"(readme|licen[cs]e)([.-].*)?|notice(\.txt)?|.*\.md|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".parquet", ".gz")
 
 
 def expand_location(location: str) -> list[Path]:
-    """In order of name, and each once. A file that is there is never taken for a pattern."""
+    """In order of name, and each once. An existing file is never treated as a pattern."""
     location = os.path.expanduser(location)  # noqa: PTH111  Path's raises for a file such as ~notes.csv
     if not location or "\0" in location or "://" in location:
-        raise InputError(f"{location!r} is not a local file, folder or glob.")
+        raise ReadError(f"{location!r} is not a local file, folder or glob.", code="file_not_found")
     matches = [location] if os.path.lexists(location) else sorted(glob.glob(location, recursive=True))  # noqa: PTH207
     if not matches:
         pattern = any(mark in location for mark in "*?[")
-        raise InputError(f"no file matches {location}." if pattern else f"there is no file or folder {location}.")
+        raise ReadError(
+            f"no file matches {location}." if pattern else f"there is no file or folder {location}.",
+            code="file_not_found",
+        )
     files: dict[str, Path] = {}
     for match in map(Path, matches):
         for path in _within(match) if match.is_dir() else [match]:
             files.setdefault(os.path.realpath(path), path)
     if not files:
-        raise InputError(f"{location} holds no data file.")
+        raise ReadError(f"{location} holds no data file.", code="file_not_found")
     return list(files.values())
 
 
 def _within(folder: Path) -> Iterator[Path]:
-    """All but hidden files, markers such as `_SUCCESS`, and notes to people."""
+    """All but hidden files, markers such as `_SUCCESS`, and documentation."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"cannot list {error.filename}: {error.strerror}.")
+        raise ReadError(f"cannot list {error.filename}: {error.strerror}.")
 
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):

@@ -5,7 +5,7 @@ Any dot may be part of a key. The longest key is tried first, so a literal `sour
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final
 
 MISSING: Final[Any] = object()
@@ -28,6 +28,11 @@ def folded(name: str) -> str:
 def readings(path: str) -> list[tuple[Step, ...]]:
     """Each series of keys and indexes that the path may mean, in order of precedence."""
     return [steps for keys in _splits(path.split(".")) for steps in _with_indexes(keys)]
+
+
+def first_keys(paths: Iterable[str]) -> set[str]:
+    """The case-folded names that any of the paths may start with."""
+    return {folded(first) for path in paths for first, *_ in readings(path) if isinstance(first, str)}
 
 
 def find(document: Any, path: str) -> Any:

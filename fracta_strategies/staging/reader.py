@@ -1,23 +1,31 @@
 """What every format offers to staging: its records as a query, and the ways to find a path in them."""
 
-import glob
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import VARCHAR, DuckDBPyType
 
+from fracta_strategies.errors import InputError
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.paths import Step, folded, json_path, readings
 from fracta_strategies.util.sql import literal
 
 
-class ReadError(ValueError):
-    """A source cannot be read. The message lacks only the table's name."""
+class ReadError(InputError, ValueError):
+    """A source cannot be read. `stage` puts the table's name before the message."""
+
+    code = "unreadable_file"
+
+
+class Layout(Protocol):
+    """How a file's records are laid out. Adjacent files with equal layouts are read in one scan."""
+
+    def reader(self, db: DuckDBPyConnection, files: Sequence["SourceFile"], scratch: Path) -> "Reader": ...
 
 
 @dataclass(frozen=True)
@@ -26,10 +34,11 @@ class SourceFile:
     """What messages call it."""
     path: Path
     """The file itself or, where that is packed or in another encoding, a plain copy."""
-    layout: Hashable = None
-    """Files of one layout are read in one scan."""
+    layout: Layout
     has_lines: bool = True
     """Whether the lines of `path` are those that the user sees."""
+    format: str = ""
+    """The name of the format that opened it. The registry sets it."""
 
 
 class Field(NamedTuple):
@@ -48,8 +57,8 @@ class Field(NamedTuple):
 class Reader(ABC):
     """The records of some files of one layout."""
 
-    in_place = False
-    """Whether a view may read the files as they are."""
+    in_place: Sequence[Path] = ()
+    """The Parquet files that `records` reads, if a dataset may go on reading them with no copy."""
 
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile]) -> None:
         self.db = db
@@ -67,7 +76,7 @@ class Reader(ABC):
     def records(self) -> str:
         """A query for the fields found so far, with the columns `fracta_file` (from 0) and `fracta_broken`."""
 
-    def forget_fields(self) -> None:  # noqa: B027  # Most formats keep no note of the fields.
+    def forget_fields(self) -> None:  # noqa: B027  # Most formats do not track the fields.
         """Start a new query, which need not extract the fields found so far."""
 
     def starts(self, path: str) -> list[tuple[int, list[tuple[Step, ...]]]]:
@@ -101,30 +110,19 @@ class Reader(ABC):
         """The type that the source itself gives a field."""
         return None
 
-    def advice(self) -> str:
-        """Why a field may be missing, with a space before it."""
+    def hint(self) -> str:
+        """Advice on why a field may be missing."""
         return ""
 
     def place(self, file: int, row: int) -> str:
         return f"{self.files[file].label}, row {row}"
 
-    def fault(self, file: int, row: int) -> str:
-        """Why a broken record cannot be read."""
+    def why_broken(self, file: int, row: int) -> str:
         return "it cannot be read"
 
     def recover(self) -> bool:
-        """Called when DuckDB has refused the files. Whether it is now worth another try."""
+        """Called when DuckDB has refused the files. Whether to try again."""
         return False
-
-
-def file_list(paths: Iterable[Path]) -> str:
-    """DuckDB takes every name for a glob."""
-    return f"[{', '.join(literal(glob.escape(str(path))) for path in paths)}]"
-
-
-def heads(paths: Iterable[str]) -> set[str]:
-    """The folded names that any of the paths may start with."""
-    return {folded(first) for path in paths for first, *_ in readings(path) if isinstance(first, str)}
 
 
 def label_of(name: str, rest: Sequence[Step]) -> str:

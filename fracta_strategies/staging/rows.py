@@ -6,24 +6,22 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from fracta_strategies.errors import InputError
-from fracta_strategies.staging.casting.table import shape
-from fracta_strategies.staging.files import opening, stage_pages
-from fracta_strategies.staging.formats.parquet import parquet_file
-from fracta_strategies.staging.job import StagedTable, StagingJob
+from fracta_strategies.staging.formats.base import FormatContext, Probe
+from fracta_strategies.staging.formats.json_lines import converted_file
+from fracta_strategies.staging.formats.parquet import open_parquet
+from fracta_strategies.staging.reader import ReadError, SourceFile
 from fracta_strategies.util.text import clip
 
 _LABEL = "the given rows"
 
 
-def stage_rows(job: StagingJob, rows: Any, source: str) -> StagedTable:
-    """They are written out and staged as a file would be, so that they are read by the same rules."""
-    try:
-        staged = _stage_columns(job, rows) if _is_columnar(rows) else _stage_dicts(job, rows)
-    except _RowsError as error:
-        raise InputError(f"Table {job.name}: {error}", table=job.name) from None
-    staged.receipt.source = source
-    return staged
+class _RowsError(ReadError):
+    code = "invalid_rows"
+
+
+def write_rows(rows: Any, context: FormatContext) -> list[SourceFile]:
+    """They are written to a file, so that they are read by the same rules as one."""
+    return _write_columns(rows, context) if _is_columnar(rows) else _write_dicts(rows, context)
 
 
 def to_arrow(rows: Any, columns: Collection[str] | None = None) -> Any:
@@ -41,12 +39,10 @@ def to_arrow(rows: Any, columns: Collection[str] | None = None) -> Any:
     records = list(_dicts(rows))
     names = columns or dict.fromkeys(key for record in records for key in record)
     if not names:
-        raise _RowsError('there are no rows to take the columns from. Name them, as in columns={"ip": "VARCHAR"}.')
+        raise _RowsError(
+            "there are no rows to take the columns from.", hint='Name them, as in columns={"ip": "VARCHAR"}.'
+        )
     return pa.table({str(name): _array([record.get(name) for record in records]) for name in names})
-
-
-class _RowsError(InputError):
-    """The rows are of a kind that cannot be staged."""
 
 
 def _is_columnar(rows: Any) -> bool:
@@ -62,30 +58,29 @@ def _dicts(rows: Any) -> Iterator[Mapping[Any, Any]]:
         yield row
 
 
-def _stage_dicts(job: StagingJob, rows: Any) -> StagedTable:
-    path = job.scratch / "rows.jsonl"
+def _write_dicts(rows: Any, context: FormatContext) -> list[SourceFile]:
+    path = context.new_path(".jsonl")
     with path.open("w", encoding="ascii") as lines:
         for number, row in enumerate(_dicts(rows), 1):
             try:
                 lines.write(f"{_ENCODER.encode(row)}\n")
             except (TypeError, ValueError, RecursionError) as error:
                 raise _RowsError(f"row {number} cannot be staged: {clip(str(error), 200)}.") from None
-    return stage_pages(job, [path], _LABEL)
+    return [converted_file(_LABEL, path)]
 
 
-def _stage_columns(job: StagingJob, rows: Any) -> StagedTable:
+def _write_columns(rows: Any, context: FormatContext) -> list[SourceFile]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    table, path = _table(rows), job.scratch / "rows.parquet"
+    table, path = _table(rows), context.new_path(".parquet")
     if not table.num_columns:
-        return stage_pages(job, [], _LABEL)
+        return []
     try:
         pq.write_table(table, path)
     except pa.ArrowException as error:
         raise _RowsError(f"the rows cannot be staged: {clip(str(error), 300)}") from None
-    with opening(job) as formats:
-        return shape(job, formats.readers([parquet_file(job.db, _LABEL, path)]), _LABEL)
+    return open_parquet(Probe(_LABEL, path, path.suffix), context)
 
 
 def _table(rows: Any) -> Any:
@@ -109,7 +104,7 @@ def _series(series: Any) -> Any:
 
 
 def _array(values: list[Any]) -> Any:
-    """Arrow goes by the first value, and would read a later datetime as a date, or a later True as 1.0."""
+    """Arrow infers the type from the first value, and would read a later datetime as a date, or a later True as 1.0."""
     import pyarrow as pa
 
     kinds = set(map(type, values)) - {type(None)}
@@ -135,7 +130,7 @@ def _text(value: Any) -> str | None:
 
 
 def _plain(value: Any) -> Any:
-    """What JSON has no form for, in one that the casts read back."""
+    """A value that JSON cannot hold, in a form that the casts read back."""
     if isinstance(value, Mapping):
         return dict(value)
     if type(value).__name__ in ("NAType", "NaTType"):

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-import duckdb
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting.columns import column_type
 from fracta_strategies.util.sql import identifier, let
 from fracta_strategies.util.text import clip
 
@@ -21,14 +21,7 @@ def declared_columns(db: DuckDBPyConnection, table: str, columns: Mapping[str, s
         raise InputError(f"Table {table}: columns must be a list of names, or a dict of names and types.", table=table)
     if not isinstance(columns, Mapping):
         return dict.fromkeys(columns)
-    declared: Declared = {}
-    for name, kind in columns.items():
-        try:
-            declared[name] = db.sqltype(str(kind))
-        except duckdb.Error:
-            message = f"Table {table}, column {name}: DuckDB does not know the type {clip(str(kind), 80)!r}."
-            raise InputError(message, table=table, column=name) from None
-    return declared
+    return {name: column_type(db, table, name, str(kind)) for name, kind in columns.items()}
 
 
 def select_columns(db: DuckDBPyConnection, table: str, source: str, declared: Declared) -> str:
@@ -43,6 +36,6 @@ def select_columns(db: DuckDBPyConnection, table: str, source: str, declared: De
             query = f"SELECT {text} FROM {source} WHERE {text} IS NOT NULL AND {value} IS NULL LIMIT 1"
             if invalid := db.execute(query).fetchall():
                 message = f"Table {table}, column {name}: {clip(invalid[0][0], 200)!r} does not fit the type {target}."
-                raise InputError(message, table=table, column=name)
+                raise InputError(message, table=table, column=name, code="invalid_value")
         selected.append(f"{value} AS {column}")
     return f"SELECT {', '.join(selected)} FROM {source}"

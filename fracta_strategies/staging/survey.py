@@ -1,21 +1,21 @@
-"""What fields a file has, for drafting a contract from it."""
+"""The fields of a source, for drafting a contract from it."""
 
 from fracta_strategies.staging.casting.inference import distinct_names, infer_types
-from fracta_strategies.staging.casting.table import reading
-from fracta_strategies.staging.files import located, opening
-from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.casting.table import with_recovery
+from fracta_strategies.staging.pipeline import format_context, open_source
+from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 
 # An object with more fields than this differs from record to record, as CloudTrail's requestParameters do.
 MAX_NESTED_FIELDS = 20
 
 
-def survey(job: StagingJob, location: str, limit: int) -> tuple[dict[str, str], list[str]]:
+def survey(plan: StagingPlan, staging: StagingContext, limit: int) -> tuple[dict[str, str], list[str]]:
     """The paths of the first fields, each with a type that all its values fit, and the paths past the limit."""
-    with opening(job) as formats:
-        readers = formats.readers([file for path in located(location) for file in formats.open(path)])
-        paths = distinct_names(reading(readers, lambda: [path for reader in readers for path in _paths(reader)]))
-        types = reading(readers, lambda: infer_types(readers, paths[:limit]))
+    with format_context(plan, staging) as context:
+        readers = context.readers(open_source(context)[0])
+        paths = distinct_names(with_recovery(readers, lambda: [path for reader in readers for path in _paths(reader)]))
+        types = with_recovery(readers, lambda: infer_types(readers, paths[:limit]))
     return dict(zip(paths, types, strict=False)), paths[limit:]
 
 

@@ -19,15 +19,16 @@ from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.execution.calls import write_parquet
 from fracta_strategies.execution.job import Environment, Job, RunObserver
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.result import RunResult
+from fracta_strategies.staging.parquet_files import write_parquet
 from fracta_strategies.testing.cases import FOLDER, SUFFIXES, is_case_file
 from fracta_strategies.testing.graph_seeds import seed_statements
 from fracta_strategies.testing.runner import run_case
 from fracta_strategies.testing.yaml_text import yaml_text
 from fracta_strategies.util.json_values import jsonable
+from fracta_strategies.util.sql import identifier
 
 HEADER = "# Recorded by `fracta-strategies run --record`. It and its tables hold real data: read them before sharing.\n"
 
@@ -103,7 +104,7 @@ class _Recorder(RunObserver):
         for name in filter(present.__contains__, job.plan.tables):
             self.tables[name] = f"{self.path.stem}.{name}.parquet"
             try:
-                write_parquet(db, name, self.path.with_name(self.tables[name]))
+                write_parquet(db, identifier(name), self.path.with_name(self.tables[name]))
             except duckdb.Error as error:
                 self._error = FractaError(f"table {name} cannot be saved: {error}")
 

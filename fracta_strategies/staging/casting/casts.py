@@ -1,6 +1,6 @@
 """SQL that turns a source's value into a column's type, and gives NULL wherever that would change the value.
 
-Every checked cast starts from text, so that a value reads alike from a CSV cell, a JSON member and a Parquet column.
+Every checked cast starts from text, so that a value reads the same from a CSV cell, a JSON member and a Parquet column.
 """
 
 import re
@@ -24,13 +24,12 @@ TIMES = ("timestamp", _ZONED, "timestamp_ns", "timestamp_ms", "timestamp_s", "da
 FRACTIONS = ("float", "double", "decimal")
 NESTED = ("list", "array", "struct", "map", "union", "variant")
 
-_WHOLE = r"[+-]?\d+|0[xX][0-9a-fA-F]+"
+_INTEGER = r"[+-]?\d+|0[xX][0-9a-fA-F]+"
 _DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SHORT_SCIENTIFIC = r"[+-]?(\d(\.\d{0,15}0*)?|\d{1,8}\.\d{0,7}0*|\d{1,15})[eE][+-]?0*\d\d?"
 _NOT_FINITE = r"(?i)[+-]?(nan|inf|infinity)"
 _WITH_COMMA = r"[+-]?(\d*|\d{1,3}([. \x{a0}\x{202f}]\d{3})+)(,\d+)?([eE][+-]?\d+)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
-_NOT_IN_PARQUET = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH TIME ZONE)\b(?![\"' ]\w)")
 _PADDED = r"^[\s\pZ]+|[\s\pZ]+$"
 
 VARCHAR = duckdb.sqltypes.VARCHAR
@@ -96,12 +95,12 @@ def checked(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int =
             for value, sources in mapping.values.items()
             if sources
         ]
-        meant = f"CASE {' '.join(cases)} END" if cases else "CAST(NULL AS VARCHAR)"
-        return let("meant", meant, checked("meant", target, mapping.model_copy(update={"values": None})))
+        mapped = f"CASE {' '.join(cases)} END" if cases else "CAST(NULL AS VARCHAR)"
+        return let("mapped", mapped, checked("mapped", target, mapping.model_copy(update={"values": None})))
     if mapping.format == "decimal_comma" and is_number(target):
         plain = f"replace(regexp_replace({text}, '[. \\pZ]', '', 'g'), ',', '.')"
-        pointed = f"CASE WHEN {matches(text, _WITH_COMMA)} THEN {plain} END"
-        return let("pointed", pointed, checked("pointed", target, FieldMapping()))
+        with_point = f"CASE WHEN {matches(text, _WITH_COMMA)} THEN {plain} END"
+        return let("with_point", with_point, checked("with_point", target, FieldMapping()))
     if target.id in NESTED:
         return _nested(text, target, mapping, depth)
     if target.id in TIMES:
@@ -135,11 +134,11 @@ def digits(number: str) -> str:
 
 
 def _integer(text: str, target: DuckDBPyType) -> str:
-    """`443.0` and `1e3` are whole, up to where a double may already have lost digits."""
+    """`443.0` and `1e3` are integers, up to where a double may already have lost digits."""
     number = f"TRY_CAST({text} AS DOUBLE)"
-    whole = rf"[+-]?\d+\.0*|{_SHORT_SCIENTIFIC}"
-    return f"""CASE WHEN {matches(text, _WHOLE)} THEN TRY_CAST({text} AS {target})
-        WHEN {matches(text, whole)} AND {number} = trunc({number}) AND abs({number}) < {2**53}
+    integral = rf"[+-]?\d+\.0*|{_SHORT_SCIENTIFIC}"
+    return f"""CASE WHEN {matches(text, _INTEGER)} THEN TRY_CAST({text} AS {target})
+        WHEN {matches(text, integral)} AND {number} = trunc({number}) AND abs({number}) < {2**53}
         THEN TRY_CAST({number} AS {target}) END"""
 
 
@@ -198,8 +197,3 @@ def _nested(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int) 
         entries = f"try(CAST(map(json_keys({document}), {built}) AS {target}))"
         return let(texts, extracted(literal("$.*")), let(built, values, f"CASE WHEN {complete} THEN {entries} END"))
     return f"TRY_CAST(coalesce({document}, to_json({text})) AS {target})"
-
-
-def stored(kind: DuckDBPyType | str, huge: str = "VARCHAR") -> str:
-    """The type in which Parquet keeps a value whole: it would round the largest integers, and cut an interval."""
-    return _NOT_IN_PARQUET.sub(lambda found: huge if found[0] == "HUGEINT" else "VARCHAR", str(kind))

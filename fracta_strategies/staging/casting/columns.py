@@ -1,5 +1,6 @@
-"""A contract's columns together with what the binding says about reading each."""
+"""A table's columns, each with the binding's options for reading it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import duckdb
@@ -10,8 +11,7 @@ from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging.casting import casts, times
-from fracta_strategies.staging.job import StagingJob
-from fracta_strategies.staging.reader import heads
+from fracta_strategies.staging.plan import StagingPlan
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip
 
@@ -30,26 +30,28 @@ class ColumnSpec:
         return bool(self.mapping.model_dump(exclude={"path"}, exclude_none=True))
 
 
-def wanted_columns(job: StagingJob, columns: dict[str, Column]) -> list[ColumnSpec]:
-    wanted = []
+def column_type(db: DuckDBPyConnection, table: str, column: str, name: str) -> DuckDBPyType:
+    """Parsed by DuckDB, so that it is safe to write into SQL."""
+    try:
+        return db.sqltype(name)
+    except duckdb.Error:
+        message = f"Table {table}, column {column}: DuckDB does not know the type {clip(name, 80)!r}."
+        raise InputError(message, table=table, column=column, code="unknown_type") from None
+
+
+def column_specs(db: DuckDBPyConnection, plan: StagingPlan, columns: Mapping[str, Column]) -> list[ColumnSpec]:
+    specs = []
     for name, column in columns.items():
-        mapping = job.binding.field_map.get(name) or FieldMapping()
+        mapping = plan.binding.field_map.get(name) or FieldMapping()
         paths = (mapping.path,) if mapping.path else tuple(dict.fromkeys([name, *column.aliases]))
-        wanted.append(ColumnSpec(name, job.db.sqltype(column.type), paths, mapping, column.optional))
-        if wanted[-1].is_converted and (fault := _fault(job.db, wanted[-1])):
-            raise InputError(f"Table {job.name}, field_map.{name}: {fault}", table=job.name, column=name)
-    return wanted
+        specs.append(ColumnSpec(name, column_type(db, plan.name, name, column.type), paths, mapping, column.optional))
+        if specs[-1].is_converted and (problem := _mapping_problem(db, specs[-1])):
+            raise InputError(f"Table {plan.name}, field_map.{name}: {problem}", column=name, code="invalid_mapping")
+    return specs
 
 
-def wanted_names(job: StagingJob) -> set[str]:
-    """The folded headers or top-level keys that the table's columns may be read from."""
-    mapped = {name: mapping.path for name, mapping in job.binding.field_map.items() if mapping.path}
-    named = [path for name, each in job.table.columns.items() if name not in mapped for path in (name, *each.aliases)]
-    return heads([*mapped.values(), *named])
-
-
-def _fault(db: DuckDBPyConnection, column: ColumnSpec) -> str | None:
-    """An option that cannot take effect would otherwise be ignored in silence."""
+def _mapping_problem(db: DuckDBPyConnection, column: ColumnSpec) -> str | None:
+    """An option that cannot take effect would otherwise be silently ignored."""
     mapping, kind = column.mapping, column.type
     while kind.id in ("list", "array"):
         kind = casts.members(kind)["child"]
@@ -70,12 +72,12 @@ def _fault(db: DuckDBPyConnection, column: ColumnSpec) -> str | None:
         for source in sources:
             if meanings.setdefault(source, value) != value:
                 return f"values lists {source!r} under both {meanings[source]!r} and {value!r}."
-    if mapping.timezone and _refusal(db, f"timezone({literal(mapping.timezone)}, TIMESTAMP '2000-01-01')"):
+    if mapping.timezone and _sql_error(db, f"timezone({literal(mapping.timezone)}, TIMESTAMP '2000-01-01')"):
         return f"the timezone {clip(mapping.timezone, 80)!r} is not known. Use a name such as Europe/Berlin."
-    return _refusal(db, f"try_strptime('', {literal(pattern)})") if pattern else None
+    return _sql_error(db, f"try_strptime('', {literal(pattern)})") if pattern else None
 
 
-def _refusal(db: DuckDBPyConnection, expression: str) -> str | None:
+def _sql_error(db: DuckDBPyConnection, expression: str) -> str | None:
     try:
         db.execute(f"SELECT CAST({expression} AS VARCHAR)").fetchall()
     except duckdb.Error as error:

@@ -1,4 +1,4 @@
-"""Types for a table whose contract names no columns. A type is chosen only if every value of the field fits it."""
+"""Types for a table that declares no columns. A type is chosen only if every value of the field fits it."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from fracta_strategies.util.sql import identifier, matches
 # An object with more keys than this, at all depths together, uses them as data, and stays JSON.
 MAX_STRUCT_MEMBERS = 200
 MAX_STRUCT_DEPTH = 6
-# The fields that one scan judges. DuckDB's memory grows with the width of a query.
+# The fields that one scan examines. DuckDB's memory grows with the width of a query.
 BATCH_FIELDS = 128
 
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d(:?\d\d)?)?"
@@ -22,7 +22,7 @@ _SCALARS = {"BOOLEAN": "BOOLEAN", "VARCHAR": "VARCHAR", "NULL": "VARCHAR", "BIGI
 _IS_NUMBER = "kind IN ('BIGINT', 'LONG', 'DOUBLE', 'DECIMAL')"
 _EXPONENT = "coalesce(TRY_CAST(split_part(lower(value), 'e', 2) AS INTEGER), 0)"
 _MANTISSA = "split_part(lower(ltrim(value, '-')), 'e', 1)"
-_WHOLE_DIGITS = f"CASE WHEN {_IS_NUMBER} THEN strlen(split_part({_MANTISSA}, '.', 1)) + {_EXPONENT} END"
+_INTEGER_DIGITS = f"CASE WHEN {_IS_NUMBER} THEN strlen(split_part({_MANTISSA}, '.', 1)) + {_EXPONENT} END"
 _PLACES = f"CASE WHEN {_IS_NUMBER} THEN greatest(0, strlen(split_part({_MANTISSA}, '.', 2)) - {_EXPONENT}) END"
 # More than the 17 digits that a program prints for a double.
 _HOLDS_LONG_FRACTION = r"kind = 'NESTED' AND regexp_matches(value, '[:,\[]\s*-?[0.]*[1-9][0-9.]{18,}')"
@@ -31,7 +31,7 @@ _HOLDS_LONG_FRACTION = r"kind = 'NESTED' AND regexp_matches(value, '[:,\[]\s*-?[
 class _Extent(NamedTuple):
     """The most that a field's values of one kind need."""
 
-    whole_digits: int
+    integer_digits: int
     places: int
     holds_long_fraction: bool
 
@@ -42,7 +42,7 @@ def infer_types(readers: Sequence[Reader], paths: Sequence[str]) -> list[str]:
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """DuckDB ignores letter case, so of names that differ only in that, the first stands for all."""
+    """DuckDB ignores letter case, so of names that differ only in that, the first is kept."""
     first: dict[str, str] = {}
     for name in names:
         first.setdefault(folded(name), name)
@@ -56,7 +56,7 @@ def _common(kinds: set[str]) -> str:
 
 
 def _types(reader: Reader, paths: Sequence[str]) -> list[str | None]:
-    """None where a field has no value to go by."""
+    """None where a field has no value to infer from."""
     firsts = [next(iter(reader.fields([path])), None) for path in paths]
     types = {path: reader.declared_type(first) for path, first in zip(paths, firsts, strict=True) if first}
     unknown = [path for path, kind in types.items() if not kind]
@@ -67,18 +67,18 @@ def _types(reader: Reader, paths: Sequence[str]) -> list[str | None]:
 
 def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
     seen: dict[str, dict[str, _Extent]] = {}
-    query = f"""SELECT position, kind, max({_WHOLE_DIGITS}), max({_PLACES}), bool_or({_HOLDS_LONG_FRACTION})
+    query = f"""SELECT position, kind, max({_INTEGER_DIGITS}), max({_PLACES}), bool_or({_HOLDS_LONG_FRACTION})
         FROM (SELECT *, {_kind("value")} AS kind FROM ({_values(reader, paths, as_json=False)})) GROUP BY ALL"""
     for position, kind, *extent in reader.db.execute(query).fetchall():
         seen.setdefault(paths[position], {})[kind] = _Extent(*extent)
-    types = {path: _settled(kinds) for path, kinds in seen.items()}
+    types = {path: _narrowest_type(kinds) for path, kinds in seen.items()}
     # JSON says for itself whether "443" is text.
-    unsure = [
+    ambiguous = [
         path
         for path, kind in types.items()
         if kind not in ("VARCHAR", "TIMESTAMP") and casts.is_json(reader.fields([path], as_json=True)[0].type)
     ]
-    for path, structure in _structures(reader, unsure).items():
+    for path, structure in _structures(reader, ambiguous).items():
         if structure in ("VARCHAR", "JSON"):
             types[path] = "VARCHAR"
         elif types[path] == "NESTED":
@@ -87,7 +87,7 @@ def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
-    """A row for each value of each field, so that one small expression judges them all."""
+    """A row for each value of each field, so that one small expression classifies them all."""
     reader.forget_fields()
     values = [f"coalesce({', '.join(each.sql for each in reader.fields([path], as_json))})" for path in paths]
     pairs = f"unnest(range({len(paths)})) AS position, unnest([{', '.join(values)}]) AS value"
@@ -109,12 +109,12 @@ def _structures(reader: Reader, paths: Sequence[str]) -> dict[str, Any]:
 
 def _kind(text: str) -> str:
     """Numbers count only as a program would write them: `007` is text. A DOUBLE must give back every digit."""
-    whole, fraction = "0|-?[1-9][0-9]*", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9][0-9]?)?"
+    integer, fraction = "0|-?[1-9][0-9]*", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9][0-9]?)?"
     double = f"CAST({text} AS DOUBLE)"
     printed = [f"CAST({double} AS VARCHAR)", f"printf('%.16e', {double})", f"printf('%.18e', {double})"]
     survives = f"{casts.digits(text)} IN ({', '.join(map(casts.digits, printed))})"
     return f"""CASE WHEN {matches(text, "0|-?[1-9][0-9]{0,14}")} THEN 'BIGINT'
-        WHEN {matches(text, whole)} THEN if(TRY_CAST({text} AS BIGINT) IS NULL, 'VARCHAR', 'LONG')
+        WHEN {matches(text, integer)} THEN if(TRY_CAST({text} AS BIGINT) IS NULL, 'VARCHAR', 'LONG')
         WHEN {matches(text, fraction)} AND {matches(text, ".*([.]|[eE][+-]).*")} THEN
             CASE WHEN strlen({text}) <= 16 THEN 'DOUBLE' WHEN {survives} THEN 'DOUBLE' ELSE 'DECIMAL' END
         WHEN {matches(text, "(?i)true|false")} THEN 'BOOLEAN'
@@ -122,12 +122,15 @@ def _kind(text: str) -> str:
         WHEN {text}[1] IN ('{{', '[') THEN 'NESTED' ELSE 'VARCHAR' END"""
 
 
-def _settled(kinds: dict[str, _Extent]) -> str:
+def _narrowest_type(kinds: dict[str, _Extent]) -> str:
     if kinds.keys() <= {"BIGINT", "LONG"}:
         return "BIGINT"
     if "DECIMAL" in kinds and kinds.keys() <= {"BIGINT", "LONG", "DOUBLE", "DECIMAL"}:
-        whole, places = max(each.whole_digits for each in kinds.values()), max(each.places for each in kinds.values())
-        return f"DECIMAL(38,{places})" if whole + places <= 38 else "VARCHAR"
+        integer, places = (
+            max(each.integer_digits for each in kinds.values()),
+            max(each.places for each in kinds.values()),
+        )
+        return f"DECIMAL(38,{places})" if integer + places <= 38 else "VARCHAR"
     return _common(set(kinds))
 
 

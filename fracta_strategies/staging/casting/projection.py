@@ -1,4 +1,4 @@
-"""One reader's records as the contract's columns, with a tally of where each value came from and what did not fit.
+"""One reader's records as the table's columns, with a tally of where each value came from and what did not fit.
 
 The records are written to Parquet with those notes beside the values. So the source is cast only once, and the tally
 and the search for the first bad value read just the notes.
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from fracta_strategies.staging.casting import casts
 from fracta_strategies.staging.casting.columns import ColumnSpec
-from fracta_strategies.staging.reader import Field, Reader, file_list
+from fracta_strategies.staging.parquet_files import parquet_scan, storage_type
+from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.util.sql import identifier, literal
 
 # Each thread holds a few row groups while they wait to be written in order.
@@ -19,7 +20,7 @@ ROW_GROUP_ROWS = 32_768
 # DuckDB's memory grows with the width of a query, so a wide table is written as several files, side by side.
 BATCH_COLUMNS = 100
 # From this many columns of one type on, they share one copy of the cast's SQL, which is slow to plan.
-LEAST_SHARING_A_CAST = 5
+MIN_COLUMNS_SHARING_CAST = 5
 
 
 class InvalidValue(NamedTuple):
@@ -33,7 +34,7 @@ class Tally:
     """Of one column."""
 
     sources: list[Field] = field(default_factory=list)
-    """The fields that gave a value or, where none did, one that is there."""
+    """The fields that gave a value or, where none did, one that exists."""
     valid: int = 0
     invalid: int = 0
 
@@ -42,6 +43,7 @@ class Tally:
 class Part:
     reader: Reader
     select: str
+    files: Sequence[Path]
     records: int
     tallies: list[Tally]
     broken: int = 0
@@ -54,7 +56,7 @@ class Part:
 
     def first_broken(self) -> InvalidValue:
         file, row, _ = self._first(self.notes[0], "nullif(fracta_broken, false)")
-        return InvalidValue(self.reader.place(file, row), self.reader.fault(file, row))
+        return InvalidValue(self.reader.place(file, row), self.reader.why_broken(file, row))
 
     def _first(self, notes: str, note: str) -> tuple[int, int, str]:
         db = self.reader.db
@@ -70,7 +72,9 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
         if all(choice.fits for choice in choices):
             return _in_place(reader, choices, records)
     batches = [
-        _written(reader, columns[start : start + BATCH_COLUMNS], start, target.with_suffix(f".{start}.parquet"), limit)
+        _write_batch(
+            reader, columns[start : start + BATCH_COLUMNS], start, target.with_suffix(f".{start}.parquet"), limit
+        )
         for start in range(0, len(columns), BATCH_COLUMNS)
     ]
     values = ", ".join(
@@ -81,25 +85,26 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
     select = f"SELECT {values} FROM {scans}{' WHERE NOT batch0.fracta_broken' if first.broken else ''}"
     tallies = [tally for batch in batches for tally in batch.tallies]
     notes = [batch.scan for batch in batches for _ in batch.tallies]
-    return Part(reader, select, first.records, tallies, first.broken, notes)
+    return Part(reader, select, [batch.path for batch in batches], first.records, tallies, first.broken, notes)
 
 
 class _Batch(NamedTuple):
     """Some of the columns, for every record."""
 
+    path: Path
     scan: str
     records: int
     broken: int
     tallies: list[Tally]
 
 
-def _query(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> tuple[list["_Choice"], str]:
+def _query(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> tuple[list["_FieldChoice"], str]:
     reader.forget_fields()
-    choices = [_Choice(column, reader.fields(column.paths, casts.is_json(column.type))) for column in columns]
+    choices = [_FieldChoice(column, reader.fields(column.paths, casts.is_json(column.type))) for column in columns]
     return choices, f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
 
 
-class _Choice:
+class _FieldChoice:
     """SQL for the first of a column's fields that has a value in a record, where a scalar beats an object."""
 
     def __init__(self, column: ColumnSpec, fields: list[Field]) -> None:
@@ -116,7 +121,7 @@ class _Choice:
         return text if casts.is_text(self.column.type) and not self.column.is_converted else casts.trimmed(text)
 
     def pick(self, names: Sequence[str], results: Sequence[str], otherwise: str) -> str:
-        """The result that stands at the place of the winner among `names`, the candidates."""
+        """The item of `results` that corresponds to the winner among `names`, the candidates."""
         pairs = list(zip(names, results, strict=True))
         cases = [f"WHEN {name} IS NOT NULL THEN {result}" for name, result in pairs]
         if len(pairs) > 1 and self._is_text and self.column.type.id not in casts.NESTED:
@@ -142,7 +147,7 @@ def _distinct(value: str) -> str:
     return f"map_keys(histogram({value}))"
 
 
-def _in_place(reader: Reader, choices: Sequence[_Choice], records: str) -> Part:
+def _in_place(reader: Reader, choices: Sequence[_FieldChoice], records: str) -> Part:
     """Where each column has one field, this reads no more than the files' footers."""
     values = ", ".join(f"{each.value(each.candidates)} AS {identifier(each.column.name)}" for each in choices)
     used = {}
@@ -152,27 +157,27 @@ def _in_place(reader: Reader, choices: Sequence[_Choice], records: str) -> Part:
     [(count, *found)] = reader.db.execute(f"SELECT {', '.join(['count(*)', *used.values()])} FROM {records}").fetchall()
     positions = dict(zip(used, found, strict=True))
     tallies = [
-        Tally(choice.sources(positions.get(choice)) or _there_but_empty(reader, choice.found, records), count)
+        Tally(choice.sources(positions.get(choice)) or _present_but_null(reader, choice.found, records), count)
         for choice in choices
     ]
-    return Part(reader, f"SELECT {values} FROM {records}", count, tallies)
+    return Part(reader, f"SELECT {values} FROM {records}", reader.in_place, count, tallies)
 
 
-def _written(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> _Batch:
+def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> _Batch:
     """`first` is the number of the first of these columns in the table."""
     choices, records = _query(reader, columns, limit)
     cast, results = _casts(choices, first)
-    candidates, picked, noted, asked = [], [], [], []
+    candidates, picked, noted, aggregates = [], [], [], []
     for number, choice in enumerate(choices, first):
         column, names = choice.column, [f"field{number}_{each}" for each in range(len(choice.fields))]
         candidates += [f"{sql} AS {name}" for sql, name in zip(choice.candidates, names, strict=True)]
         raw, value, source, invalid = (f"{name}{number}" for name in ("raw", "value", "source", "invalid"))
         picked += [f"{choice.value(names)} AS {raw}", f"{choice.source(names)} AS {source}"]
         result = results.get(number, raw)
-        misfit = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {result} IS NULL THEN {raw} END"
-        noted += [f"CAST({result} AS {casts.stored(column.type)}) AS {value}", source, f"{misfit} AS {invalid}"]
+        invalid_text = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {result} IS NULL THEN {raw} END"
+        noted += [f"CAST({result} AS {storage_type(column.type)}) AS {value}", source, f"{invalid_text} AS {invalid}"]
         used = _distinct(source) if len(names) > 1 else f"if(count({source}) > 0, [0], [])"
-        asked.append(f"{used}, count({source}), count({invalid})")
+        aggregates.append(f"{used}, count({source}), count({invalid})")
     query = records
     for layer in (candidates, picked, ["* EXCLUDE (fracta_file, fracta_broken)", *cast], noted):
         query = f"(SELECT {', '.join(['fracta_file', 'fracta_broken', *layer])} FROM {query})"
@@ -180,17 +185,17 @@ def _written(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: 
     rows = ROW_GROUP_ROWS if len(columns) < BATCH_COLUMNS // 4 and not first else ROW_GROUP_ROWS // 8
     reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
 
-    scan = f"read_parquet({file_list([target])}, hive_partitioning = false)"
-    tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(asked)} FROM {scan}"
+    scan = parquet_scan([target])
+    tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(aggregates)} FROM {scan}"
     [(count, broken, *counts)] = reader.db.execute(tally).fetchall()
     tallies = [
-        Tally(choice.sources(positions) or _there_but_empty(reader, choice.found, records), found - misfits, misfits)
-        for choice, positions, found, misfits in zip(choices, counts[::3], counts[1::3], counts[2::3], strict=True)
+        Tally(choice.sources(positions) or _present_but_null(reader, choice.found, records), found - invalid, invalid)
+        for choice, positions, found, invalid in zip(choices, counts[::3], counts[1::3], counts[2::3], strict=True)
     ]
-    return _Batch(scan, count, broken, tallies)
+    return _Batch(target, scan, count, broken, tallies)
 
 
-def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int, str]]:
+def _casts(choices: Sequence[_FieldChoice], first: int) -> tuple[list[str], dict[int, str]]:
     """The select list that casts the raw texts, and how to refer to each column's result, by its number."""
     alike: dict[str, list[int]] = {}
     for number, choice in enumerate(choices, first):
@@ -199,7 +204,7 @@ def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int,
     selected = []
     results: dict[int, str] = {}
     for cast, numbers in alike.items():
-        if len(numbers) >= LEAST_SHARING_A_CAST:
+        if len(numbers) >= MIN_COLUMNS_SHARING_CAST:
             raws = ", ".join(f"raw{number}" for number in numbers)
             selected.append(f"list_transform([{raws}], lambda raw: {cast}) AS cast{numbers[0]}")
             results |= {number: f"cast{numbers[0]}[{place}]" for place, number in enumerate(numbers, 1)}
@@ -211,7 +216,7 @@ def _casts(choices: Sequence[_Choice], first: int) -> tuple[list[str], dict[int,
     return selected, results
 
 
-def _there_but_empty(reader: Reader, fields: Sequence[Field], records: str) -> list[Field]:
+def _present_but_null(reader: Reader, fields: Sequence[Field], records: str) -> list[Field]:
     """A field that is null in every record is still a field."""
     if certain := [each for each in fields if not each.exists]:
         return certain[:1]

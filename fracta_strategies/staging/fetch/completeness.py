@@ -5,8 +5,11 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.staging.fetch.paginator import Page, Pager
-from fracta_strategies.staging.job import StagedTable, StagingJob
 from fracta_strategies.staging.parsing.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
 from fracta_strategies.staging.reader import Reader, SourceFile
 from fracta_strategies.util.text import clip
@@ -16,13 +19,13 @@ MAX_SHOWN_SIGNALS = 3
 HIT_OPENING_BYTES = 64 * 1024
 
 
-def report(job: StagingJob, staged: StagedTable, pager: Pager, warnings: Sequence[str], is_live: bool = True) -> None:
-    """Put the pager's verdict on the receipt."""
-    staged.receipt.stop_reason = pager.stop_reason
-    if pager.stop_reason and (pager.total or 0) > staged.receipt.rows:
-        staged.receipt.total = pager.total
-    alarm = [_alarm(job, pager.alarms, is_live)] if pager.alarms else []
-    staged.warnings += [f"Table {job.name}: {warning}" for warning in (*pager.warnings, *alarm, *warnings)]
+def report(binding: SourceBinding, receipt: TableReceipt, pager: Pager, is_live: bool) -> list[str]:
+    """Put the pager's verdict on the receipt. Returns its warnings."""
+    receipt.stop_reason = pager.stop_reason
+    if pager.stop_reason and (pager.total or 0) > receipt.rows:
+        receipt.total = pager.total
+    alarm = [_alarm(binding, pager.alarms, is_live)] if pager.alarms else []
+    return [*pager.warnings, *alarm]
 
 
 def judge_saved(pages: Sequence[Page]) -> Pager:
@@ -60,11 +63,15 @@ def _indicates_more(page: Page) -> bool:
 
 
 def check_ids(
-    job: StagingJob, pager: Pager, files: Sequence[SourceFile], readers: Callable[[Sequence[SourceFile]], list[Reader]]
+    binding: SourceBinding,
+    db: DuckDBPyConnection,
+    pager: Pager,
+    files: Sequence[SourceFile],
+    readers: Callable[[Sequence[SourceFile]], list[Reader]],
 ) -> None:
     """Tell the pager of an id that several rows have."""
-    paths = [job.binding.id_path] if job.binding.id_path else ["_index", "_id"]
-    if not pager.rows or not (job.binding.id_path or any(map(_holds_hits, files[:1]))):
+    paths = [binding.id_path] if binding.id_path else ["_index", "_id"]
+    if not pager.rows or not (binding.id_path or any(map(_holds_hits, files[:1]))):
         return
     selects = []
     for reader in readers(files):
@@ -76,11 +83,11 @@ def check_ids(
     with_id, repeated = 0, None
     if selects:
         counts = f"SELECT id, count(*) AS n FROM ({' UNION ALL '.join(selects)}) WHERE id IS NOT NULL GROUP BY id"
-        [(with_id, repeated)] = job.db.execute(f"SELECT count(*), min(id) FILTER (n > 1) FROM ({counts})").fetchall()
+        [(with_id, repeated)] = db.execute(f"SELECT count(*), min(id) FILTER (n > 1) FROM ({counts})").fetchall()
     if repeated is not None:
         pager.note_change(f"several rows have the {'/'.join(paths)} {clip(repeated, 100)!r}")
-    elif job.binding.id_path and not with_id:
-        pager.warnings.append(f"no row has its id_path, {job.binding.id_path}, so repeated rows may go unnoticed.")
+    elif binding.id_path and not with_id:
+        pager.warnings.append(f"no row has its id_path, {binding.id_path}, so repeated rows may go unnoticed.")
 
 
 def _holds_hits(file: SourceFile) -> bool:
@@ -89,13 +96,13 @@ def _holds_hits(file: SourceFile) -> bool:
     return b'"_id"' in opening and b'"_index"' in opening
 
 
-def _alarm(job: StagingJob, alarms: Sequence[Signal], is_live: bool) -> str:
+def _alarm(binding: SourceBinding, alarms: Sequence[Signal], is_live: bool) -> str:
     shown = alarms[:MAX_SHOWN_SIGNALS]
     said = f"the {'' if is_live else 'saved '}reply says that rows are missing: {', '.join(map(str, shown))}."
     ignore = f"If that is not what it means, add ignore_signals: {json.dumps([clip(s.path, 80) for s in shown])}."
     if not (pagination := _pagination(alarms)):
         return f"{said} {ignore}"
-    if job.binding.pagination:
+    if binding.pagination:
         return f"{said} {'Check the binding against' if is_live else 'Fetch every page, with'} {pagination}. {ignore}"
     return f"{said} To fetch the rest, add {pagination} to the binding, with the tool's own *_param names. {ignore}"
 

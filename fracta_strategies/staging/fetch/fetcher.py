@@ -15,18 +15,16 @@ from typing import Any
 
 from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR, REQUEST_TIMEOUT
 from fracta_strategies.connections.mcp.payload import successful
-from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
+from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.definition.binding import Pagination, SourceBinding
 from fracta_strategies.errors import FetchError, FractaError, MCPGatewayConnectionError, MCPToolError, UsageError
 from fracta_strategies.staging.fetch.adapters import find_adapter
-from fracta_strategies.staging.fetch.completeness import check_ids, report
 from fracta_strategies.staging.fetch.paginator import Page, Pager, PagingError, limit_param, position_param
 from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
 from fracta_strategies.staging.fetch.templates import TemplateValues, render
-from fracta_strategies.staging.files import opening, page_files, stage_pages
-from fracta_strategies.staging.job import StagedTable, StagingJob
 from fracta_strategies.staging.parsing.signals import is_ignored
 from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.staging.plan import StagingContext, StagingPlan, ToolSource
 from fracta_strategies.util.text import clip
 
 # The pause before each retry of a page.
@@ -44,27 +42,16 @@ _TRANSIENT_FAILURE = re.compile(
 )
 
 
-def check_fetch(name: str, binding: SourceBinding, values: TemplateValues) -> None:
-    """Raise whatever can be refused before any tool is called."""
-    _arguments(name, binding, values)
+def fetch_pages(
+    plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader
+) -> tuple[list[Path], Pager]:
+    """The files that hold the rows, and the pager, which knows whether those are all the rows."""
+    fetch = _Fetch(plan, staging, source, reader)
+    return fetch.pages(), fetch.pager
 
 
-def fetch_table(job: StagingJob, values: TemplateValues, tools: ToolCaller) -> StagedTable:
-    arguments = _arguments(job.name, job.binding, values)
-    fetch = _Fetch(job, tools, arguments)
-    pages, pager = fetch.pages(), fetch.pager
-    staged = stage_pages(job, pages, job.binding.tool, max_rows=pager.rows)
-    staged.receipt.bytes = fetch.reader.bytes
-    staged.receipt.arguments = _shown(arguments)
-    if job.binding.pagination or job.binding.id_path:
-        with opening(job) as formats:
-            check_ids(job, pager, page_files(formats, pages, job.binding.tool), formats.readers)
-    report(job, staged, pager, fetch.reader.warnings())
-    return staged
-
-
-def _arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
-    """What every page's call has in common."""
+def fetch_arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
+    """What every page's call has in common. Raises whatever can be refused before any tool is called."""
     hints = {"index": binding.index, "query": binding.query_template}
     try:
         if binding.response_adapter:
@@ -102,7 +89,7 @@ def _with_argument(arguments: dict[str, Any], param: str, value: Any) -> dict[st
     return arguments | {outer: _with_argument(nested, inner, value)}
 
 
-def _shown(arguments: dict[str, Any]) -> Any:
+def shown_arguments(arguments: dict[str, Any]) -> Any:
     text = json.dumps(arguments, ensure_ascii=False)
     return arguments if len(text) <= MAX_SHOWN_ARGUMENTS else clip(text, MAX_SHOWN_ARGUMENTS)
 
@@ -114,16 +101,16 @@ class _OutOfTimeError(Exception):
 class _Fetch:
     """One table's calls."""
 
-    def __init__(self, job: StagingJob, tools: ToolCaller, arguments: dict[str, Any]) -> None:
-        paging = job.binding.pagination
-        trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", job.binding.ignore_signals)
-        self.pager = Pager(paging, job.binding.max_rows, follow_empty_pages=trusts_cursor)
-        self.reader = ReplyReader(job)
-        self._job = job
-        self._tools = tools
-        self._tool = job.binding.tool
-        self._arguments = arguments
-        self._deadline = time.monotonic() + job.binding.total_timeout
+    def __init__(self, plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader) -> None:
+        paging = plan.binding.pagination
+        trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", plan.binding.ignore_signals)
+        self.pager = Pager(paging, plan.binding.max_rows, follow_empty_pages=trusts_cursor)
+        self.reader = reader
+        self._plan, self._staging = plan, staging
+        self._tools = source.tools
+        self._tool = plan.binding.tool
+        self._arguments = source.arguments
+        self._deadline = time.monotonic() + plan.binding.total_timeout
 
     def pages(self) -> list[Path]:
         """The spooled pages that hold rows to keep."""
@@ -142,8 +129,8 @@ class _Fetch:
                 self._stop_or_raise(number, error)
             else:
                 kept += [path] if self.pager.rows > rows_before or number == self.pager.pages == 1 else []
-                self._job.progress(
-                    self.pager.rows, self.pager.total and min(self.pager.total, self._job.binding.max_rows)
+                self._staging.progress(
+                    self.pager.rows, self.pager.total and min(self.pager.total, self._plan.binding.max_rows)
                 )
         if self._filled_its_own_limit():
             self.pager.stop("max_rows")
@@ -151,12 +138,12 @@ class _Fetch:
 
     def _filled_its_own_limit(self) -> bool:
         """One call with `size: 10000` that brings 10,000 rows cannot show that there are no others."""
-        limit = re.compile(rf"(?<![\w.]){self._job.binding.max_rows}(?![\w.])")
-        unpaged = not self._job.binding.pagination
+        limit = re.compile(rf"(?<![\w.]){self._plan.binding.max_rows}(?![\w.])")
+        unpaged = not self._plan.binding.pagination
         return unpaged and self.pager.is_full and bool(limit.search(json.dumps(self._arguments)))
 
     def _stop_or_raise(self, number: int, error: Exception) -> None:
-        binding = self._job.binding
+        binding = self._plan.binding
         if self.pager.is_full:
             self.pager.stop("max_rows")
             if isinstance(error, FractaError):
@@ -170,7 +157,9 @@ class _Fetch:
             raise self._failure(number, reason, transient=True) from None
 
     def _failure(self, number: int, reason: str, transient: bool = False) -> FetchError:
-        place = f"Table {self._job.name}, page {number}" if self._job.binding.pagination else f"Table {self._job.name}"
+        place = (
+            f"Table {self._plan.name}, page {number}" if self._plan.binding.pagination else f"Table {self._plan.name}"
+        )
         return FetchError(f"{place}: {reason}", category="transient" if transient else "permanent", phase="staging")
 
     def _probe(self) -> tuple[Path, Page] | None:
@@ -195,7 +184,7 @@ class _Fetch:
             except (MCPToolError, MCPGatewayConnectionError) as error:
                 if not _is_transient(error, self._tool) or time.monotonic() + pause >= self._deadline:
                     raise
-            self._job.cancelled.wait(pause)
+            self._staging.cancelled.wait(pause)
         return self._attempt(arguments)
 
     def _attempt(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
@@ -206,7 +195,7 @@ class _Fetch:
 
     def _call(self, arguments: dict[str, Any]) -> ToolReply:
         """One attempt, in a thread that can be abandoned, since the call may block until its time-out."""
-        binding = self._job.binding
+        binding = self._plan.binding
         self._check_cancel_and_deadline()
         answer = _in_background(lambda: self._tools.call(binding.tool, arguments, binding.timeout))
         while not wait([answer], CANCEL_POLL_SECONDS).done:
@@ -214,8 +203,8 @@ class _Fetch:
         return successful(binding.tool, answer.result())
 
     def _check_cancel_and_deadline(self) -> None:
-        if self._job.cancelled.is_set():
-            raise FetchError(f"Table {self._job.name}: the fetch was cancelled.")
+        if self._staging.cancelled.is_set():
+            raise FetchError(f"Table {self._plan.name}: the fetch was cancelled.")
         if time.monotonic() >= self._deadline:
             raise _OutOfTimeError
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fracta_strategies.definition.binding import Pagination
-from fracta_strategies.staging.job import StopReason
+from fracta_strategies.staging.dataset import StopReason
 from fracta_strategies.staging.parsing.signals import Signal, Signals
 from fracta_strategies.util.text import clip
 

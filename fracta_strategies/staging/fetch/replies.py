@@ -16,10 +16,9 @@ from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.staging.fetch.adapters import OmittedRowsError, find_adapter
 from fracta_strategies.staging.fetch.paginator import Page
 from fracta_strategies.staging.fetch.reply_texts import adapted, json_text, json_texts, text_instead, wrapped_text
-from fracta_strategies.staging.formats.delimited import count_rows
-from fracta_strategies.staging.job import StagingJob
+from fracta_strategies.staging.parsing.csv_records import count_rows
 from fracta_strategies.staging.parsing.items import ShapeError
-from fracta_strategies.staging.parsing.json_documents import WRAPPER, Document, DocumentSplitter, encoded
+from fracta_strategies.staging.parsing.json_documents import WRAPPER, DocumentSplitter, SplitDocument, encoded
 from fracta_strategies.staging.parsing.json_scanner import ScanError, Scanner
 from fracta_strategies.staging.parsing.signals import (
     Signal,
@@ -31,6 +30,7 @@ from fracta_strategies.staging.parsing.signals import (
     prose_total,
 )
 from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.staging.plan import StagingPlan
 from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import clip
 
@@ -52,11 +52,11 @@ class FailedReplyError(Exception):
 class ReplyReader:
     """Reads the replies of one table."""
 
-    def __init__(self, job: StagingJob) -> None:
+    def __init__(self, plan: StagingPlan, scratch: Path) -> None:
         self.bytes = 0
         self.saved_pages: list[Page] = []
-        self._job = job
-        self._binding = binding = job.binding
+        self._plan, self._scratch = plan, scratch
+        self._binding = binding = plan.binding
         paging = binding.pagination
         self._paths: dict[str, str | None] = {
             "next_cursor_path": paging.next_cursor_path if paging else None,
@@ -72,7 +72,7 @@ class ReplyReader:
         text = "\n".join(texts)
         self._pages += 1
         suffix = ".csv" if self._binding.response_format == "csv" else ".jsonl"
-        path = self._job.scratch / f"page-{self._pages}{suffix}"
+        path = self._scratch / f"page-{self._pages}{suffix}"
         try:
             page = self._read(reply, texts, text, path, sent)
         except ValueError as error:
@@ -91,7 +91,7 @@ class ReplyReader:
             scanner = Scanner(text)
             holds_records = False
             try:
-                with closing(DocumentSplitter(self._job, scanner, record_keys)) as splitter:
+                with closing(DocumentSplitter(self._binding, self._scratch, scanner, record_keys)) as splitter:
                     while opening := scanner.peek():
                         if holds_records and opening == "{" and not scanner.match(WRAPPER):
                             lines.write(encoded(f"{scanner.value()[1]}\n"))
@@ -136,7 +136,7 @@ class ReplyReader:
             page = self._split(json_text(adapted(name, find_adapter(name), text)), reply, target, sent)
         elif self._binding.response_format in ("csv", "ndjson"):
             rows = self._write_lines(text if texts else text_instead(reply), target)
-            return self._page(Document(reply.structured, (), rows), sent)
+            return self._page(SplitDocument(reply.structured, (), rows), sent)
         else:
             page = self._first_with_rows(reply, texts, text, target, sent)
         if not page.signals.total and not is_ignored("text", self._binding.ignore_signals):
@@ -147,7 +147,7 @@ class ReplyReader:
         target.write_bytes(data := encoded(text))
         if self._binding.response_format == "ndjson":
             return sum(1 for line in data.split(b"\n") if line.strip())
-        return count_rows(target, self._job) if data.strip() else 0
+        return count_rows(target, self._plan.wanted_names) if data.strip() else 0
 
     def _first_with_rows(
         self, reply: ToolReply, texts: list[str], text: str, target: Path, sent: Mapping[str, Any]
@@ -174,7 +174,7 @@ class ReplyReader:
 
     def _split(self, text: str, reply: ToolReply, target: Path, sent: Mapping[str, Any]) -> Page:
         scanner = Scanner(text)
-        with closing(DocumentSplitter(self._job, scanner)) as splitter, target.open("wb") as lines:
+        with closing(DocumentSplitter(self._binding, self._scratch, scanner)) as splitter, target.open("wb") as lines:
             document = splitter.split(lines)
             if scanner.peek():
                 raise scanner.invalid("Extra data")
@@ -182,11 +182,11 @@ class ReplyReader:
                 document = document._replace(envelope=reply.structured)  # bare rows, which this describes
             return self._page(document, sent)
 
-    def _has_named_path(self, document: Document) -> bool:
+    def _has_named_path(self, document: SplitDocument) -> bool:
         paths = filter(None, [*self._paths.values(), *self._binding.truncated_path])
         return any(find(document.envelope, path) is not MISSING for path in paths)
 
-    def _page(self, document: Document, sent: Mapping[str, Any]) -> Page:
+    def _page(self, document: SplitDocument, sent: Mapping[str, Any]) -> Page:
         binding = self._binding
         named = filter(None, [*self._paths.values(), *binding.truncated_path])
         found = {path: value for path in named if (value := find(document.envelope, path)) is not MISSING}
@@ -207,7 +207,7 @@ class ReplyReader:
             signals=signals,
         )
 
-    def _signals(self, document: Document, sent: Mapping[str, Any]) -> Signals:
+    def _signals(self, document: SplitDocument, sent: Mapping[str, Any]) -> Signals:
         if document.rows_at is None:
             return Signals()
         ignored = [*self._binding.ignore_signals, *self._binding.truncated_path]

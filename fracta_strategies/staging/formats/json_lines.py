@@ -3,36 +3,42 @@
 import itertools
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.staging import exact_json
-from fracta_strategies.staging.formats.text_files import NOT_UTF8
+from fracta_strategies.staging.parquet_files import file_list
 from fracta_strategies.staging.parsing.items import items_hint, kind_of
 from fracta_strategies.staging.parsing.json_scanner import MAX_RECORD_BYTES
+from fracta_strategies.staging.parsing.text_files import NOT_UTF8
 from fracta_strategies.staging.paths import json_path
-from fracta_strategies.staging.reader import (
-    Field,
-    Reader,
-    ReadError,
-    SourceFile,
-    file_list,
-    inside_json,
-    label_of,
-)
+from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile, inside_json, label_of
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip
 
 HIT = "_source"
 """Where Elasticsearch and OpenSearch put the document in a hit. A path is tried there too."""
 
-# For telling people which nested fields there are, and for seeing which strings hold JSON.
+# For listing the nested fields, and for seeing which strings hold JSON.
 SAMPLED_RECORDS = 1000
 MAX_LEAF_DEPTH = 6
 
 _FOUND = {False: "found", True: "found_json"}
+
+
+@dataclass(frozen=True)
+class JsonLayout:
+    def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
+        return JsonReader(db, files)
+
+
+def converted_file(label: str, path: Path) -> SourceFile:
+    """JSON Lines that we wrote, so errors name a row in it and no line."""
+    return SourceFile(label, path, JsonLayout(), has_lines=False)
 
 
 class JsonReader(Reader):
@@ -73,8 +79,8 @@ class JsonReader(Reader):
                 nested.setdefault(key, {}).update(dict.fromkeys(_leaves(key, value, MAX_LEAF_DEPTH)))
         return list(dict.fromkeys(leaf for key in self.names() for leaf in nested.get(key) or [key]))
 
-    def advice(self) -> str:
-        return items_hint(self._sample[0]) if len(self._sample) == 1 else ""
+    def hint(self) -> str:
+        return items_hint(self._sample[0]).strip() if len(self._sample) == 1 else ""
 
     def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
         return [
@@ -116,7 +122,7 @@ class JsonReader(Reader):
         place = super().place(file, row)
         return f"{place} (line {self._record(file, row)[0]})" if self.files[file].has_lines else place
 
-    def fault(self, file: int, row: int) -> str:
+    def why_broken(self, file: int, row: int) -> str:
         data = self._record(file, row)[1]
         shown = clip(data.decode(errors="backslashreplace"), 200)
         try:
@@ -129,8 +135,8 @@ class JsonReader(Reader):
             )
         if isinstance(value, dict):
             return f"it holds half a Unicode character, a stray byte order mark or a number out of range: {shown}"
-        mend = " For rows that are lists, set columns_path in a binding." if isinstance(value, list) else ""
-        return f"it is {kind_of(value)}, not an object.{mend}"
+        hint = " For rows that are lists, set columns_path in a binding." if isinstance(value, list) else ""
+        return f"it is {kind_of(value)}, not an object.{hint}"
 
     def recover(self) -> bool:
         for file in range(len(self.files)):
@@ -144,7 +150,10 @@ class JsonReader(Reader):
                 if len(line) > MAX_RECORD_BYTES:
                     source = self.files[file]
                     place = f"{source.label}, {'line' if source.has_lines else 'row'} {number}"
-                    raise ReadError(f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
+                    raise ReadError(
+                        f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.",
+                        code="record_too_large",
+                    )
                 if line.removeprefix(b"\xef\xbb\xbf" if number == 1 else b"").strip():
                     yield number, line.strip()
 
@@ -157,7 +166,7 @@ def _holds_json(value: Any) -> bool:
 
 
 def _parsed(text: str) -> Any:
-    """DuckDB takes a little that Python does not, such as a comma before a closing brace."""
+    """DuckDB accepts a little that Python does not, such as a comma before a closing brace."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Parquet files, whose columns keep their types and can be read in place."""
+"""Parquet files and datasets, whose columns keep their types and can be read in place."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,45 +9,68 @@ from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
 from fracta_strategies.staging.casting.casts import NESTED, as_text, is_text, members
+from fracta_strategies.staging.dataset import Dataset
+from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
+from fracta_strategies.staging.parquet_files import parquet_scan
 from fracta_strategies.staging.paths import Step
-from fracta_strategies.staging.reader import (
-    Field,
-    Reader,
-    ReadError,
-    SourceFile,
-    file_list,
-    inside_json,
-    label_of,
-)
+from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile, inside_json, label_of
 from fracta_strategies.util.sql import identifier, literal
 from fracta_strategies.util.text import clip
 
 
 @dataclass(frozen=True)
-class Schema:
-    names: tuple[str, ...]
-    types: tuple[str, ...]
+class ParquetLayout:
+    schema: tuple[tuple[str, str], ...]
     partitioned: bool
-    """Whether folders such as `day=2024-01-01` are columns."""
+
+    def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
+        paths = [file.path for file in files]
+        return TypedReader(db, files, self.schema, parquet_scan(paths, self.partitioned), paths)
 
 
-def parquet_file(db: DuckDBPyConnection, label: str, path: Path, partitioned: bool = False) -> SourceFile:
+@dataclass(frozen=True)
+class DatasetLayout:
+    dataset: Dataset
+
+    def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
+        dataset = self.dataset
+        return TypedReader(db, files, list(dataset.schema.items()), f"({dataset.select})", dataset.files)
+
+
+def open_parquet(probe: Probe, context: FormatContext) -> list[SourceFile]:
+    path = probe.path
+    if path.parent == context.copies:  # The dataset may go on reading it.
+        path = path.rename(context.staging.scratch / path.name)
     try:
-        columns = db.sql(f"FROM {_scan([path], partitioned)}")
+        columns = context.db.sql(f"FROM {parquet_scan([path], probe.partitioned)}")
     except duckdb.Error as error:
-        raise ReadError(f"{label} is not a whole Parquet file: {clip(str(error).splitlines()[0], 300)}") from None
-    return SourceFile(label, path, Schema(tuple(columns.columns), tuple(map(str, columns.types)), partitioned))
+        message = f"{probe.label} is not a complete Parquet file: {clip(str(error).splitlines()[0], 300)}"
+        raise ReadError(message, code="corrupt_file") from None
+    schema = tuple(zip(columns.columns, map(str, columns.types), strict=True))
+    return [SourceFile(probe.label, path, ParquetLayout(schema, probe.partitioned))]
 
 
-class ParquetReader(Reader):
-    in_place = True
+FORMAT = Format("parquet", lambda probe: probe.suffix == ".parquet" or probe.head.startswith(b"PAR1"), open_parquet)
 
-    def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], schema: Schema) -> None:
+
+class TypedReader(Reader):
+    """Reads `scan`, whose columns have the names and types of `schema`."""
+
+    def __init__(
+        self,
+        db: DuckDBPyConnection,
+        files: Sequence[SourceFile],
+        schema: Sequence[tuple[str, str]],
+        scan: str,
+        paths: Sequence[Path],
+    ) -> None:
         super().__init__(db, files)
         self._schema = schema
+        self._scan = scan
+        self.in_place = paths
 
     def names(self) -> list[str]:
-        return list(self._schema.names)
+        return [name for name, _ in self._schema]
 
     def leaves(self) -> list[str]:
         return [leaf for position, name in enumerate(self.names()) for leaf in _leaves(name, self._type(position))]
@@ -57,7 +80,7 @@ class ParquetReader(Reader):
         in_text: list[Field] = []
         for path in paths:
             for position, rests in self.starts(path):
-                name, kind = self._schema.names[position], self._type(position)
+                name, kind = self._schema[position][0], self._type(position)
                 for rest in rests:
                     if found := _descend(Field(path, label_of(name, rest), identifier(name), kind), rest):
                         (in_text if is_text(kind) and rest else typed).append(found)
@@ -68,17 +91,11 @@ class ParquetReader(Reader):
         return "VARCHAR" if field.type.id == "null" else str(field.type)
 
     def records(self) -> str:
-        scan = _scan([file.path for file in self.files], self._schema.partitioned)
-        shadowed = len(self.files) == 1 or "file_index" in map(str.lower, self._schema.names)
-        return f"SELECT *, {0 if shadowed else 'file_index'} AS fracta_file, false AS fracta_broken FROM {scan}"
+        shadowed = len(self.files) == 1 or "file_index" in map(str.lower, self.names())
+        return f"SELECT *, {0 if shadowed else 'file_index'} AS fracta_file, false AS fracta_broken FROM {self._scan}"
 
     def _type(self, position: int) -> DuckDBPyType:
-        return self.db.sqltype(self._schema.types[position])
-
-
-def _scan(paths: Sequence[Path], partitioned: bool) -> str:
-    hive = "hive_types_autocast = false" if partitioned else "hive_partitioning = false"
-    return f"read_parquet({file_list(paths)}, {hive})"
+        return self.db.sqltype(self._schema[position][1])
 
 
 def _descend(field: Field, steps: Sequence[Step]) -> Field | None:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.staging.formats.delimited import DelimitedReader, Record, checked_record
+from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
+from fracta_strategies.staging.formats.delimited import DelimitedReader
 from fracta_strategies.staging.parsing.csv_dialects import Dialect, open_text
-from fracta_strategies.staging.reader import Field, ReadError, SourceFile
+from fracta_strategies.staging.parsing.csv_records import CsvRecord, checked_record
+from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile
 from fracta_strategies.util.sql import literal
+from fracta_strategies.util.text import listing
 
-MARKS = ("#separator", "#fields\t")
 CHUNK_BYTES = 2**22
 
 _HEADER_LINE = re.compile(rb"\n(#(?:separator|set_separator|empty_field|unset_field|path|fields|types)[^\r\n]*)")
@@ -39,19 +41,31 @@ class ZeekHeader:
     fields: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
 
+    def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
+        return ZeekReader(db, files, self, scratch)
 
-def zeek_files(label: str, path: Path, copy: Path) -> list[SourceFile]:
-    """The log or, where logs with different fields were joined, a copy of each stretch of it."""
+
+def _open(probe: Probe, context: FormatContext) -> list[SourceFile]:
+    """The log or, where logs with different fields were joined, a copy of each section of it."""
+    label, path = probe.label, probe.path
     lines = _header_lines(path)
     if len({re.split(r"\W", line[1:], maxsplit=1)[0] for line in lines}) == len(lines):
         return [SourceFile(label, path, _header(label, lines))]
     files: list[SourceFile] = []
-    for first_line, header, records in _stretches(label, path):
-        part = copy.with_suffix(f".{len(files)}.log")
+    for first_line, header, records in _sections(label, path):
+        part = context.new_path(".log")
         with part.open("w", encoding="utf-8", errors="surrogateescape", newline="") as text:
             text.writelines(records)
         files.append(SourceFile(f"{label} from line {first_line}", part, header))
     return files
+
+
+def _warnings(files: Sequence[SourceFile]) -> list[str]:
+    logs = sorted({file.layout.path for file in files if isinstance(file.layout, ZeekHeader)} - {""})
+    return [f"it mixes Zeek logs of several kinds ({listing(logs, 8)}). A glob can pick out one."] * (len(logs) > 1)
+
+
+FORMAT = Format("zeek", lambda probe: probe.lines[0].startswith(("#separator", "#fields\t")), _open, _warnings)
 
 
 def _header_lines(path: Path) -> list[str]:
@@ -63,11 +77,11 @@ def _header_lines(path: Path) -> list[str]:
     return [line.decode(errors="replace") for line in found]
 
 
-def _stretches(label: str, path: Path) -> Iterator[tuple[int, ZeekHeader, Iterator[str]]]:
+def _sections(label: str, path: Path) -> Iterator[tuple[int, ZeekHeader, Iterator[str]]]:
     with open_text(path) as text:
         header: list[str] = []
-        for described, numbered in itertools.groupby(enumerate(text, 1), lambda each: each[1].startswith("#")):
-            if described:
+        for is_header, numbered in itertools.groupby(enumerate(text, 1), lambda each: each[1].startswith("#")):
+            if is_header:
                 header += [line.rstrip("\r\n") for _, line in numbered]
             else:
                 number, line = next(numbered)
@@ -75,23 +89,27 @@ def _stretches(label: str, path: Path) -> Iterator[tuple[int, ZeekHeader, Iterat
 
 
 def _header(label: str, lines: Iterable[str]) -> ZeekHeader:
-    separator, said = "\t", dict[str, list[str]]()
+    separator, directives = "\t", dict[str, list[str]]()
     for line in lines:
         if line.startswith("#separator"):
-            separator, said = _unescaped(line.removeprefix("#separator")[1:].rstrip("\t") or "\t"), {}
+            separator, directives = _unescaped(line.removeprefix("#separator")[1:].rstrip("\t") or "\t"), {}
             if len(separator) != 1 or not separator.isascii() or separator in "\0\r\n#":
                 raise ReadError(
                     f"{label}: its #separator must be one character, such as \\x09, not {separator[:20]!r}."
                 )
         else:
             key, *values = line[1:].rstrip(separator).split(separator)
-            said[key] = values
-    fields, types = said.get("fields", []), said.get("types", [])
-    if not fields or any("\0" in value for values in said.values() for value in values):
+            directives[key] = values
+    fields, types = directives.get("fields", []), directives.get("types", [])
+    if not fields or any("\0" in value for values in directives.values() for value in values):
         raise ReadError(f"{label} starts as a Zeek log does, but no #fields line names its columns.")
     if types and len(types) != len(fields):
         raise ReadError(f"{label}: its #fields line has {len(fields)} names, but its #types line {len(types)}.")
-    marks = {key: said[key][0] for key in ("set_separator", "empty_field", "unset_field", "path") if said.get(key)}
+    marks = {
+        key: directives[key][0]
+        for key in ("set_separator", "empty_field", "unset_field", "path")
+        if directives.get(key)
+    }
     return ZeekHeader(separator, fields=tuple(fields), types=tuple(types or ["string"] * len(fields)), **marks)
 
 
@@ -127,10 +145,12 @@ class ZeekReader(DelimitedReader):
         """A `#` starts a comment only at the start of a line. Padding those lines also pads a record that is cut."""
         options = f"delim = {literal(self._header.separator)}, quote = '', escape = '', null_padding = true"
         scan = self.scan([file.path for file in self.files], options, ["beyond"])
-        whole = f"cell{len(self._header.fields) - 1} IS NOT NULL AND beyond IS NULL"
-        return f"{scan} WHERE CASE WHEN starts_with(cell0, '#') THEN false WHEN {whole} THEN true ELSE error('cut') END"
+        complete = f"cell{len(self._header.fields) - 1} IS NOT NULL AND beyond IS NULL"
+        return (
+            f"{scan} WHERE CASE WHEN starts_with(cell0, '#') THEN false WHEN {complete} THEN true ELSE error('cut') END"
+        )
 
-    def each_record(self, file: SourceFile) -> Iterator[Record]:
+    def each_record(self, file: SourceFile) -> Iterator[CsvRecord]:
         separator, width = self._header.separator, len(self._header.fields)
         with open_text(file.path) as text:
             for number, line in enumerate(text, 1):
@@ -139,7 +159,7 @@ class ZeekReader(DelimitedReader):
 
 
 def _restored(text: str, marks: Iterable[str]) -> str:
-    """Undo the escapes by which Zeek keeps a value from being taken for one of its own marks."""
+    """Undo the escapes by which Zeek keeps a value from being read as one of its own markers."""
     restored = text
     for mark in marks:
         if len(mark) == 1:

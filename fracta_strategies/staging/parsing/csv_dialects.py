@@ -1,4 +1,4 @@
-"""How a delimited file is laid out: its separator, its header and what stands above that.
+"""How a delimited file is laid out: its separator, its header and any lines above that.
 
 DuckDB's sniffer may take a title for the header, or `#` for a comment, and lose rows. We know the names that the
 contract is looking for, so the header is the line that has the most of them.
@@ -31,7 +31,7 @@ class Dialect:
     skip: int
     """The lines before the first record, the header's included."""
     padded: bool = False
-    """Whether spaces stand around the separators."""
+    """Whether there are spaces around the separators."""
 
 
 class Header(NamedTuple):
@@ -39,8 +39,8 @@ class Header(NamedTuple):
     known: int
     """How many of the wanted names it has."""
     titled: bool
-    """Whether anything stands above it."""
-    doubtful: bool
+    """Whether there is text above it."""
+    ambiguous: bool
     """Whether a line above it looks like a record."""
 
 
@@ -54,7 +54,7 @@ class _Row(NamedTuple):
 
 
 def open_text(path: Path) -> TextIO:
-    """Bytes that are not UTF-8 are kept, for whoever meets them to name their line."""
+    """Bytes that are not UTF-8 are kept, so that an error can name their line."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
 
@@ -72,7 +72,7 @@ def find_header(label: str, path: Path, wanted: Collection[str]) -> Header | Non
     if not samples or not any(line.strip(f'{SEPARATORS}"\r\n') for line in lines):
         return None
     headers = [_header(separator, rows, wanted) for separator, rows in samples.items()]
-    best = max(headers, key=lambda header: _merit(header, samples[header.dialect.separator]))
+    best = max(headers, key=lambda header: _score(header, samples[header.dialect.separator]))
     if len(lines[best.dialect.skip - 1]) >= SAMPLED_CHARACTERS:
         raise ReadError(
             f"{label}, line {best.dialect.skip} is over the limit of {SAMPLED_CHARACTERS >> 20} MiB for a header."
@@ -131,7 +131,7 @@ def _unquoted(cell: str) -> str:
     return cell.strip().strip('"').strip("\ufeff")
 
 
-def _merit(header: Header, rows: list[_Row]) -> tuple[float, ...]:
+def _score(header: Header, rows: list[_Row]) -> tuple[float, ...]:
     dialect = header.dialect
     below = [row for row in rows if row.end >= dialect.skip]
     even = sum(len(row.cells) == len(dialect.names) for row in below) / len(rows)

@@ -1,4 +1,4 @@
-"""Where the rows are in a JSON document, as a binding describes it. Rows that are not there are never zero rows."""
+"""Where the rows are in a JSON document. Rows that cannot be found are an error, never zero rows."""
 
 import itertools
 import json
@@ -27,7 +27,7 @@ class ShapeError(ValueError):
     """A document is not shaped as the binding says. The message is a clause about "it", the document."""
 
 
-class Rows(list[Any]):
+class SpooledRows(list[Any]):
     """A list whose items are spooled, one on each line. It is a `list` so that paths such as `hits.-1.sort` work."""
 
     def __init__(self, folder: Path) -> None:
@@ -76,7 +76,7 @@ def rows_location(document: Any, binding: SourceBinding) -> tuple[Step, ...]:
         location = locate(document, binding.items_path) or ()
     elif not binding.single_item and (usual := usual_location(document, (), is_alone=True)) is not None:
         return usual
-    if isinstance(items, Rows) or (binding.single_item and not binding.columns_path):
+    if isinstance(items, SpooledRows) or (binding.single_item and not binding.columns_path):
         return location
     holder = f"its items_path, {binding.items_path}, holds" if binding.items_path else "it is"
     single = " If that is the one row, set single_item: true." if isinstance(items, dict) else ""

@@ -8,10 +8,11 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from fracta_strategies.staging.job import StagingJob
-from fracta_strategies.staging.parsing.items import Rows, column_names, named_row, rows_location, usual_location
+from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.staging.parsing.items import SpooledRows, column_names, named_row, rows_location, usual_location
 from fracta_strategies.staging.parsing.json_scanner import Scanner
 from fracta_strategies.staging.paths import Step, readings
 
@@ -22,7 +23,7 @@ _ANY_KEY = ""
 _UNBOUND: list[tuple[Step, ...]] = [(), (_ANY_KEY,), ("hits", "hits")]
 
 
-class Document(NamedTuple):
+class SplitDocument(NamedTuple):
     envelope: Any
     """The parsed document, in which the rows can be indexed but are not held."""
     rows_at: tuple[Step, ...] | None
@@ -33,18 +34,20 @@ class Document(NamedTuple):
 class DocumentSplitter:
     """Splits the documents of one text. An envelope's rows can be indexed until the next split, or `close`."""
 
-    def __init__(self, job: StagingJob, scanner: Scanner, record_keys: Collection[str] | None = None) -> None:
+    def __init__(
+        self, binding: SourceBinding, scratch: Path, scanner: Scanner, record_keys: Collection[str] | None = None
+    ) -> None:
         """A file may hold records as well as replies. `record_keys` are the top-level keys that mark a record."""
-        self._job, self._scanner, self._record_keys = job, scanner, record_keys
+        self._binding, self._scratch, self._scanner, self._record_keys = binding, scratch, scanner, record_keys
         self._spools = ExitStack()
         self._documents = 0
 
     def close(self) -> None:
         self._spools.close()
 
-    def split(self, lines: IO[bytes]) -> Document:
+    def split(self, lines: IO[bytes]) -> SplitDocument:
         """Write the rows of the next document to `lines`."""
-        binding, scanner = self._job.binding, self._scanner
+        binding, scanner = self._binding, self._scanner
         self.close()
         self._documents += 1
         scanner.mark()
@@ -56,21 +59,25 @@ class DocumentSplitter:
             location = usual_location(envelope, self._record_keys, is_alone)
         if location is None:
             lines.write(encoded(f"{scanner.marked_text()}\n"))
-            return Document(None, None, 1)
+            return SplitDocument(None, None, 1)
         rows = envelope
         for step in location:
             rows = rows[step]
         count = self._write(rows, envelope, lines)
-        return Document(envelope, location if location or not binding.single_item else None, count)
+        return SplitDocument(envelope, location if location or not binding.single_item else None, count)
 
     def _write(self, rows: Any, envelope: Any, lines: IO[bytes]) -> int:
-        binding = self._job.binding
+        binding = self._binding
         if binding.columns_path:
             names = column_names(envelope, binding.columns_path)
-            texts = [f"[{','.join(rows.texts())}]"] if binding.single_item and isinstance(rows, Rows) else rows.texts()
+            texts = (
+                [f"[{','.join(rows.texts())}]"]
+                if binding.single_item and isinstance(rows, SpooledRows)
+                else rows.texts()
+            )
             lines.writelines(encoded(named_row(names, text, number)) for number, text in enumerate(texts, 1))
             return 1 if binding.single_item else len(rows)
-        if isinstance(rows, Rows):
+        if isinstance(rows, SpooledRows):
             rows.copy_to(lines)
             return len(rows)
         lines.write(encoded(f"{rows.text if isinstance(rows, _Single) else json.dumps(rows)}\n"))
@@ -80,11 +87,11 @@ class DocumentSplitter:
         """The next value. A list at the end of one of the routes may be the rows, so it is spooled."""
         scanner, opening = self._scanner, self._scanner.peek()
         if () in routes and opening == "[":
-            rows = self._spools.enter_context(Rows(self._job.scratch))
+            rows = self._spools.enter_context(SpooledRows(self._scratch))
             for texts in scanner.item_batches():
                 rows.add(encoded("\n".join(texts) + "\n"), len(texts))
             return rows
-        if () in routes and opening == "{" and self._job.binding.single_item:
+        if () in routes and opening == "{" and self._binding.single_item:
             return _Single(*scanner.value())
         onward = [route for route in routes if route]
         if onward and opening == "{":
@@ -104,5 +111,5 @@ class _Single(dict[str, Any]):
 
 
 def encoded(text: str) -> bytes:
-    """Half a character, or a byte of another encoding, stays broken, for the reader of the rows to name."""
+    """Half a character, or a byte of another encoding, stays broken, so that the reader of the rows reports it."""
     return text.encode(errors="surrogatepass")

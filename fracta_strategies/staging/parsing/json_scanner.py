@@ -39,7 +39,7 @@ class Scanner:
         while True:
             if space := _SPACE.match(self._window, self._position):
                 self._position = space.end()
-            if len(self._window) - self._position > TOKEN_CHARACTERS or not self._read_on():
+            if len(self._window) - self._position > TOKEN_CHARACTERS or not self._read_more():
                 return self._window[self._position : self._position + 1]
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
@@ -74,7 +74,7 @@ class Scanner:
                 near_the_end = error.pos > len(self._window) - TOKEN_CHARACTERS or "Unterminated" in error.msg
                 if near_the_end and len(self._window) - self._position > MAX_RECORD_BYTES:
                     raise self._too_large() from None
-                if not (near_the_end and self._read_on()):
+                if not (near_the_end and self._read_more()):
                     raise self.invalid(error.msg, error.pos) from None
             except (RecursionError, ValueError):
                 raise self.invalid("A value is nested too deeply, or a number is too long") from None
@@ -142,7 +142,7 @@ class Scanner:
     def _line(self, position: int) -> int:
         return self._lines_before + self._window.count("\n", 0, position) + 1
 
-    def _read_on(self) -> bool:
+    def _read_more(self) -> bool:
         unread = len(self._window) - self._position
         if self._mark is not None and self._position - self._mark > MAX_RECORD_BYTES:
             self._mark = None

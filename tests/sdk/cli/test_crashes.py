@@ -6,12 +6,12 @@ from fracta_strategies import run
 from tests.support.small_strategies import EVENTS, ROWS, write_step
 
 
-def crash(*_):
+def crash(*_, **__):
     raise RecursionError("too deep")
 
 
 def test_a_crash_while_staging_is_a_failed_result(tmp_path, monkeypatch):
-    monkeypatch.setattr("fracta_strategies.staging.files.shape", crash)
+    monkeypatch.setattr("fracta_strategies.staging.pipeline.shape", crash)
     result = run(write_step(tmp_path, "return 1", EVENTS), tables={"events": ROWS})
     assert (result.strategy, result.structured_error["phase"]) == ("probe", "staging")
     assert "RecursionError: too deep" in result.error

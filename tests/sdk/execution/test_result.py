@@ -86,7 +86,7 @@ def test_own_fixtures_serve_only_when_nothing_else_does_and_are_marked(tmp_path)
     (tmp_path / "empty").mkdir()
     assert "has no source" in run(folder, fixtures=tmp_path / "empty").error
     (folder / "binding.yaml").write_text("source_bindings: {events: {mcp_server: s, mcp_tool: t}}")
-    assert "--mcp-config" in run(folder).error
+    assert "mcp_config, gateway" in run(folder).error
 
 
 def test_a_file_wins_over_a_fetch_and_only_an_explicit_binding_applies_to_it(tmp_path):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Table
-from fracta_strategies.execution.database import connect, with_checked_types
-from fracta_strategies.staging.files import stage_files
-from fracta_strategies.staging.job import StagingJob, TableReceipt
+from fracta_strategies.execution.database import connect
+from fracta_strategies.staging import pipeline
+from fracta_strategies.staging.dataset import TableReceipt
+from fracta_strategies.staging.plan import FileSource, StagingContext, StagingPlan
 
 
 class Staged(NamedTuple):
@@ -24,11 +25,12 @@ class Staged(NamedTuple):
 
 
 def stage_location(location, columns=None, **binding):
-    """`columns` gives each a type, or a whole declaration."""
+    """`columns` gives each a type, or a full declaration."""
     declared = {name: {"type": of} if isinstance(of, str) else of for name, of in (columns or {}).items()}
     with tempfile.TemporaryDirectory() as scratch, closing(connect()) as db:
-        table = with_checked_types(db, "t", Table(columns=declared))
-        staged = stage_files(StagingJob("t", table, SourceBinding(**binding), db, Path(scratch)), str(location))
+        table = Table(columns=declared)
+        plan = StagingPlan("t", FileSource(str(location)), table.columns, SourceBinding(**binding))
+        staged = pipeline.stage(plan, StagingContext(db, Path(scratch)))
         answer = db.sql(staged.select)
         types = dict(zip(answer.columns, map(str, answer.types), strict=True))
         return Staged(answer.fetchall(), types, staged.receipt, staged.warnings)

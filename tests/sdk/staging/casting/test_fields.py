@@ -43,7 +43,7 @@ def test_parquet_structs_and_json_in_a_cell_have_paths_too(tmp_path):
 
 
 def test_a_column_that_no_row_has_is_an_error_that_lists_the_fields():
-    with pytest.raises(InputError, match=r"column src_ip.*The fields there are: source\.ip, n\. .*--map t\.src_ip="):
+    with pytest.raises(InputError, match=r"column src_ip.*The fields there are: source\.ip, n\. .*map={'t\.src_ip'"):
         stage(lines({"source": {"ip": "a"}, "n": 1}), {"src_ip": "VARCHAR"})
 
 

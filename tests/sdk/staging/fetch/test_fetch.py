@@ -58,7 +58,7 @@ def test_the_hints_for_an_agent_are_the_arguments_only_where_there_are_no_others
         ({"mcp_args": {"query": "{{prot}}"}}, "Did you mean 'port'?"),
         ({"response_adapter": "tabular"}, "tabular_text"),
         ({"mcp_args": {"body": "x"}, "pagination": {"mode": "offset", "limit_param": "body.size"}}, "not a mapping"),
-        ({"fetch_mode": "mcp"}, "--table events=PATH"),
+        ({"fetch_mode": "mcp"}, "tables={'events': PATH}"),
     ],
 )
 def test_what_can_be_refused_is_refused_before_any_call(tmp_path, binding, words):

@@ -91,9 +91,9 @@ def test_a_damaged_record_is_named_by_its_line_or_left_out_and_counted(fault):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (gzip.compress(CSV.encode())[:-9], "not a whole gzip file"),
+        (gzip.compress(CSV.encode())[:-9], "not a complete gzip file"),
         (json.dumps(RECORDS)[:-1] + ",", "seems to be cut off"),
-        (b"PAR1 and no more", "not a whole Parquet file"),
+        (b"PAR1 and no more", "not a complete Parquet file"),
         (b"PK\x03\x04", "zip archive or a workbook"),
         (CSV.encode("utf-16"), "set encoding"),
         ("Error: no such table\n", "no header for user, n"),

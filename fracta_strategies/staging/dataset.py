@@ -1,0 +1,79 @@
+"""What `stage` returns: Parquet files, a schema and a receipt. It holds no connection, so any DuckDB can query it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.staging.parquet_files import file_list, parquet_scan, write_parquet
+from fracta_strategies.util.json_values import jsonable
+from fracta_strategies.util.sql import identifier, literal
+
+StopReason = Literal["max_rows", "total_timeout", "source_truncated", "source_changed"]
+
+_METADATA_KEY = "fracta_dataset"
+
+
+@dataclass
+class TableReceipt:
+    """Where a dataset's rows came from, and what was left out."""
+
+    source: str = ""
+    rows: int = 0
+    bytes: int | None = None
+    arguments: Any = None
+    fields: dict[str, str] = field(default_factory=dict)
+    """The field that each column was read from, where that is not its own name."""
+    absent: list[str] = field(default_factory=list)
+    invalid: dict[str, int] = field(default_factory=dict)
+    """Nullified values, by column."""
+    invalid_rows: int = 0
+    """Records that could not be read at all and were left out under `on_invalid: nullify`."""
+    stop_reason: StopReason | None = None
+    total: int | None = None
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.stop_reason or self.invalid_rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As strict JSON, without the empty members."""
+        return dict(jsonable({key: value for key, value in asdict(self).items() if value or key == "rows"}))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    files: list[Path]
+    """Every file that `select` reads: those that staging wrote, and the user's Parquet where it is read in place."""
+    select: str
+    """A query over `files` alone, with no parameters, that gives exactly the columns of `schema`."""
+    schema: dict[str, str]
+    """Each column's type, as DuckDB spells it."""
+    receipt: TableReceipt
+    warnings: list[str] = field(default_factory=list)
+
+    def save(self, db: DuckDBPyConnection, path: Path) -> None:
+        """Write one Parquet file that holds all of the dataset, and so outlives its sources and its scratch folder."""
+        description = {"schema": self.schema, "receipt": self.receipt.to_dict(), "warnings": self.warnings}
+        write_parquet(db, f"({self.select})", path, huge="VARCHAR", metadata={_METADATA_KEY: json.dumps(description)})
+
+    @classmethod
+    def load(cls, db: DuckDBPyConnection, path: Path) -> "Dataset":
+        """From a file that `save` wrote, wherever it is now. The file stores no SQL."""
+        scan = f"parquet_kv_metadata({file_list([path])})"
+        [(text,)] = db.execute(f"SELECT value FROM {scan} WHERE key = {literal(_METADATA_KEY)}").fetchall()
+        saved = json.loads(text)
+        schema = {name: str(db.sqltype(kind)) for name, kind in saved["schema"].items()}
+        return cls.from_parquet(path, schema, TableReceipt(**saved["receipt"]), saved["warnings"])
+
+    @classmethod
+    def from_parquet(
+        cls, path: Path, schema: Mapping[str, str], receipt: TableReceipt, warnings: list[str] | None = None
+    ) -> "Dataset":
+        """Over a file whose columns are those of `schema`, in order."""
+        columns = (f"CAST(#{at} AS {kind}) AS {identifier(name)}" for at, (name, kind) in enumerate(schema.items(), 1))
+        select = f"SELECT {', '.join(columns)} FROM {parquet_scan([path.absolute()])}"
+        return cls([path.absolute()], select, dict(schema), receipt, warnings or [])

@@ -1,0 +1,46 @@
+"""SQL that names files, and Parquet that loses no value."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+from duckdb.sqltypes import DuckDBPyType
+
+from fracta_strategies.util.sql import identifier, literal
+
+_NOT_IN_PARQUET = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH TIME ZONE)\b(?![\"' ]\w)")
+
+
+def file_list(paths: Iterable[Path]) -> str:
+    """DuckDB treats every name as a glob, so each is escaped."""
+    return f"[{', '.join(literal(glob.escape(str(path))) for path in paths)}]"
+
+
+def parquet_scan(paths: Iterable[Path], partitioned: bool = False) -> str:
+    """With `partitioned`, folders such as `day=2024-01-01` are columns."""
+    hive = "hive_types_autocast = false" if partitioned else "hive_partitioning = false"
+    return f"read_parquet({file_list(paths)}, {hive})"
+
+
+def storage_type(kind: DuckDBPyType | str, huge: str = "VARCHAR") -> str:
+    """The type in which Parquet keeps a value exactly: it would round the largest integers, and cut an interval."""
+    return _NOT_IN_PARQUET.sub(lambda found: huge if found[0] == "HUGEINT" else "VARCHAR", str(kind))
+
+
+def write_parquet(
+    db: DuckDBPyConnection,
+    relation: str,
+    path: Path,
+    huge: str = "DECIMAL(38, 0)",
+    metadata: Mapping[str, str] | None = None,
+) -> None:
+    """`relation` is SQL: a quoted name or a subquery. By default a HUGEINT, such as a sum, stays a number."""
+    columns = [
+        f"CAST({identifier(name)} AS {storage_type(kind, huge)}) AS {identifier(name)}"
+        for name, kind, *_ in db.execute(f"DESCRIBE FROM {relation}").fetchall()
+    ]
+    pairs = ", ".join(f"{literal(key)}: {literal(value)}" for key, value in (metadata or {}).items())
+    options = f"FORMAT parquet, KV_METADATA {{{pairs}}}" if pairs else "FORMAT parquet"
+    db.execute(f"COPY (SELECT {', '.join(columns)} FROM {relation}) TO {literal(str(path))} ({options})")

@@ -1,0 +1,105 @@
+"""`stage`: the one way from any source to a dataset.
+
+source -> files -> readers -> shape (cast and count) -> check that no row is missing -> Dataset
+"""
+
+import copy
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fracta_strategies.errors import FetchError, InputError
+from fracta_strategies.staging.casting.table import shape
+from fracta_strategies.staging.dataset import Dataset
+from fracta_strategies.staging.fetch.completeness import check_ids, judge_saved, report
+from fracta_strategies.staging.fetch.paginator import Pager
+from fracta_strategies.staging.formats import delimited, json_lines, registry
+from fracta_strategies.staging.formats.base import FormatContext
+from fracta_strategies.staging.formats.parquet import DatasetLayout
+from fracta_strategies.staging.locations import expand_location
+from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, ToolSource
+from fracta_strategies.staging.reader import ReadError, SourceFile
+from fracta_strategies.staging.rows import write_rows
+
+MAX_FILE_WARNINGS = 5
+
+
+def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
+    """Every record of the source is in the dataset, on its receipt, or the cause of an error."""
+    with format_context(plan, staging) as context:
+        files, fetch = open_source(context)
+        readers = context.readers(files)
+        dataset = shape(plan, staging, readers, context.receipt, max_rows=fetch.rows if fetch else None)
+        warnings = _check_replies(context, files, fetch)
+    warnings += context.warnings[:MAX_FILE_WARNINGS] + registry.warnings(files)
+    dataset.warnings.extend(f"Table {plan.name}: {warning}" for warning in warnings)
+    if isinstance(plan.source, Dataset):
+        dataset.warnings[:0] = plan.source.warnings
+    return dataset
+
+
+@contextmanager
+def format_context(plan: StagingPlan, staging: StagingContext) -> Iterator[FormatContext]:
+    """Adds the table's name to errors, and removes the temporary copies afterwards."""
+    context = FormatContext(plan, staging)
+    try:
+        yield context
+    except InputError as error:
+        message = f"Table {plan.name}: {error.message}" if isinstance(error, ReadError) else error.message
+        if isinstance(plan.source, ToolSource):  # The problem is in a reply, not in the user's file.
+            raise FetchError(message, code=error.code, hint=error.hint) from None
+        raise InputError(message, table=plan.name, column=error.column, code=error.code, hint=error.hint) from None
+    except OSError as error:
+        if not error.filename or Path(error.filename).is_relative_to(staging.scratch):
+            raise
+        message = f"Table {plan.name}: cannot read {error.filename}: {error.strerror}."
+        raise InputError(message, table=plan.name, code="unreadable_file") from None
+    finally:
+        shutil.rmtree(context.copies, ignore_errors=True)
+
+
+def open_source(context: FormatContext) -> tuple[list[SourceFile], Pager | None]:
+    """The source as files, and the outcome of its fetch if it has one. Also starts the receipt."""
+    receipt = context.receipt
+    match source := context.plan.source:
+        case FileSource(location):
+            paths = expand_location(location)
+            receipt.source, receipt.bytes = location, sum(path.stat().st_size for path in paths)
+            partitioned = paths != [Path(location)]
+            return [file for path in paths for file in registry.open_path(path, context, partitioned)], None
+        case RowSource(rows, label):
+            receipt.source = label
+            return write_rows(rows, context), None
+        case ToolSource():
+            return _fetch(source, context)
+        case Dataset():
+            context.receipt = copy.deepcopy(source.receipt)  # What it lost or left out is still missing.
+            return [SourceFile(source.receipt.source, context.copies, DatasetLayout(source))], None
+
+
+def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Pager]:
+    from fracta_strategies.staging.fetch.fetcher import fetch_pages, shown_arguments
+
+    receipt, tool = context.receipt, context.plan.binding.tool
+    pages, pager = fetch_pages(context.plan, context.staging, source, context.replies)
+    receipt.source, receipt.bytes, receipt.arguments = tool, context.replies.bytes, shown_arguments(source.arguments)
+    files: list[SourceFile] = []
+    for number, path in enumerate(pages, 1):
+        label = f"{tool} (page {number})" if len(pages) > 1 else tool
+        if path.suffix == ".csv":
+            files += delimited.open_delimited(label, path, context)
+        else:
+            files.append(json_lines.converted_file(label, path))
+    return files, pager
+
+
+def _check_replies(context: FormatContext, files: list[SourceFile], fetch: Pager | None) -> list[str]:
+    """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings."""
+    binding, replies = context.plan.binding, context.replies
+    pager = fetch or (judge_saved(replies.saved_pages) if replies.saved_pages else None)
+    if not pager:
+        return []
+    if not fetch or binding.pagination or binding.id_path:
+        check_ids(binding, context.db, pager, files, context.readers)
+    return [*report(binding, context.receipt, pager, is_live=bool(fetch)), *replies.warnings()]

@@ -1,0 +1,74 @@
+"""What `stage` is given: a plan, which is data, and a context, which holds the resources to work with."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.connections.mcp.tools import ToolCaller
+from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.definition.contract import Column
+from fracta_strategies.staging.dataset import Dataset
+from fracta_strategies.staging.paths import first_keys
+
+
+@dataclass(frozen=True)
+class FileSource:
+    location: str
+    """A file, a folder or a glob. It is never changed."""
+
+
+@dataclass(frozen=True)
+class RowSource:
+    rows: Any
+    """Dicts, an Arrow table or a data frame."""
+    label: str = "rows"
+    """What the receipt calls them."""
+
+
+@dataclass(frozen=True)
+class ToolSource:
+    """The replies of the binding's tool."""
+
+    tools: ToolCaller
+    arguments: dict[str, Any]
+    """What every page's call has in common, from `fetch_arguments`."""
+
+
+TableSource = FileSource | RowSource | ToolSource | Dataset
+
+
+@dataclass(frozen=True)
+class StagingPlan:
+    name: str
+    """What messages call the table."""
+    source: TableSource
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    """With none, the table has whatever its source has."""
+    binding: SourceBinding = field(default_factory=SourceBinding)
+    """`--map`, `field_overrides` and `--on-invalid` are already merged into it."""
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @cached_property
+    def wanted_names(self) -> set[str]:
+        """The headers or top-level keys that the columns may be read from, case-folded."""
+        mapped = {name: mapping.path for name, mapping in self.binding.field_map.items() if mapping.path}
+        named = [path for name, each in self.columns.items() if name not in mapped for path in (name, *each.aliases)]
+        return first_keys([*mapped.values(), *named])
+
+
+@dataclass(frozen=True)
+class StagingContext:
+    db: DuckDBPyConnection
+    """A connection or cursor that can read and write files, and that no other thread uses."""
+    scratch: Path
+    """An empty folder. The dataset's files are written here, and its owner removes it."""
+    progress: Callable[[int, int | None], None] = lambda rows, total: None
+    """Called after each fetched page, with the rows so far and the total where it is known."""
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    """Set it to stop a fetch."""
