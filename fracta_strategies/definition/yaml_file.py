@@ -56,10 +56,13 @@ class YamlDocument(YamlTree):
     def problem(self, location: Location, message: str, *, warning: bool = False) -> Problem:
         return Problem(self.path, self.line_of(*location), message, "warning" if warning else "error")
 
-    def to_model(self, model: type[M], *, secret: tuple[str, ...] = (), strict: str = "") -> tuple[M, list[Problem]]:
+    def to_model(
+        self, model: type[M], *, secret: tuple[str, ...] = (), strict: str = "", forbid_unknown: bool = False
+    ) -> tuple[M, list[Problem]]:
         """The model and the warnings. Raises DefinitionError, which holds the warnings too.
 
         No value under the `secret` keys is quoted. An unknown key under or similar to the `strict` key is an error.
+        With `forbid_unknown`, every unknown key is returned as an error instead of a warning.
         """
         warnings: list[Problem] = []
         if self.data is None:
@@ -70,7 +73,7 @@ class YamlDocument(YamlTree):
                 return model.model_validate(self.data, context=sibling_keys), warnings
             except ValidationError as invalid:
                 errors = invalid.errors(include_url=False)
-            fixed = [self._fix(error, sibling_keys, strict, warnings) for error in errors]
+            fixed = [self._fix(error, sibling_keys, strict, forbid_unknown, warnings) for error in errors]
             if not any(fixed):
                 problems = dict.fromkeys([*(self._describe(error, secret) for error in errors), *warnings])
                 raise DefinitionError(sorted(problems, key=lambda problem: problem.line or 0))
@@ -84,7 +87,12 @@ class YamlDocument(YamlTree):
         return found
 
     def _fix(
-        self, error: "ErrorDetails", sibling_keys: dict[str, list[str]], strict: str, warnings: list[Problem]
+        self,
+        error: "ErrorDetails",
+        sibling_keys: dict[str, list[str]],
+        strict: str,
+        forbid: bool,
+        warnings: list[Problem],
     ) -> bool:
         at, kind = self._existing(error["loc"]), error["type"]
         parent = self._value_at(at[:-1])
@@ -96,7 +104,8 @@ class YamlDocument(YamlTree):
             if strict and (strict in dotted(at) or hint == nearest(strict, [strict])):
                 reason = f"unknown key {dotted(at)!r}.{hint} A mistyped {strict} would have no effect."
                 raise DefinitionError([self.problem(at, reason)])
-            warnings.append(self.problem(at, f"unknown key {dotted(at)!r} is ignored.{hint}", warning=True))
+            message = f"unknown key {dotted(at)!r}{'' if forbid else ' is ignored'}.{hint}"
+            warnings.append(self.problem(at, message, warning=not forbid))
             del parent[key]
         elif kind == "string_type" and at in self.written and isinstance(value, int | float | None):
             parent[key] = self.written[at]

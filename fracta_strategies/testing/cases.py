@@ -79,10 +79,8 @@ class Case(Model):
 def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = False) -> Case:
     """A misspelt key, param or table is an error here, because the case would not test what it appears to."""
     document = read_yaml(inside(path.parent.parent, path))
-    case, unknown = document.to_model(Case)
-    problems = [
-        problem._replace(message=problem.message.replace(" is ignored.", "."), severity="error") for problem in unknown
-    ]
+    case, unknown = document.to_model(Case, forbid_unknown=True)
+    problems = list(unknown)
     for key, known in (("params", contract.params), ("tables", contract.requires.tables)):
         problems += [
             document.problem((key, name), f"{key}.{name} is not in the contract.{nearest(name, known)}")

@@ -126,3 +126,21 @@ def test_a_docs_json_with_no_place_for_it_is_refused_before_anything_is_written(
     Path("docs.json").write_text(text)
     assert cli("catalogue", "--nav", "docs.json").code == 2
     assert not OUT.exists()
+
+
+def test_a_readme_that_is_not_utf8_is_reported(cli, root):
+    (root / "two" / "README.md").write_bytes(b"caf\xe9")
+    printed = cli("catalogue")
+    assert printed.code == 1
+    assert "not UTF-8" in printed.out + printed.err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--out", "taken/pages"], "Cannot write"), (["--out", "pages", "--nav", "docs/docs.json"], "must be inside")],
+)
+def test_an_unusable_output_folder_is_an_error(cli, root, options, cause):
+    Path("taken").touch()
+    printed = cli("catalogue", *options)
+    assert printed.code != 0
+    assert cause in printed.err

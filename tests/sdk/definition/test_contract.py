@@ -67,6 +67,11 @@ def test_all_errors_come_at_once_each_at_its_line():
         ("name: a\ndescription: caf\xe9".encode("latin-1"), "Save the file as UTF-8"),
         ("name: a\nparams: {p: {type: int, min: 2, max: 1}}", "above max"),
         ("name: a\nparams: {p: {choices: [x], default: y}}", "expected one of x"),
+        ("name: a\nparams: {p: {min: 1}}", "apply to an int or a float"),
+        ("name: a\nrequires: {tables: {t: {columns: {c: {}, C: {}}}}}", "requires.tables.t.columns: 'c' and 'C'"),
+        ("name: a\ndescription: !secret x", "reads as a YAML tag"),
+        ("name: a\n<<: 1", "takes a mapping"),
+        ("name: a\ndescription: {{x}}", "A template needs quotes"),
     ],
 )
 def test_a_bad_contract_is_refused_with_its_cause(text, cause):

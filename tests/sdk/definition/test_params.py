@@ -86,3 +86,14 @@ def test_every_error_is_named_at_once():
 def test_params_over_the_limit_are_refused():
     with pytest.raises(UsageError, match="limit of 1 MB"):
         checked({"p": "x" * 2**20}, p={})
+
+
+@pytest.mark.parametrize(
+    ("value", "code"),
+    [(1.5, "invalid_params"), ("\ud800", "invalid_params"), ("x" * 2**20, "params_too_large")],
+    ids=["wrong type", "invalid text", "too large"],
+)
+def test_a_rejected_param_has_a_stable_code(value, code):
+    with pytest.raises(UsageError) as raised:
+        as_type("str", value)
+    assert raised.value.code == code
