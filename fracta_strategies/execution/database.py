@@ -83,7 +83,7 @@ def with_checked_types(db: DuckDBPyConnection, name: str, table: Table) -> Table
             raise UsageError(
                 f"contract.yaml: column {name}.{column} has the type {clip(declared.type, 80)!r}, which DuckDB does "
                 "not know.",
-                code="unknown_column_type",
+                code="unknown_type",
                 hint="Use one such as VARCHAR, BIGINT, DOUBLE, BOOLEAN or TIMESTAMP.",
             ) from None
     columns = {key: value.model_copy(update={"type": canonical[value.type]}) for key, value in table.columns.items()}
