@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 from fracta_platform.agents.extension import extension as agent_tools
 from fracta_platform.config.project import Project
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.governance.routes import gateway_router
+from fracta_platform.governance.routes import governance_routes
 from fracta_platform.governance.service import GovernanceService
 from fracta_platform.governance.tools import governance_tools
 from fracta_platform.knowledge.connection import GraphConnector
@@ -40,7 +40,7 @@ from fracta_platform.store.database import Store, open_store
 from fracta_platform.strategies.creation import StrategyCreator
 from fracta_platform.strategies.planner import Planner
 from fracta_platform.strategies.repository import StrategyRepository
-from fracta_platform.strategies.routes import run_router
+from fracta_platform.strategies.routes import run_routes
 from fracta_platform.strategies.runs import RunService
 from fracta_platform.strategies.service import StrategyService
 from fracta_platform.strategies.session_service import SessionService
@@ -88,7 +88,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
         *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository)),
         *governance_tools(governance),
     ]
-    routers = [run_router(store, strategies), gateway_router(governance)]
+    routers = [run_routes(store, strategies), governance_routes(governance)]
     return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
 
 

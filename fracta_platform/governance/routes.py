@@ -86,7 +86,7 @@ def list_runs(
         return history.latest_runs(db, caller, strategy, limit)
 
 
-def gateway_router(service: GovernanceService) -> APIRouter:
+def governance_routes(service: GovernanceService) -> APIRouter:
     """The gateway's end of the two forwarded routes."""
     forwarded = APIRouter(prefix="/api/v1/strategies")
 

@@ -100,7 +100,7 @@ def _checked(model: type[_Model], value: object, *path: str | int) -> _Model:
         return model.model_validate(value)
     except ValidationError as error:
         reason = describe_errors(error.errors()[:1], *path)
-        raise BadRequestError(f"This is not what `fracta graph export` writes: {reason}.") from None
+        raise BadRequestError(f"This is not a graph export: {reason}.", code="invalid_export") from None
 
 
 def _require_empty(graph: Graph) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_platform.knowledge.cypher import plain
+from fracta_platform.knowledge.results import plain
 from fracta_strategies.host import Graph, GraphQueryError, clip, cypher_name, jsonable, listing, nearest, records
 
 MAX_EDGES = 100

@@ -110,10 +110,9 @@ def _path(graph: Graph, args: PathArguments) -> Answer:
 def _fitted(answer: Answer) -> Answer:
     """The first complete rows that fit a reply. Only where not even one does is a row itself shortened."""
     room = MAX_REPLY_BYTES - 2 * CUT_NOTE_BYTES
-    rows = answer.get("rows", [])
-    kept = rows[: count_fitting(rows, room)]
-    if len(kept) == len(rows):
+    rows = answer["rows"]
+    if (count := count_fitting(rows, room)) == len(rows):
         return answer
-    note = f"{len(kept)} rows fit in a reply." if kept else "The first row alone was too long, and is cut."
+    note = f"{count} rows fit in a reply." if count else "The first row alone was too long, and is cut."
     note += " Use ORDER BY with SKIP and LIMIT, or return less."
-    return answer | {"rows": kept or [shorten(rows[0], room)], "truncated": True, "note": note}
+    return answer | {"rows": rows[:count] or [shorten(rows[0], room)], "truncated": True, "note": note}

@@ -50,7 +50,7 @@ class StrategyCreator:
         try:
             reply = await self.repository.runner.ask(CheckDraft(caller=caller.owner, draft=draft))
         except RunAbortedError as error:
-            raise BadRequestError(f"Nothing was written. {error}", code="invalid_strategy") from None
+            raise BadRequestError(f"Nothing was written. {error.message}", code=error.code, hint=error.hint) from None
         await self._check_may_replace(caller, args.name)  # It may have been promoted while the draft was tested.
         vetted = CheckedDraft.model_validate_json(reply)
         strategy = self.repository.with_binding(vetted.entry)

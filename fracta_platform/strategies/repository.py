@@ -96,7 +96,7 @@ class StrategyRepository:
         try:
             reply = await self.runner.ask(RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
         except RunAbortedError as error:
-            return [str(error)]
+            return [error.text("tool")]
         return CheckReport.model_validate_json(reply).errors
 
     def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:

@@ -25,7 +25,7 @@ async def _session_of_run(request: Request) -> str:
 RunSession = Annotated[str, Depends(_session_of_run)]
 
 
-def run_router(store: Store, service: StrategyService) -> APIRouter:
+def run_routes(store: Store, service: StrategyService) -> APIRouter:
     router = APIRouter()
 
     @router.post(CALLS_PATH)

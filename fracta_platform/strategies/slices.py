@@ -17,7 +17,7 @@ def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, ma
     items: Sequence[Any] = list(value.items()) if isinstance(value, dict) else value
     room = max_bytes - _FRAME_BYTES
     wanted = items[offset : offset + min(limit or room, room)]
-    taken = wanted[: max(count_fitting(wanted, room), 1)]
+    taken = wanted[: max(count_fitting(wanted, room), 1)]  # always one, so that paging advances
     part = dict(taken) if isinstance(value, dict) else taken
     lengths: dict[str, int] = {}
     reply = {"result": shorten(part, room, lengths), "total": len(items), "offset": offset}

@@ -101,11 +101,8 @@ class RunTracker:
         deadline = time.monotonic() + STORE_RETRY_SECONDS
         while time.monotonic() < deadline:
             try:
-                return (
-                    outcome.answer
-                    if await self._store.run_write(self.end, caller, session, revision, outcome)
-                    else None
-                )
+                recorded = await self._store.run_write(self.end, caller, session, revision, outcome)
+                return outcome.answer if recorded else None
             except UnavailableError as error:
                 logger.warning("the end of session %s is not written yet: %s", session.id, error)
                 await asyncio.sleep(TOUCH_SECONDS)

@@ -1,4 +1,4 @@
-"""The values of a query's result, as JSON."""
+"""The values in FalkorDB's query results, as plain data."""
 
 from typing import Any
 
