@@ -138,9 +138,8 @@ class Ledger:
     def check_promotable(self, db: sa.Connection, strategy: Revisioned) -> Status:
         status = self.status(db, strategy)
         if status in (Status.DEPRECATED, Status.RETIRED):
-            hint = Hint(
-                cli=f"First run `fracta strategy restore {strategy.name}`.", tool="An operator must restore it first."
-            )
+            command = f"First run `fracta strategy restore {strategy.name}`."
+            hint = Hint(cli=command, python=command, tool="An operator must restore it first.")
             raise ConflictError(f"{strategy.name} is {status}.", code=f"strategy_{status}", hint=hint)
         return status
 

@@ -84,14 +84,10 @@ def _roll_back(history: GraphHistory, point: RestorePoint, refusal: GraphQueryEr
     try:
         history.restore(point)
     except FractaError as error:
-        raise UnavailableError(
-            f"{refusal}\nIt may have changed the graph, which could not be restored: {error}",
-            code="graph_rollback_failed",
-            hint=Hint(
-                cli=f"Run `fracta graph undo {point.id} --yes`.",
-                tool=f"Ask an operator to go back to restore point {point.id}.",
-            ),
-        ) from None
+        message = f"{refusal}\nIt may have changed the graph, which could not be restored: {error}"
+        command = f"Run `fracta graph undo {point.id} --yes`."
+        hint = Hint(cli=command, python=command, tool=f"Ask an operator to go back to restore point {point.id}.")
+        raise UnavailableError(message, code="graph_rollback_failed", hint=hint) from None
 
 
 def _restore_point(history: GraphHistory, caller: str, cypher: str, params: Mapping[str, Any]) -> RestorePoint:

@@ -63,8 +63,8 @@ def test_an_import_overwrites_only_when_told_to(graph):
 @pytest.mark.parametrize(
     ("document", "said"),
     [
-        ([], "writes: expected a mapping"),
-        ({"format": 2, "nodes": []}, "format: expected 1"),
+        ([], "export: expected a mapping"),
+        ({"format": 2, "nodes": []}, "export: format"),
         ({"format": 1, "nodes": [{"id": 1}, {"id": 1}]}, "Two nodes have the id 1"),
         (ONE_NODE | {"edges": [{"from": 7, "type": "E", "to": 8}]}, "names the node 8"),
         (ONE_NODE | {"edges": [{"from": 7, "type": "E`", "to": 7}]}, "edge type 'E`'"),
