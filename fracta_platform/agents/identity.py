@@ -1,4 +1,4 @@
-"""Who a caller is within the swarm, and what it may do to whom. It follows from the token alone."""
+"""A caller's identity in the swarm, and which agents it may act on. Both depend only on its token."""
 
 from dataclasses import dataclass
 
@@ -36,42 +36,43 @@ def member_of(db: sa.Connection, caller: Caller) -> Member:
     return Member(PERSON_PREFIX + caller.name if taken else caller.name, caller.owner, [caller.owner])
 
 
-def box_of_person(db: sa.Connection, name: str) -> str | None:
+def mailbox_of_person(db: sa.Connection, name: str) -> str | None:
     token = db.execute(tokens.select().where(tokens.c.kind == Kind.PERSON, tokens.c.name == name)).first()
     if token is None:
         return None
     return CHESSMASTER if token.role == Role.OPERATOR else str(token.owner)
 
 
-def named(db: sa.Connection, name: str) -> Agent:
+def require_agent(db: sa.Connection, name: str) -> Agent:
     check_text(name, "name")
     if agent := agents.find(db, name):
         return agent
     known = db.scalars(sa.select(agents.agents.c.name))
-    raise NotFoundError(f"There is no agent named {clip(name, 80)!r}.{nearest(name[:80], known)}")
+    raise NotFoundError(f"There is no agent named {clip(name, 80)!r}.{nearest(name[:80], known)}", code="unknown_agent")
 
 
-def descendant(db: sa.Connection, caller: Caller, name: str, verb: str) -> Agent:
+def require_descendant(db: sa.Connection, caller: Caller, name: str, verb: str) -> Agent:
     """The named agent, if the caller is an operator or one of its ancestors."""
-    agent = named(db, name)
+    agent = require_agent(db, name)
     if caller.role != Role.OPERATOR and member_of(db, caller).lineage[-1] not in agent.ancestors:
-        raise ForbiddenError(f"You may {verb} only your own descendants, and {name} is not one of them.")
+        message = f"You may {verb} only your own descendants, and {name} is not one of them."
+        raise ForbiddenError(message, code="not_a_descendant")
     return agent
 
 
-def own_or_descendant(db: sa.Connection, caller: Caller, name: str, verb: str) -> Agent:
-    return named(db, name) if caller.agent == name else descendant(db, caller, name, verb)
+def require_self_or_descendant(db: sa.Connection, caller: Caller, name: str, verb: str) -> Agent:
+    return require_agent(db, name) if caller.agent == name else require_descendant(db, caller, name, verb)
 
 
-def with_workspace(agent: Agent) -> Agent:
+def require_workspace(agent: Agent) -> Agent:
     if not agent.has_workspace:
         state = "is still being made" if agent.status == agents.Status.QUEUED else "has been removed"
-        raise ConflictError(f"The workspace of {agent.name} {state}.")
+        raise ConflictError(f"The workspace of {agent.name} {state}.", code="no_workspace")
     return agent
 
 
 def check_text(text: str, what: str, max_bytes: int = 1000) -> None:
-    """Refuse what either database, or a pipe, could not carry unchanged."""
+    """Reject text that SQLite, PostgreSQL or a pipe could not carry unchanged."""
     try:
         size = len(text.encode())
     except UnicodeEncodeError:
@@ -79,4 +80,4 @@ def check_text(text: str, what: str, max_bytes: int = 1000) -> None:
     if "\0" in text:
         raise BadRequestError(f"The {what} holds a NUL character.")
     if size > max_bytes:
-        raise BadRequestError(f"The {what} has {size:,} bytes, and may have {max_bytes:,}.")
+        raise BadRequestError(f"The {what} has {size:,} bytes, and may have {max_bytes:,}.", code="too_large")

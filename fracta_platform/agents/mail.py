@@ -1,6 +1,6 @@
-"""The mailbox, and intent. These need only the store, so they work while no control plane runs.
+"""Mail and intents. They need only the store, so they work even when no control plane is running.
 
-A message is acknowledged once it is committed, and handed out by the transaction that marks it read.
+A message is acknowledged once it is committed, and delivered by the transaction that marks it read.
 """
 
 import json
@@ -8,14 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fracta_platform.agents.identity import (
-    CHESSMASTER,
-    PERSON_PREFIX,
-    box_of_person,
-    check_text,
-    member_of,
-    named,
-)
+from fracta_platform.agents import identity, models
+from fracta_platform.agents.identity import CHESSMASTER, PERSON_PREFIX, check_text, mailbox_of_person, member_of
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError, ConflictError
 from fracta_platform.store import agents
@@ -29,54 +23,57 @@ MAX_UNREAD = 10_000
 MAX_INTENT_BYTES = 1000
 
 _ENVELOPE_BYTES = 150  # sender, time and keys
-_MOST_IN_A_REPLY = MAX_MESSAGE_BYTES // _ENVELOPE_BYTES
+_MAX_PER_REPLY = MAX_MESSAGE_BYTES // _ENVELOPE_BYTES
 _UNREAD = messages.c.read_at.is_(None)
 
 
-def send(store: Store, caller: Caller, to: str, message: str) -> dict[str, str]:
+def send(store: Store, caller: Caller, to: str, message: str) -> models.SentMail:
     check_text(to, "recipient")
     check_text(message, "message", MAX_MESSAGE_BYTES)
     if not message.strip():
         raise BadRequestError("The message is empty.")
     if (size := _json_size(message)) > MAX_MESSAGE_BYTES:
-        raise BadRequestError(f"The message has {size:,} bytes as JSON, and may have {MAX_MESSAGE_BYTES:,}.")
+        cause = f"The message has {size:,} bytes as JSON, and may have {MAX_MESSAGE_BYTES:,}."
+        raise BadRequestError(cause, code="too_large")
     with store.write(agents.LOCK) as db:
-        sender, box = member_of(db, caller).address, _box_of(db, to)
+        sender, box = member_of(db, caller).address, _mailbox_of(db, to)
         if _unread_in(db, box) >= MAX_UNREAD:
-            raise ConflictError(f"{to} has {MAX_UNREAD:,} unread messages, and can take no more.")
+            raise ConflictError(f"{to} has {MAX_UNREAD:,} unread messages, and can take no more.", code="mailbox_full")
         db.execute(messages.insert(), {"box": box, "sender": sender, "text": message, "sent_at": store.now()})
     return {"from": sender, "to": to}
 
 
-def tell_others(store: Store, caller: Caller, message: str, but: agents.Agent) -> None:
-    """Send to every agent that can still read mail, except the caller and one other."""
+def broadcast(store: Store, caller: Caller, message: str, exclude: agents.Agent) -> None:
+    """Send to every agent that can still read mail, except the caller and `exclude`."""
     with store.write(agents.LOCK) as db:
         sender = member_of(db, caller)
-        letter = {"sender": sender.address, "text": message, "sent_at": store.now()}
+        row = {"sender": sender.address, "text": message, "sent_at": store.now()}
         boxes = [
             agent.key
             for agent in agents.select(db, agents.agents.c.has_workspace)
-            if agent.key not in (sender.box, but.key)
+            if agent.key not in (sender.box, exclude.key)
         ]
         if boxes:
-            db.execute(messages.insert(), [{**letter, "box": box} for box in boxes])
+            db.execute(messages.insert(), [{**row, "box": box} for box in boxes])
 
 
-def take_inbox(store: Store, caller: Caller) -> dict[str, Any]:
+def take_inbox(store: Store, caller: Caller) -> models.Inbox:
     """The oldest unread messages that fit one reply, and how many are left."""
     with store.write(agents.LOCK) as db:
         box = member_of(db, caller).box
-        taken = _one_reply(db, messages.select().where(messages.c.box == box, _UNREAD).order_by(messages.c.id))
+        taken = _rows_that_fit(db, messages.select().where(messages.c.box == box, _UNREAD).order_by(messages.c.id))
         db.execute(messages.update().where(messages.c.id.in_([row.id for row in taken])), {"read_at": store.now()})
-        return {"messages": [_shown(row) for row in taken], "unread": _unread_in(db, box)}
+        return {"messages": [_as_mail(row) for row in taken], "unread": _unread_in(db, box)}
 
 
-def already_read(store: Store, caller: Caller) -> dict[str, Any]:
-    """The newest messages that were handed out, for a reader who lost the reply."""
+def already_read(store: Store, caller: Caller) -> models.Inbox:
+    """The newest messages that were delivered, for a reader who lost the reply."""
     with store.read() as db:
         box = member_of(db, caller).box
-        read = _one_reply(db, messages.select().where(messages.c.box == box, ~_UNREAD).order_by(messages.c.id.desc()))
-        return {"messages": [_shown(row) for row in reversed(read)], "unread": _unread_in(db, box)}
+        read = _rows_that_fit(
+            db, messages.select().where(messages.c.box == box, ~_UNREAD).order_by(messages.c.id.desc())
+        )
+        return {"messages": [_as_mail(row) for row in reversed(read)], "unread": _unread_in(db, box)}
 
 
 def unread_by_box(db: sa.Connection) -> dict[str, int]:
@@ -88,35 +85,36 @@ def empty_box(db: sa.Connection, box: str) -> None:
     db.execute(messages.delete().where(messages.c.box == box))
 
 
-def forget_read_mail(db: sa.Connection, before: float) -> None:
+def delete_read_mail(db: sa.Connection, before: float) -> None:
     db.execute(messages.delete().where(messages.c.read_at < before))
 
 
-def set_intent(store: Store, caller: Caller, intent: str) -> dict[str, str]:
+def set_intent(store: Store, caller: Caller, intent: str) -> models.IntentResult:
     check_text(intent, "intent", MAX_INTENT_BYTES)
     with store.write(agents.LOCK) as db:
         if (agent := member_of(db, caller).agent) is None:
-            raise BadRequestError("Only a spawned agent has an intent. Send a message instead.")
+            raise BadRequestError("Only a spawned agent has an intent.", hint="Send a message instead.")
         agent.intent = intent or None
         agents.update(db, agent)
         agents.add_events(db, agent, [agents.Event("intent", intent)], store.now())
     return {"name": agent.name, "current_intent": intent}
 
 
-def _box_of(db: sa.Connection, address: str) -> str:
+def _mailbox_of(db: sa.Connection, address: str) -> str:
     if address == CHESSMASTER:
         return CHESSMASTER
-    if agents.find(db, address) is None and (box := box_of_person(db, address.removeprefix(PERSON_PREFIX))):
+    if agents.find(db, address) is None and (box := mailbox_of_person(db, address.removeprefix(PERSON_PREFIX))):
         return box
-    agent = named(db, address)
+    agent = identity.require_agent(db, address)
     if not agent.has_workspace and agent.status not in agents.ACTIVE:
-        raise ConflictError(f"{address} has ended and its workspace is gone, so it would never read the message.")
+        cause = f"{address} has ended and its workspace is gone, so it would never read the message."
+        raise ConflictError(cause, code="no_workspace")
     return agent.key
 
 
-def _one_reply(db: sa.Connection, query: sa.Select[Any]) -> list[sa.Row[Any]]:
+def _rows_that_fit(db: sa.Connection, query: sa.Select[Any]) -> list[sa.Row[Any]]:
     rows, room = [], MAX_MESSAGE_BYTES + _ENVELOPE_BYTES
-    for row in db.execute(query.limit(_MOST_IN_A_REPLY)).all():
+    for row in db.execute(query.limit(_MAX_PER_REPLY)).all():
         room -= _json_size(row.text) + _ENVELOPE_BYTES
         if room < 0:
             break
@@ -132,5 +130,5 @@ def _json_size(text: str) -> int:
     return len(json.dumps(text, ensure_ascii=False).encode()) - len('""')
 
 
-def _shown(row: sa.Row[Any]) -> dict[str, str]:
+def _as_mail(row: sa.Row[Any]) -> models.Mail:
     return {"from": row.sender, "message": row.text, "sent_at": iso_time(row.sent_at)}

@@ -25,13 +25,13 @@ _NO_CONTRACT = "You were given no contract. Go by your name, {name}, and your ma
 
 
 def prompt_for(agent: Agent) -> str:
-    """The briefing and the contract, unless the agent has had them; then what has been said to it since."""
-    said = [message.rstrip("\n") + "\n" for message in agent.waiting[: agent.told]]
-    return "\n".join(said if is_briefed(agent) else [_briefing(agent), *said])
+    """The briefing and the contract, unless the agent already has them, followed by its waiting messages."""
+    messages = [message.rstrip("\n") + "\n" for message in agent.waiting[: agent.told]]
+    return "\n".join(messages if is_briefed(agent) else [_briefing(agent), *messages])
 
 
 def is_briefed(agent: Agent) -> bool:
-    return agent.resume_token is not None if ADAPTERS[agent.adapter].converses else agent.set_up
+    return agent.resume_token is not None if ADAPTERS[agent.adapter].is_agent_cli else agent.set_up
 
 
 def _briefing(agent: Agent) -> str:

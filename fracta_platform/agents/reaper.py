@@ -1,10 +1,10 @@
-"""The reaper stops turns that have run too long, and clears away workspaces that hold nothing unmerged."""
+"""The reaper stops turns that have run too long, and removes workspaces that hold nothing unmerged."""
 
 import logging
 
 from fracta_platform.agents import mail
-from fracta_platform.agents.actions import remove_workspace
-from fracta_platform.agents.executors.base import Phase
+from fracta_platform.agents.executors.base import TurnPhase
+from fracta_platform.agents.service import remove_workspace
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.turns import overdue_after, request_stop
 from fracta_platform.auth import tokens
@@ -14,7 +14,7 @@ from fracta_platform.store.agents import Agent, Status
 
 logger = logging.getLogger(__name__)
 
-ABANDONED_SECONDS = 10  # a spawn that is this old, and that nobody holds, died with its control plane
+ABANDONED_SECONDS = 10  # a spawn that is this old, and that nobody has locked, died with its control plane
 KEPT_SECONDS = 30 * 86400  # for mail that was read, and the records of agents whose workspaces are gone
 
 _COLUMNS = agents.agents.c
@@ -29,18 +29,18 @@ def reap(swarm: Swarm) -> None:
         idle = agents.select(db, _ENDED, _COLUMNS.has_workspace, too_old)
         abandoned = agents.select(db, ~_ENDED, ~_COLUMNS.has_workspace, _COLUMNS.created_at < now - ABANDONED_SECONDS)
     for agent in overdue:
-        if swarm.sees(agent):
+        if swarm.manages(agent):
             _stop(swarm, agent, f"It ran for longer than reaper.max_age ({max_age:g} s).")
         elif agent.changed_at < now - overdue_after(swarm):
-            _give_up(swarm, agent)
-    for agent in filter(swarm.sees, idle + abandoned):
+            _mark_orphaned(swarm, agent)
+    for agent in filter(swarm.manages, idle + abandoned):
         try:
-            with swarm.holding(agent.name, 0):
-                _clear_away(swarm, agent)
+            with swarm.lock(agent.name, 0):
+                _clean_up(swarm, agent)
         except (PlatformError, OSError) as error:
-            logger.warning("the workspace of %s is left for now: %s", agent.name, error)
+            logger.warning("the workspace of %s is kept for now: %s", agent.name, error)
     with swarm.store.write(agents.LOCK) as db:
-        mail.forget_read_mail(db, now - KEPT_SECONDS)
+        mail.delete_read_mail(db, now - KEPT_SECONDS)
         for agent in agents.select(db, _ENDED, ~_COLUMNS.has_workspace, _COLUMNS.changed_at < now - KEPT_SECONDS):
             mail.empty_box(db, agent.key)
             agents.delete(db, agent)
@@ -48,8 +48,8 @@ def reap(swarm: Swarm) -> None:
 
 def _stop(swarm: Swarm, seen: Agent, reason: str) -> None:
     """A turn that ended by itself keeps its own outcome, even if no control plane ran or the disk was full."""
-    state = swarm.backend.state(seen.turn_id)
-    if state.phase != Phase.RUNNING or state.finished:
+    state = swarm.executor.state(seen.turn_id)
+    if state.phase != TurnPhase.RUNNING or state.finished:
         return
     with swarm.store.write(agents.LOCK) as db:
         agent = agents.find(db, seen.name)
@@ -57,15 +57,15 @@ def _stop(swarm: Swarm, seen: Agent, reason: str) -> None:
             request_stop(swarm, db, agent, reason)
 
 
-def _give_up(swarm: Swarm, seen: Agent) -> None:
-    """Free the place of an agent whose control plane is gone. Its turn has ended itself by now."""
+def _mark_orphaned(swarm: Swarm, seen: Agent) -> None:
+    """Free the slot of an agent whose control plane is gone. Its turn has ended itself by now."""
     with swarm.store.write(agents.LOCK) as db:
         if agents.find(db, seen.name) == seen:
             tokens.revoke_agent_tokens(db, seen.name)
             agents.set_status(db, seen, Status.STOPPED, swarm.store.now(), "Its control plane is gone.")
 
 
-def _clear_away(swarm: Swarm, seen: Agent) -> None:
+def _clean_up(swarm: Swarm, seen: Agent) -> None:
     with swarm.store.read() as db:
         if agents.find(db, seen.name) != seen:
             return

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from fracta_platform.agents.adapters import ADAPTERS
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.config.secrets import reveal_all
-from fracta_platform.errors import BadRequestError
+from fracta_platform.errors import BadRequestError, operator_hint
 from fracta_strategies.host import clip, listing
 
 _MODEL = re.compile(r"\w[!-~]{0,299}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Runtime:
+class ResolvedRuntime:
     name: str
     adapter: str
     program: list[str]
@@ -22,29 +22,32 @@ class Runtime:
     tiers: dict[str, str]
 
     def model(self, model: str | None, tier: str | None) -> str | None:
-        """A model that is named outright beats a tier."""
+        """An explicit model takes precedence over a tier."""
         if tier is not None and tier not in self.tiers:
             raise BadRequestError(
-                f"The runtime {self.name} has no tier {clip(tier, 80)!r}. Its model_tiers are: {listing(self.tiers)}."
+                f"The runtime {self.name} has no tier {clip(tier, 80)!r}. Its model_tiers are: {listing(self.tiers)}.",
+                code="unknown_tier",
             )
         if model is not None and not _MODEL.fullmatch(model):
             raise BadRequestError(f"{clip(model, 80)!r} is not the name of a model.")
         return model or (self.tiers[tier] if tier else self.default_model)
 
 
-def ready_runtime(swarm: Swarm, name: str | None) -> Runtime:
-    """The named runtime, or the default one. Raises unless its program is there to be run."""
+def resolve_runtime(swarm: Swarm, name: str | None) -> ResolvedRuntime:
+    """The named runtime, or the default one. Raises if its program is not installed."""
     config = swarm.project.config.agents
     name = name or config.default_runtime
     if (given := config.agent_runtimes.get(name)) is None:
         known = listing(config.agent_runtimes)
-        raise BadRequestError(f"There is no runtime {clip(name, 80)!r}. agents.agent_runtimes has: {known}.")
+        message = f"There is no runtime {clip(name, 80)!r}. agents.agent_runtimes has: {known}."
+        raise BadRequestError(message, code="unknown_runtime")
     adapter = ADAPTERS[given.adapter]
     program = given.command or [adapter.program or ""]
     variables = reveal_all(given.env, swarm.project.root)
-    if not swarm.backend.has_program(program[0], variables):
+    if not swarm.executor.has_program(program[0], variables):
         raise BadRequestError(
-            f"The runtime {name} needs {program[0]!r}, which is not installed or not on the control plane's PATH. "
-            + adapter.install_hint
+            f"The runtime {name} needs {program[0]!r}, which is not installed or not on the control plane's PATH.",
+            code="runtime_not_installed",
+            hint=operator_hint(adapter.install_hint),
         )
-    return Runtime(name, given.adapter, list(program), variables, given.model, dict(given.model_tiers))
+    return ResolvedRuntime(name, given.adapter, list(program), variables, given.model, dict(given.model_tiers))

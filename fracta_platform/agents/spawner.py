@@ -1,16 +1,16 @@
-"""Making an agent. It is on record before its workspace exists, so nothing is ever made that no record knows of."""
+"""Spawning an agent. Its record is stored before its workspace is made, so no workspace is ever untracked."""
 
 import re
 import secrets
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import Field
 
-from fracta_platform.agents.identity import CHESSMASTER, box_of_person, check_text, member_of
+from fracta_platform.agents import models
+from fracta_platform.agents.identity import CHESSMASTER, check_text, mailbox_of_person, member_of
 from fracta_platform.agents.mail import empty_box
 from fracta_platform.agents.prompt import prompt_for
-from fracta_platform.agents.runtimes import ready_runtime
+from fracta_platform.agents.runtimes import resolve_runtime
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.turns import invocation_of
 from fracta_platform.agents.views import summary
@@ -29,7 +29,7 @@ MAX_PROMPT_BYTES = 256 * 1024
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 
-class Spawn(Arguments):
+class SpawnArguments(Arguments):
     task: str = Field(description="The new agent's name: letters, digits, _ and -.")
     contract: str = Field("", description="What it is to do, in full: it sees nothing of your conversation.")
     runtime: str | None = None
@@ -39,16 +39,16 @@ class Spawn(Arguments):
     mode: str | None = Field(None, description="Ignored.")
 
 
-def spawn(swarm: Swarm, caller: Caller, wanted: Spawn) -> dict[str, Any]:
-    agent, workspace, base = _drafted(swarm, caller, wanted)
-    with swarm.holding(agent.name):
+def spawn(swarm: Swarm, caller: Caller, request: SpawnArguments) -> models.AgentSummary:
+    agent, workspace, base = _prepare(swarm, caller, request)
+    with swarm.lock(agent.name):
         with swarm.store.read() as db:
-            _check_room(db, agent.name)
+            _check_name_and_queue(db, agent.name)
         workspace.check(base)
         with swarm.store.write(agents.LOCK) as db:
-            if forerunner := _check_room(db, agent.name):
-                empty_box(db, forerunner.key)
-                agents.delete(db, forerunner)
+            if previous := _check_name_and_queue(db, agent.name):
+                empty_box(db, previous.key)
+                agents.delete(db, previous)
             agents.insert(db, agent)
         try:
             workspace.create(base)
@@ -65,19 +65,28 @@ def spawn(swarm: Swarm, caller: Caller, wanted: Spawn) -> dict[str, Any]:
     return summary(agent, {})
 
 
-def preview(swarm: Swarm, caller: Caller, wanted: Spawn) -> dict[str, Any]:
+def preview(swarm: Swarm, caller: Caller, request: SpawnArguments) -> models.SpawnPreview:
     """What `spawn` would do, after the same checks."""
-    agent, workspace, base = _drafted(swarm, caller, wanted)
+    agent, workspace, base = _prepare(swarm, caller, request)
     with swarm.store.read() as db:
-        _check_room(db, agent.name)
+        _check_name_and_queue(db, agent.name)
     workspace.check(base)
-    invocation = invocation_of(swarm, agent, ready_runtime(swarm, agent.runtime), [])
-    shown = {key: getattr(agent, key) for key in ("name", "runtime", "model", "role", "branch", "workspace")}
-    return {"dry_run": True, **shown, "command": invocation.command, "prompt": prompt_for(agent)}
+    invocation = invocation_of(swarm, agent, resolve_runtime(swarm, agent.runtime), [])
+    return {
+        "dry_run": True,
+        "name": agent.name,
+        "runtime": agent.runtime,
+        "model": agent.model,
+        "role": agent.role,
+        "branch": agent.branch,
+        "workspace": agent.workspace,
+        "command": invocation.command,
+        "prompt": prompt_for(agent),
+    }
 
 
 def admit(swarm: Swarm, db: sa.Connection) -> None:
-    """Give the free places to those who have waited longest. The scheduler then starts them."""
+    """Give the free slots to the agents that have waited longest. The scheduler then starts them."""
     free = swarm.project.config.reaper.max_concurrent - agents.count(db, Status.RUNNING)
     if free <= 0:
         return
@@ -88,22 +97,25 @@ def admit(swarm: Swarm, db: sa.Connection) -> None:
         agents.set_status(db, agent, Status.RUNNING, swarm.store.now())
 
 
-def _drafted(swarm: Swarm, caller: Caller, wanted: Spawn) -> tuple[Agent, Workspace, str | None]:
-    name, config = wanted.task, swarm.project.config
+def _prepare(swarm: Swarm, caller: Caller, request: SpawnArguments) -> tuple[Agent, Workspace, str | None]:
+    name, config = request.task, swarm.project.config
     if not _NAME.fullmatch(name):
         raise BadRequestError(
             f"The name {clip(name, 80)!r} is not 1 to 64 letters, digits, _ and -, starting with a letter or a digit."
         )
-    check_text(wanted.contract, "contract", MAX_PROMPT_BYTES)
-    check_text(wanted.base or "", "base")
+    check_text(request.contract, "contract", MAX_PROMPT_BYTES)
+    check_text(request.base or "", "base")
     with swarm.store.read() as db:
         parent = member_of(db, caller)
-        if name.lower() == CHESSMASTER or (caller.role != Role.OPERATOR and box_of_person(db, name)):
-            raise ConflictError(f"The name {name} belongs to a person's mailbox. Choose another.")
+        if name.lower() == CHESSMASTER or (caller.role != Role.OPERATOR and mailbox_of_person(db, name)):
+            raise ConflictError(
+                f"The name {name} belongs to a person's mailbox.", code="name_taken", hint="Choose another."
+            )
     if len(parent.lineage) > MAX_DEPTH:
-        raise ForbiddenError(f"Agents may be spawned to a depth of {MAX_DEPTH}, and {caller.name} is at that depth.")
-    swarm.backend.check()
-    runtime, workspace = ready_runtime(swarm, wanted.runtime), swarm.backend.new_workspace(name)
+        message = f"Agents may be spawned to a depth of {MAX_DEPTH}, and {caller.name} is at that depth."
+        raise ForbiddenError(message, code="spawn_too_deep")
+    swarm.executor.check()
+    runtime, workspace = resolve_runtime(swarm, request.runtime), swarm.executor.new_workspace(name)
     agent = Agent(
         id=secrets.token_hex(6),
         name=name,
@@ -112,24 +124,24 @@ def _drafted(swarm: Swarm, caller: Caller, wanted: Spawn) -> tuple[Agent, Worksp
         role=Role(config.agents.role).capped_at(caller.role),
         runtime=runtime.name,
         adapter=runtime.adapter,
-        model=runtime.model(wanted.model, wanted.tier),
-        contract=wanted.contract,
+        model=runtime.model(request.model, request.tier),
+        contract=request.contract,
         site=swarm.site,
         workspace=str(workspace.path),
         branch=workspace.branch,
         created_at=swarm.store.now(),
         changed_at=swarm.store.now(),
     )
-    return agent, workspace, wanted.base or (config.project.default_base_branch if workspace.branch else None)
+    return agent, workspace, request.base or (config.project.default_base_branch if workspace.branch else None)
 
 
-def _check_room(db: sa.Connection, name: str) -> Agent | None:
+def _check_name_and_queue(db: sa.Connection, name: str) -> Agent | None:
     """Returns an earlier agent of this name, of which only the record is left."""
-    forerunner = agents.find(db, name)
-    if forerunner and (forerunner.has_workspace or forerunner.status in agents.ACTIVE):
-        raise ConflictError(
-            f"An agent named {name} already exists, and is {forerunner.status}. Choose another name, or kill it first."
-        )
+    previous = agents.find(db, name)
+    if previous and (previous.has_workspace or previous.status in agents.ACTIVE):
+        message = f"An agent named {name} already exists, and is {previous.status}."
+        raise ConflictError(message, code="name_taken", hint="Choose another name, or kill it first.")
     if agents.count(db, Status.QUEUED) >= MAX_QUEUED:
-        raise ConflictError(f"{MAX_QUEUED:,} agents are queued already. Wait for some, or kill them.")
-    return forerunner
+        message = f"{MAX_QUEUED:,} agents are queued already."
+        raise ConflictError(message, code="queue_full", hint="Wait for some, or kill them.")
+    return previous

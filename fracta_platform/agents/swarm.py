@@ -1,4 +1,4 @@
-"""What the control plane works on agents with."""
+"""`Swarm`: the store, executor and per-agent locks that a control plane manages agents with."""
 
 import secrets
 import threading
@@ -17,21 +17,21 @@ from fracta_platform.store.database import Store
 from fracta_platform.util.disks import explain_full_disk
 from fracta_platform.util.files import file_lock, read_if_exists, write_private
 
-_HOLD_SECONDS = 600  # the holder may be saving a large workspace
+_LOCK_SECONDS = 600  # the holder may be saving a large workspace
 
 
 @dataclass(frozen=True)
 class Swarm:
     project: Project
     store: Store
-    backend: Executor
+    executor: Executor
     changed: threading.Event = field(default_factory=threading.Event)
     """Wakes this process's scheduler. Other control planes notice at their next round."""
 
     @contextmanager
-    def holding(self, name: str, seconds: float = _HOLD_SECONDS) -> Iterator[None]:
-        """Be alone with an agent's processes and workspace, among the control planes that share its disk."""
-        folder = self.backend.state_dir / "locks"
+    def lock(self, name: str, seconds: float = _LOCK_SECONDS) -> Iterator[None]:
+        """Lock the agent, so that no other request or control plane on this disk changes its processes or workspace."""
+        folder = self.executor.state_dir / "locks"
         with explain_full_disk(folder):
             folder.mkdir(parents=True, exist_ok=True)
             with file_lock(folder / name, seconds):
@@ -39,19 +39,19 @@ class Swarm:
 
     @cached_property
     def site(self) -> str:
-        """Names the disk on which this control plane keeps workspaces."""
-        file = self.backend.state_dir / "site"
-        with self.holding(".site"):
+        """Identifies the disk on which this control plane keeps workspaces."""
+        file = self.executor.state_dir / "site"
+        with self.lock(".site"):
             if not file.exists():
                 write_private(file, secrets.token_hex(6) + "\n")
             return read_if_exists(file) or ""
 
-    def sees(self, agent: Agent) -> bool:
-        """Control planes with disks of their own share the cap and the mail, but each runs only its own agents."""
+    def manages(self, agent: Agent) -> bool:
+        """Control planes on separate disks share the agent limit and the mail, but each runs only its own agents."""
         return (self.store.embedded or agent.site == self.site) and not self._belongs_to_original(agent)
 
     def _belongs_to_original(self, agent: Agent) -> bool:
-        """A copy of a project shares a store that lies outside it, but the agents in that store stay the original's."""
+        """A copied project may share an external store with the original, whose agents it must not touch."""
         project, recorded = self.project, Path(agent.workspace)
         if project.config.runtime.backend != "local" or recorded.parent.name != WORKSPACES:
             return False
@@ -61,10 +61,14 @@ class Swarm:
 
     def workspace(self, agent: Agent) -> Workspace:
         if agent.site == self.site and self._belongs_to_original(agent):
-            raise ConflictError(f"{agent.name} belongs to another project on this store: see {agent.workspace}.")
-        if not self.sees(agent):
+            raise ConflictError(
+                f"{agent.name} belongs to another project on this store: see {agent.workspace}.", code="agent_elsewhere"
+            )
+        if not self.manages(agent):
             raise ConflictError(
                 f"{agent.name} is {agent.status}, and its workspace is on the disk of another control plane: the one "
-                f"whose .fracta/site reads {agent.site}. Ask that one."
+                f"whose .fracta/site reads {agent.site}.",
+                code="agent_elsewhere",
+                hint="Ask that one.",
             )
-        return self.backend.workspace(agent.name, agent.branch)
+        return self.executor.workspace(agent.name, agent.branch)

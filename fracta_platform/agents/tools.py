@@ -1,13 +1,16 @@
 """The `fracta_*` tools. Those that need only the store are served wherever they are called."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import Field
 
-from fracta_platform.agents import mail, views
-from fracta_platform.agents.spawner import Spawn
+from fracta_platform.agents import mail, service, spawner, views
+from fracta_platform.agents.spawner import SpawnArguments
+from fracta_platform.agents.swarm import Swarm
 from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.config.project import Project
+from fracta_platform.server.api_client import Client, segment
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.store.database import Store
 
@@ -18,38 +21,61 @@ _LIST_BYTES = 2 * MAX_REPLY_BYTES  # some 250 agents
 _LOG_BYTES = MAX_REPLY_BYTES - 1000
 
 
-class Named(Arguments):
+class NameArguments(Arguments):
     name: str = Field(min_length=1)
 
 
-class Logs(Arguments):
+class LogsArguments(Arguments):
     task: str = Field(description="The agent's name.")
     lines: int = Field(100, description="How many of the last lines.")
 
 
-class Say(Named):
+class SayArguments(NameArguments):
     message: str
 
 
-class Kill(Named):
+class KillArguments(NameArguments):
     keep_files: bool = False
 
 
-class Send(Arguments):
+class SendArguments(Arguments):
     to: str = Field(description="An agent's name, or chessmaster for the people in charge.")
     message: str
     sender: str | None = Field(None, alias="from", description="Ignored.")
 
 
-class Own(Arguments):
+class InboxArguments(Arguments):
     name: str | None = Field(None, description="Ignored.")
 
 
-class Intent(Own):
+class IntentArguments(InboxArguments):
     intent: str
 
 
-def store_tools(store: Store) -> list[Tool]:
+def control_plane_tools(swarm: Swarm) -> list[Tool]:
+    return _store_tools(swarm.store) + _lifecycle_tools(
+        spawn=lambda caller, given: spawner.spawn(swarm, caller, given),
+        say=lambda caller, given: service.say(swarm, caller, given.name, given.message),
+        merge=lambda caller, given: service.merge(swarm, caller, given.name),
+        kill=lambda caller, given: service.kill(swarm, caller, given.name, given.keep_files),
+    )
+
+
+def gateway_tools(store: Store, project: Project) -> list[Tool]:
+    """The same tools. Those that need a control plane are forwarded to it with the caller's own token."""
+
+    def api(caller: Caller) -> Client:
+        return Client(project.control_plane_url, caller.token)
+
+    return _store_tools(store) + _lifecycle_tools(
+        spawn=lambda caller, given: api(caller).post("/agents", given.model_dump()),
+        say=lambda caller, given: api(caller).post(f"/agents/{segment(given.name)}/say", {"message": given.message}),
+        merge=lambda caller, given: api(caller).post(f"/agents/{segment(given.name)}/merge"),
+        kill=lambda caller, given: api(caller).delete(f"/agents/{segment(given.name)}", keep_files=given.keep_files),
+    )
+
+
+def _store_tools(store: Store) -> list[Tool]:
     return [
         Tool(
             "fracta_list",
@@ -62,53 +88,65 @@ def store_tools(store: Store) -> list[Tool]:
         Tool(
             "fracta_peek",
             "An agent's status and recent output. It is not disturbed.",
-            Named,
+            NameArguments,
             lambda _, given: views.peek(store, given.name),
             read_only=True,
         ),
         Tool(
             "fracta_logs",
             "The end of the raw log of yourself or of an agent that you spawned.",
-            Logs,
+            LogsArguments,
             lambda caller, given: views.tail(views.log(store, caller, given.task, given.lines), _LOG_BYTES),
             read_only=True,
         ),
         Tool(
             "fracta_send",
             "Leave a message in another's inbox. It does not interrupt or wake them.",
-            Send,
+            SendArguments,
             lambda caller, given: mail.send(store, caller, given.to, given.message),
         ),
         Tool(
             "fracta_inbox",
             "Take your unread messages, oldest first. Each is shown once. If `unread` is above 0, call again.",
-            Own,
+            InboxArguments,
             lambda caller, _: mail.take_inbox(store, caller),
         ),
         Tool(
             "fracta_set_intent",
             "For a spawned agent: tell the others, in a line, what you are working on.",
-            Intent,
+            IntentArguments,
             lambda caller, given: mail.set_intent(store, caller, given.intent),
         ),
     ]
 
 
-def lifecycle_tools(
-    spawn: Callable[[Caller, Spawn], Any],
-    say: Callable[[Caller, Say], Any],
-    merge: Callable[[Caller, Named], Any],
-    kill: Callable[[Caller, Kill], Any],
+def _lifecycle_tools(
+    spawn: Callable[[Caller, SpawnArguments], Any],
+    say: Callable[[Caller, SayArguments], Any],
+    merge: Callable[[Caller, NameArguments], Any],
+    kill: Callable[[Caller, KillArguments], Any],
 ) -> list[Tool]:
-    """The tools that only a control plane can carry out."""
+    """The tools that need a control plane."""
     return [
-        Tool("fracta_spawn", "Start an agent in a workspace of its own. It may be queued at first.", Spawn, spawn),
-        Tool("fracta_say", "Resume an agent that you spawned with a message, once its turn has ended.", Say, say),
-        Tool("fracta_merge", "Merge the commits of an agent that you spawned.", Named, merge, Role.AUTHOR),
-        Tool("fracta_kill", "Stop an agent that you spawned, save its work and remove its workspace.", Kill, kill),
+        Tool(
+            "fracta_spawn",
+            "Start an agent in a workspace of its own. It may be queued at first.",
+            SpawnArguments,
+            spawn,
+        ),
+        Tool(
+            "fracta_say", "Resume an agent that you spawned with a message, once its turn has ended.", SayArguments, say
+        ),
+        Tool("fracta_merge", "Merge the commits of an agent that you spawned.", NameArguments, merge, Role.AUTHOR),
+        Tool(
+            "fracta_kill",
+            "Stop an agent that you spawned, save its work and remove its workspace.",
+            KillArguments,
+            kill,
+        ),
     ]
 
 
-def _brief(agent: dict[str, Any]) -> dict[str, Any]:
+def _brief(agent: Mapping[str, Any]) -> dict[str, Any]:
     known = [key for key in _LISTED_IF_KNOWN if agent[key] is not None]
     return {key: agent[key] for key in (*_LISTED, *known)}

@@ -1,22 +1,22 @@
-"""Carrying a running agent's turn forward: start it, copy its output into the store, and close it.
+"""The life cycle of a running agent's turn: start it, copy its output into the store, and close it.
 
-Each step is decided from the store and the backend alone, so after a crash any control plane takes the next one.
+Each step is decided from the store and the executor alone, so after a crash any control plane takes the next one.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from fracta_platform.agents.adapters import ADAPTERS
-from fracta_platform.agents.adapters.base import Invocation, Setting
-from fracta_platform.agents.executors.base import Phase, TurnState
+from fracta_platform.agents.adapters.base import Invocation, TurnContext
+from fracta_platform.agents.executors.base import TurnPhase, TurnState
 from fracta_platform.agents.executors.turn import BEGUN, FAILED, TOKEN_VARIABLE, URL_VARIABLE, Turn
 from fracta_platform.agents.prompt import is_briefed, prompt_for
-from fracta_platform.agents.runtimes import Runtime, ready_runtime
+from fracta_platform.agents.runtimes import ResolvedRuntime, resolve_runtime
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.views import tail
 from fracta_platform.auth import tokens
@@ -39,20 +39,18 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BEGUN_LINE = re.compile(f"^{re.escape(BEGUN)}\n", re.MULTILINE)
 
 
-class _OvertakenError(Exception):
-    """Another control plane has taken this step."""
+class _StaleTurnError(Exception):
+    """Another control plane has already taken this step."""
 
 
 def advance(swarm: Swarm, agent: Agent) -> None:
-    """Take whatever step is due. The caller holds the agent, and has read it since."""
-    try:
+    """Take the next step that is due. The caller must lock the agent, and then read it."""
+    with suppress(_StaleTurnError):
         _advance(swarm, agent)
-    except _OvertakenError:
-        return
 
 
 def request_stop(swarm: Swarm, db: sa.Connection, agent: Agent, reason: str) -> None:
-    """Its token ends now. A running agent keeps its place until its processes are gone."""
+    """Revoke its token now. A running agent keeps its slot until its processes are gone."""
     tokens.revoke_agent_tokens(db, agent.name)
     if agent.status == Status.RUNNING:
         agent.stopping = agent.stopping or reason
@@ -67,55 +65,55 @@ def overdue_after(swarm: Swarm) -> float:
     return reaper.max_age + reaper.interval + _STOPPING_SECONDS
 
 
-def invocation_of(swarm: Swarm, agent: Agent, runtime: Runtime, writable: Sequence[Path]) -> Invocation:
-    environment = {**swarm.backend.environment, **runtime.variables}
+def invocation_of(swarm: Swarm, agent: Agent, runtime: ResolvedRuntime, writable: Sequence[Path]) -> Invocation:
+    environment = {**swarm.executor.environment, **runtime.variables}
     allowed = swarm.project.config.project.allowed_tools
-    setting = Setting(agent, runtime.program, _gateway_url(swarm, agent), allowed, writable, environment)
-    return ADAPTERS[agent.adapter].invoke(setting)
+    context = TurnContext(agent, runtime.program, _gateway_url(swarm, agent), allowed, writable, environment)
+    return ADAPTERS[agent.adapter].invoke(context)
 
 
 def _advance(swarm: Swarm, agent: Agent) -> None:
-    state = swarm.backend.state(agent.turn_id)
+    state = swarm.executor.state(agent.turn_id)
     if not (agent.launched or agent.stopping):  # even if it seems to run: a start may have been cut short
         try:
-            with explain_full_disk(swarm.backend.state_dir):
+            with explain_full_disk(swarm.executor.state_dir):
                 return _launch(swarm, agent)
         except UnavailableError:
             raise
         except (FractaError, OSError) as error:
-            state = TurnState(Phase.ENDED, fault=str(error))
+            state = TurnState(TurnPhase.ENDED, error=str(error))
     agent = _copy_output(swarm, agent, to_the_end=False)
-    if state.phase == Phase.RUNNING and agent.output_read > MAX_OUTPUT_BYTES:
-        state = TurnState(Phase.ENDED, fault=f"It printed more than {MAX_OUTPUT_BYTES // 2**20} MiB in one turn.")
-    if state.phase != Phase.RUNNING or agent.stopping:
-        swarm.backend.stop(agent.turn_id)
-        _close(swarm, _copy_output(swarm, agent, to_the_end=True), state)
+    if state.phase == TurnPhase.RUNNING and agent.output_read > MAX_OUTPUT_BYTES:
+        state = TurnState(TurnPhase.ENDED, error=f"It printed more than {MAX_OUTPUT_BYTES // 2**20} MiB in one turn.")
+    if state.phase != TurnPhase.RUNNING or agent.stopping:
+        swarm.executor.stop(agent.turn_id)
+        _finalize(swarm, _copy_output(swarm, agent, to_the_end=True), state)
     return None
 
 
 def _launch(swarm: Swarm, agent: Agent) -> None:
     turn = _turn_of(swarm, agent)
-    swarm.backend.start(turn)
+    swarm.executor.start(turn)
     try:
-        with _changing(swarm, agent) as (db, current):
+        with _transaction(swarm, agent) as (db, current):
             current.launched = True
             agents.update(db, current)
-    except _OvertakenError:
+    except _StaleTurnError:
         with swarm.store.read() as db:
             current = agents.find(db, agent.name) or agent
         if (current.status, current.turn_id) != (Status.RUNNING, turn.id):
-            swarm.backend.stop(turn.id)
-            swarm.backend.forget(turn.id)
+            swarm.executor.stop(turn.id)
+            swarm.executor.forget(turn.id)
 
 
 def _turn_of(swarm: Swarm, agent: Agent) -> Turn:
-    config, runtime = swarm.project.config, ready_runtime(swarm, agent.runtime)
+    config, runtime = swarm.project.config, resolve_runtime(swarm, agent.runtime)
     workspace = swarm.workspace(agent)
     git, agent = workspace.access(), replace(agent, workspace=str(workspace.path))
     invocation = invocation_of(swarm, agent, runtime, git.writable)
-    with _changing(swarm, agent) as (db, current):
+    with _transaction(swarm, agent) as (db, current):
         if current.launched or current.stopping:
-            raise _OvertakenError
+            raise _StaleTurnError
         token = tokens.mint_agent_token(db, agent.name, Role(agent.role), Role(agent.role))
     identity = {
         "FRACTA_AGENT": agent.name,
@@ -132,7 +130,7 @@ def _turn_of(swarm: Swarm, agent: Agent) -> Turn:
         variables=git.variables | runtime.variables | invocation.variables | identity,
         seconds=overdue_after(swarm),
         setup=None if agent.set_up else config.project.setup,
-        needs_gateway=ADAPTERS[agent.adapter].converses,
+        needs_gateway=ADAPTERS[agent.adapter].is_agent_cli,
         settings=invocation.settings,
     )
 
@@ -142,12 +140,12 @@ def _gateway_url(swarm: Swarm, agent: Agent) -> str:
 
 
 def _copy_output(swarm: Swarm, agent: Agent, *, to_the_end: bool) -> Agent:
-    """Whole lines are copied, with the position after them, in one transaction: so each is taken exactly once."""
-    while chunk := swarm.backend.output(agent.turn_id, agent.output_read, MAX_LINE_BYTES):
-        whole_lines = chunk[: chunk.rfind(b"\n") + 1]
-        if not (chunk := whole_lines or (chunk if to_the_end or len(chunk) == MAX_LINE_BYTES else b"")):
+    """Copy complete lines and the new offset in one transaction, so that each line is stored exactly once."""
+    while chunk := swarm.executor.output(agent.turn_id, agent.output_read, MAX_LINE_BYTES):
+        complete_lines = chunk[: chunk.rfind(b"\n") + 1]
+        if not (chunk := complete_lines or (chunk if to_the_end or len(chunk) == MAX_LINE_BYTES else b"")):
             break
-        with _changing(swarm, agent) as (db, agent):
+        with _transaction(swarm, agent) as (db, agent):
             agent.output_read += len(chunk)
             _record(db, agent, _storable(chunk.decode(errors="replace")), swarm.store.now())
         if not to_the_end or agent.output_read > MAX_OUTPUT_BYTES:
@@ -166,7 +164,7 @@ def _record(db: sa.Connection, agent: Agent, text: str, now: float) -> None:
 
 
 def _split_at_begin(agent: Agent, text: str) -> tuple[str, str]:
-    """What was printed before the agent's program began, and what since. Takes note of the marked lines."""
+    """Split the output at the start of the agent's program, and apply the marker lines to `agent`."""
     before, *after = _BEGUN_LINE.split(text, maxsplit=1)
     if after:
         agent.begun = agent.set_up = True
@@ -181,31 +179,31 @@ def _storable(text: str) -> str:
     return _TOKEN.sub("[token]", _UNSTORABLE.sub("\ufffd", text))
 
 
-def _close(swarm: Swarm, agent: Agent, state: TurnState) -> None:
-    with _changing(swarm, agent) as (db, agent):
+def _finalize(swarm: Swarm, agent: Agent, state: TurnState) -> None:
+    with _transaction(swarm, agent) as (db, agent):
         tokens.revoke_agent_tokens(db, agent.name)
-        more_was_said = len(agent.waiting) > agent.told
+        has_new_messages = len(agent.waiting) > agent.told
         if agent.begun and is_briefed(agent):
             del agent.waiting[: agent.told]
         if agent.stopping:
             agents.set_status(db, agent, Status.STOPPED, swarm.store.now(), agent.stopping)
         else:
-            fault = _fault(db, agent, state)
-            agents.set_status(db, agent, Status.FAILED if fault else Status.COMPLETED, swarm.store.now(), fault)
-            if more_was_said:
+            error = _failure_reason(db, agent, state)
+            agents.set_status(db, agent, Status.FAILED if error else Status.COMPLETED, swarm.store.now(), error)
+            if has_new_messages:
                 agents.set_status(db, agent, Status.QUEUED, swarm.store.now())
-    swarm.backend.forget(agent.turn_id)
+    swarm.executor.forget(agent.turn_id)
     swarm.changed.set()
 
 
-def _fault(db: sa.Connection, agent: Agent, state: TurnState) -> str | None:
+def _failure_reason(db: sa.Connection, agent: Agent, state: TurnState) -> str | None:
     """Why the turn failed, if it did. From an agent CLI, exit code 0 is not enough."""
-    if fault := agent.reason or state.fault:
-        return clip(_storable(fault), MAX_REASON_CHARACTERS)
-    if state.phase == Phase.ABSENT:
+    if error := agent.reason or state.error:
+        return clip(_storable(error), MAX_REASON_CHARACTERS)
+    if state.phase == TurnPhase.ABSENT:
         return "Its process is gone, and left no trace."
     if state.exit_code == 0:
-        finished = agent.succeeded or not ADAPTERS[agent.adapter].converses
+        finished = agent.succeeded or not ADAPTERS[agent.adapter].is_agent_cli
         return None if finished else f"{agent.adapter} exited before it had finished its turn. See its log."
     printed = [row.text for row in agents.last_events(db, agent, 1) if row.kind in ("text", "error")]
     last_line = "".join(printed).strip().rpartition("\n")[2]
@@ -213,11 +211,11 @@ def _fault(db: sa.Connection, agent: Agent, state: TurnState) -> str | None:
 
 
 @contextmanager
-def _changing(swarm: Swarm, seen: Agent) -> Iterator[tuple[sa.Connection, Agent]]:
-    """A transaction, and the agent as it is now, provided that its turn has not moved on from what was seen."""
+def _transaction(swarm: Swarm, seen: Agent) -> Iterator[tuple[sa.Connection, Agent]]:
+    """A transaction, and the agent as it is now, provided that its turn has not advanced since `seen`."""
     with swarm.store.write(agents.LOCK) as db:
         agent = agents.find(db, seen.name)
         expected = (Status.RUNNING, seen.turn_id, seen.output_read)
         if agent is None or (agent.status, agent.turn_id, agent.output_read) != expected:
-            raise _OvertakenError
+            raise _StaleTurnError
         yield db, agent

@@ -1,11 +1,9 @@
-"""Looking at agents, which never disturbs them. A raw log holds the replies of tools, so it is not for everyone."""
+"""Read-only views of agents. A raw log holds tool replies, so only the agent, its ancestors and operators see it."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import sqlalchemy as sa
-
-from fracta_platform.agents.identity import named, own_or_descendant
+from fracta_platform.agents import models
+from fracta_platform.agents.identity import require_agent, require_self_or_descendant
 from fracta_platform.agents.mail import unread_by_box
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError
@@ -16,22 +14,22 @@ from fracta_platform.util.times import iso_time
 
 PEEK_EVENTS = 40
 PEEK_BYTES = 8000
-EVENTS_AT_ONCE = 500
+MAX_EVENTS = 500
 
 
-def list_agents(store: Store) -> list[dict[str, Any]]:
+def list_agents(store: Store) -> list[models.AgentSummary]:
     with store.read() as db:
         unread = unread_by_box(db)
         return [summary(agent, unread) for agent in agents.select(db)]
 
 
-def describe(store: Store, name: str) -> dict[str, Any]:
+def describe(store: Store, name: str) -> models.AgentDetails:
     with store.read() as db:
-        agent = named(db, name)
-        return summary(agent, unread_by_box(db)) | {"contract": agent.contract, "resume_token": agent.resume_token}
+        agent = require_agent(db, name)
+        return {**summary(agent, unread_by_box(db)), "contract": agent.contract, "resume_token": agent.resume_token}
 
 
-def summary(agent: Agent, unread: Mapping[str, int]) -> dict[str, Any]:
+def summary(agent: Agent, unread: Mapping[str, int]) -> models.AgentSummary:
     return {
         "name": agent.name,
         "status": agent.status,
@@ -53,9 +51,9 @@ def summary(agent: Agent, unread: Mapping[str, int]) -> dict[str, Any]:
     }
 
 
-def peek(store: Store, name: str) -> dict[str, Any]:
+def peek(store: Store, name: str) -> models.AgentOutput:
     with store.read() as db:
-        agent = named(db, name)
+        agent = require_agent(db, name)
         recent = agents.last_events(db, agent, PEEK_EVENTS)
     lines = [row.text if row.kind == "text" else f"[{row.kind}] {row.text}" for row in recent if row.kind != "status"]
     return {
@@ -71,17 +69,20 @@ def log(store: Store, caller: Caller, name: str, lines: int | None) -> str:
     if lines is not None and lines < 1:
         raise BadRequestError(f"lines must be 1 or more, not {lines}.")
     with store.read() as db:
-        text = agents.read_log(db, own_or_descendant(db, caller, name, "read the raw log of"))
+        text = agents.read_log(db, require_self_or_descendant(db, caller, name, "read the raw log of"))
     if lines is None or lines >= len(text):
         return text
     return "\n".join(text.removesuffix("\n").rsplit("\n", lines)[-lines:]) + "\n"
 
 
-def events(store: Store, name: str, after: int) -> tuple[list[dict[str, Any]], Status]:
-    """The next events, and a status from just before them: if it is final and they are none, nothing is missed."""
+def events(store: Store, name: str, after: int) -> tuple[list[models.AgentEvent], Status]:
+    """The next events, and the status read just before them. A final status with no events means the end."""
     with store.read() as db:
-        agent = named(db, name)
-        return [_shown(row) for row in agents.events_after(db, agent, after, EVENTS_AT_ONCE)], Status(agent.status)
+        agent = require_agent(db, name)
+        rows = agents.events_after(db, agent, after, MAX_EVENTS)
+    return [{"id": row.id, "time": iso_time(row.at), "kind": row.kind, "text": row.text} for row in rows], Status(
+        agent.status
+    )
 
 
 def tail(text: str, max_bytes: int) -> str:
@@ -90,7 +91,3 @@ def tail(text: str, max_bytes: int) -> str:
     if len(encoded) <= max_bytes:
         return text
     return f"[{len(encoded) - max_bytes:,} earlier bytes are left out]\n{encoded[-max_bytes:].decode(errors='ignore')}"
-
-
-def _shown(row: sa.Row[Any]) -> dict[str, Any]:
-    return {"id": row.id, "time": iso_time(row.at), "kind": row.kind, "text": row.text}

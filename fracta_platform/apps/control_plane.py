@@ -1,69 +1,73 @@
-"""The control plane's process: its routes and its background work, behind the guard.
+"""The control plane's process: its routes and its background work, behind `AuthMiddleware`.
 
 It keeps nothing in memory that matters, so any number of them may share a store and any may be killed.
 """
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from importlib.metadata import version
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
+from starlette.routing import Route
 
-from fracta_platform.agents import routes as agent_routes
-from fracta_platform.agents.service import keep_agents
+from fracta_platform.agents.executors.base import Executor
+from fracta_platform.agents.executors.kubernetes import KubernetesExecutor
+from fracta_platform.agents.executors.local import LocalExecutor
+from fracta_platform.agents.routes import agent_routes
+from fracta_platform.agents.scheduler import scheduling
+from fracta_platform.agents.swarm import Swarm
+from fracta_platform.agents.tools import control_plane_tools
 from fracta_platform.auth import tokens as access
 from fracta_platform.auth.roles import Role
 from fracta_platform.config.project import Project
 from fracta_platform.governance import routes as strategies
 from fracta_platform.knowledge import routes
 from fracta_platform.proxy import routes as registry
+from fracta_platform.proxy.registry import Registry
 from fracta_platform.server import token_routes
 from fracta_platform.server.auth_middleware import AuthMiddleware
 from fracta_platform.server.http_server import serve_http
+from fracta_platform.server.mcp_endpoint import McpEndpoint
 from fracta_platform.server.routing import Services, answer_errors_as_json
-from fracta_platform.store.database import open_store
+from fracta_platform.server.tools import Toolbox
+from fracta_platform.store.database import Store, open_store
 from fracta_platform.util.files import published
 from fracta_platform.util.periodic import repeating
 
-_TOKEN_ROUND_SECONDS = 30  # expired tokens are refused regardless; this only clears their rows away
+_TOKEN_REFRESH_SECONDS = 30  # expired tokens are refused regardless; this only clears their rows away
 
 
-@asynccontextmanager
-async def _keep_tokens(_: FastAPI, services: Services) -> AsyncIterator[None]:
-    """Give the command line on this machine its way in: the operator's token and our address."""
-    project, store = services.project, services.store
+@contextmanager
+def _local_access(project: Project, store: Store) -> Iterator[None]:
+    """Give the command line on this machine what it needs to connect: the operator's token and our address."""
 
-    def tidy() -> None:
+    def refresh() -> None:
         access.local_token(project, store, Role.OPERATOR)
         access.forget_expired_tokens(store)
 
-    tidy()
+    refresh()
     address = project.config.control_plane_api.local_url
-    with published(project.control_plane_file, address), repeating(tidy, _TOKEN_ROUND_SECONDS):
+    with published(project.control_plane_file, address), repeating(refresh, _TOKEN_REFRESH_SECONDS):
         yield
 
 
-ROUTERS: list[APIRouter] = [
-    token_routes.router,
-    agent_routes.router,
-    registry.router,
-    strategies.router,
-    routes.router,
-]
-BACKGROUND: list[Callable[[FastAPI, Services], AbstractAsyncContextManager[object]]] = [
-    _keep_tokens,
-    keep_agents,
-]
+def _executor(project: Project, store: Store) -> Executor:
+    if project.config.runtime.backend == "kubernetes":
+        return KubernetesExecutor(project)
+    return LocalExecutor(project, Registry(project, store).secret_variables)
 
 
 def build_app(services: Services) -> AuthMiddleware:
+    project, store = services.project, services.store
+    swarm = Swarm(project, store, _executor(project, store))
+    endpoint = McpEndpoint("fracta control plane", Toolbox(control_plane_tools(swarm)))
+
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for work in BACKGROUND:
-                await stack.enter_async_context(work(app, services))
-            yield
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with _local_access(project, store), scheduling(swarm):
+            async with endpoint.running():
+                yield
 
     app = FastAPI(
         title="fracta control plane",
@@ -71,13 +75,16 @@ def build_app(services: Services) -> AuthMiddleware:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the OpenAPI document; the guard does the checking
+        dependencies=[
+            Depends(HTTPBearer(auto_error=False))
+        ],  # for the OpenAPI document; the middleware does the checking
     )
     app.state.services = services
     answer_errors_as_json(app)
-    for router in ROUTERS:
+    for router in (token_routes.router, agent_routes(swarm), registry.router, strategies.router, routes.router):
         app.include_router(router, prefix="/api/v1")
-    return AuthMiddleware(app, services.store, services.project.config.control_plane_api)
+    app.router.routes.append(Route("/mcp", endpoint))
+    return AuthMiddleware(app, store, project.config.control_plane_api)
 
 
 def serve(project: Project) -> None:

@@ -1,9 +1,9 @@
-"""Tasks carried by Celery on Redis, to workers that share no disk with the gateway.
+"""Sends tasks through Celery and Redis to workers that share no disk with the gateway.
 
-Celery's message holds only an id. The request waits under that id, and a worker claims it by deleting it, so it runs
-at most once however often the message is delivered, and its token is in no log. The replies come back on a list.
+Celery's message holds only an id. The request is stored under that id, and a worker claims it by deleting it. So it
+runs at most once however often the message is delivered, and its token is never logged. Replies come back on a list.
 
-A caller with no other run under way at this gateway goes ahead of every caller's backlog.
+A caller with no other run in progress on this gateway goes ahead of every caller's backlog.
 """
 
 import asyncio
@@ -26,7 +26,7 @@ from fracta_platform.errors import ConfigError
 from fracta_platform.runner.errors import busy, interrupted
 from fracta_platform.runner.messages import Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
-from fracta_platform.runner.replies import Heartbeat, follow
+from fracta_platform.runner.replies import Heartbeat, read_reply
 
 QUEUE = "fracta-runs"
 FIRST, BACKLOG = 0, 9
@@ -35,13 +35,13 @@ _SEPARATOR = ":"
 _LISTS = (QUEUE, f"{QUEUE}{_SEPARATOR}{BACKLOG}")  # Celery keeps a list for each priority.
 TASK = "fracta.run"
 POLL_SECONDS = 2
-SILENCE_SECONDS = 10.0  # Twenty pulses. A worker that misses them all is taken for dead.
-KEEP_SECONDS = 60  # What one side leaves in Redis outlives that side by this long.
+SILENCE_SECONDS = 10.0  # Twenty heartbeats. A worker that misses them all is considered dead.
+KEEP_SECONDS = 60  # RunKeys expire this long after their owner last refreshed them.
 CONNECTION: dict[str, Any] = {"socket_connect_timeout": 5, "socket_timeout": 15}
 
 
 @dataclass(frozen=True)
-class Keys:
+class RunKeys:
     run: str
 
     @property
@@ -53,8 +53,8 @@ class Keys:
         return f"fracta:run:{self.run}:replies"
 
     @property
-    def wanted(self) -> str:
-        """There for as long as a gateway waits for the answer."""
+    def waiting(self) -> str:
+        """Exists while a gateway is waiting for the answer."""
         return f"fracta:run:{self.run}:wanted"
 
 
@@ -83,53 +83,53 @@ def celery_app(url: str) -> Celery:
 
 
 class Broker:
-    """The gateway's side."""
+    """The gateway's side of the queue. The other side is worker.py."""
 
     def __init__(self, url: str) -> None:
         self._app = celery_app(url)
         self._redis = Redis.from_url(url, max_connections=4 * MAX_WAITING, **CONNECTION)
-        self._under_way: Counter[str] = Counter()
+        self._in_progress: Counter[str] = Counter()
 
     async def close(self) -> None:
         await self._redis.aclose()
         self._app.close()
 
     async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes:
-        keys = Keys(uuid.uuid4().hex)
-        priority = BACKLOG if self._under_way[request.caller] else FIRST
-        self._under_way[request.caller] += 1
+        keys = RunKeys(uuid.uuid4().hex)
+        priority = BACKLOG if self._in_progress[request.caller] else FIRST
+        self._in_progress[request.caller] += 1
         try:
             if priority == BACKLOG and await self._queued() >= MAX_WAITING:
                 raise busy(f"{MAX_WAITING} runs are already waiting for a worker")
-            await self._redis.set(keys.wanted, 1, ex=KEEP_SECONDS)
+            await self._redis.set(keys.waiting, 1, ex=KEEP_SECONDS)
             await self._redis.set(keys.request, request.encoded(), ex=KEEP_SECONDS)
-            await self._announce(keys, priority)
-            return await follow(lambda: self._receive(keys, priority), on_progress)
+            await self._enqueue(keys, priority)
+            return await read_reply(lambda: self._receive(keys, priority), on_progress)
         except (RedisError, OperationalError) as error:
             raise interrupted(f"the broker cannot be reached ({type(error).__name__})") from None
         finally:
-            self._under_way -= Counter([request.caller])
+            self._in_progress -= Counter([request.caller])
             with suppress(RedisError):
-                await asyncio.shield(self._redis.delete(keys.request, keys.wanted, keys.replies))
+                await asyncio.shield(self._redis.delete(keys.request, keys.waiting, keys.replies))
 
-    async def _receive(self, keys: Keys, priority: int) -> bytes:
-        asked = heard = time.monotonic()
+    async def _receive(self, keys: RunKeys, priority: int) -> bytes:
+        sent_at = alive_at = time.monotonic()
         while True:
-            await self._redis.expire(keys.wanted, KEEP_SECONDS)
+            await self._redis.expire(keys.waiting, KEEP_SECONDS)
             if reply := await self._redis.blpop([keys.replies], POLL_SECONDS):
                 return cast(bytes, reply[1])
             now = time.monotonic()
             if await self._redis.expire(keys.request, KEEP_SECONDS):  # No worker has claimed it yet.
-                heard = now
-                if now - asked > MAX_WAIT_SECONDS:
+                alive_at = now
+                if now - sent_at > MAX_WAIT_SECONDS:
                     raise busy(f"no worker took the run in {MAX_WAIT_SECONDS:g} s")
                 if not await self._queued():  # A worker took the message, and died before it claimed the run.
-                    await self._announce(keys, priority)
-            elif now - heard > SILENCE_SECONDS:
+                    await self._enqueue(keys, priority)
+            elif now - alive_at > SILENCE_SECONDS:
                 raise interrupted("its worker stopped answering")
 
     async def _queued(self) -> int:
         return sum([int(await self._redis.llen(name)) for name in _LISTS])
 
-    async def _announce(self, keys: Keys, priority: int) -> None:
+    async def _enqueue(self, keys: RunKeys, priority: int) -> None:
         await to_thread.run_sync(lambda: self._app.send_task(TASK, [keys.run], priority=priority))

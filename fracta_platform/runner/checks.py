@@ -1,4 +1,4 @@
-"""Validating a directory and running its test cases, in a process that is thrown away afterwards."""
+"""Validates a strategy's directory and runs its test cases, in a disposable process."""
 
 from pathlib import Path
 
@@ -9,12 +9,12 @@ from fracta_strategies.host import Roots, clip, code_files, loaded, run_cases, s
 MAX_FAILURE_CHARACTERS = 600
 
 
-def try_out(trial: CheckRequest) -> CheckReport:
-    directory = Path(trial.directory)
-    problems = _problems(directory) if trial.validating else []
+def check_directory(request: CheckRequest) -> CheckReport:
+    directory = Path(request.directory)
+    problems = _problems(directory) if request.validating else []
     errors = [str(problem) for problem in problems if problem.severity == "error"]
-    roots = Roots(tuple(map(Path, trial.roots)), trial.library)
-    cases = run_cases(directory, roots) if trial.testing and not errors else []
+    roots = Roots(tuple(map(Path, request.roots)), request.library)
+    cases = run_cases(directory, roots) if request.testing and not errors else []
     errors += [
         clip(f"tests/{case.path.name}: {'; '.join(case.failures)}", MAX_FAILURE_CHARACTERS)
         for case in cases
@@ -25,7 +25,7 @@ def try_out(trial: CheckRequest) -> CheckReport:
 
 
 def _problems(directory: Path) -> list[Problem]:
-    """The code is imported too, as this is where it will run."""
+    """Also imports the code, because it will run in this environment."""
     problems = validate_directory(directory)
     if any(problem.severity == "error" for problem in problems):
         return problems

@@ -6,19 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from fracta_platform.errors import UnavailableError
+from fracta_platform.errors import UnavailableError, operator_hint
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Request, Task
-from fracta_platform.runner.replies import Heartbeat, follow
+from fracta_platform.runner.replies import Heartbeat, read_reply
+from fracta_strategies.errors import Hint
 
 CONNECT_SECONDS = 10.0  # Time for a runner that has died to be started again.
 RETRY_SECONDS = 0.1
-SILENCE_SECONDS = 40.0  # Far beyond a pulse, and time to read thousands of contracts for the first time.
+SILENCE_SECONDS = 40.0  # Many heartbeats, and long enough to read thousands of contracts for the first time.
 
 
 class RunTransport(Protocol):
-    """Takes a task to a fresh process. Cancelling the call ends that process."""
+    """Delivers a task to a fresh process. Cancelling the call ends that process."""
 
     async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes: ...
 
@@ -36,11 +37,11 @@ class RunnerClient:
 
         try:
             writer.write(frames.framed(request.encoded()))
-            return await follow(receive, on_progress)
+            return await read_reply(receive, on_progress)
         except (EOFError, OSError):
             if isinstance(request, Task):
                 raise interrupted("the runner stopped") from None
-            raise UnavailableError("The runner stopped before it answered. Try again.", category="transient") from None
+            raise _unavailable("The runner stopped before it answered.", "Try again.") from None
         finally:
             writer.transport.abort()
 
@@ -57,5 +58,10 @@ class RunnerClient:
             with suppress(OSError):
                 return await asyncio.open_unix_connection(self._path)
             await asyncio.sleep(RETRY_SECONDS)
-        message = "The strategy runner is not running. Try again shortly; an operator can check `fracta status`."
-        raise UnavailableError(message, category="transient")
+        raise _unavailable(
+            "The strategy runner is not running. Try again shortly.", operator_hint("See `fracta status`.")
+        )
+
+
+def _unavailable(message: str, hint: Hint | str) -> UnavailableError:
+    return UnavailableError(message, category="transient", code="runner_unavailable", hint=hint)

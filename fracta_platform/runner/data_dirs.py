@@ -1,4 +1,4 @@
-"""Keeping a caller's files inside `strategy.data_dirs`. A refusal says nothing of what is outside them."""
+"""Confines a caller's files to `strategy.data_dirs`. The error reveals nothing about files outside them."""
 
 import os
 from collections.abc import Sequence
@@ -18,9 +18,10 @@ def confined(location: str, data_dirs: Sequence[str]) -> str:
         return any(Path(os.path.realpath(path)).is_relative_to(folder) for folder in allowed)
 
     plain = location and "\0" not in location and "://" not in location and ".." not in Path(location).parts
-    readings = [str(start / location) for start in (Path(), *folders)] if plain else []
-    for reading in filter(inside, readings):
+    candidates = [str(start / location) for start in (Path(), *folders)] if plain else []
+    for candidate in filter(inside, candidates):
         with suppress(InputError):
-            if all(map(inside, expand_location(reading))):
-                return reading
-    raise UsageError(f"{clip(location, 200)!r} is not there, or is outside strategy.data_dirs ({listing(data_dirs)}).")
+            if all(map(inside, expand_location(candidate))):
+                return candidate
+    message = f"{clip(location, 200)!r} is not there, or is outside strategy.data_dirs ({listing(data_dirs)})."
+    raise UsageError(message, code="not_in_data_dirs")

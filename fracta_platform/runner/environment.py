@@ -19,6 +19,6 @@ _TO_START_PYTHON = (
 _LOCALE = ("LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME")
 
 
-def run_environment(named: Collection[str]) -> dict[str, str]:
-    """`named` is `strategy.env`."""
-    return {name: os.environ[name] for name in (*_SYSTEM, *_TO_START_PYTHON, *_LOCALE, *named) if name in os.environ}
+def run_environment(extra: Collection[str]) -> dict[str, str]:
+    """`extra` holds the names in `strategy.env`."""
+    return {name: os.environ[name] for name in (*_SYSTEM, *_TO_START_PYTHON, *_LOCALE, *extra) if name in os.environ}

@@ -1,17 +1,21 @@
-"""The ways in which a run can end without an answer of its own."""
+"""Errors for a run that ends without a result of its own."""
 
 from fracta_strategies.errors import FractaError
 
 
 class RunAbortedError(FractaError):
-    """The run's process died or passed a limit. Once its steps have begun, that counts against the strategy."""
+    """The run's process died or exceeded a limit. Once its steps have begun, that counts against the strategy."""
+
+    code = "run_crashed"
 
 
 def busy(why: str) -> FractaError:
-    return FractaError(f"The runner is busy: {why}. Run it again shortly.", category="transient", phase="resolution")
+    message, hint = f"The runner is busy: {why}.", "Run it again shortly."
+    return FractaError(message, category="transient", phase="resolution", code="runner_busy", hint=hint)
 
 
 def interrupted(why: str) -> FractaError:
-    """Never repeated by us, as the run may have written to the graph or called a tool."""
-    message = f"The run was interrupted: {why}. It may have done part of its work. Run it again without session_id."
-    return FractaError(message, category="transient", phase="execution")
+    """The platform never retries such a run, because it may have written to the graph or called a tool."""
+    message = f"The run was interrupted: {why}. It may have done part of its work."
+    hint = "Run it again without session_id."
+    return FractaError(message, category="transient", phase="execution", code="run_interrupted", hint=hint)

@@ -1,4 +1,4 @@
-"""Messages on a stream socket: a length, then that many bytes. A message arrives whole or not at all."""
+"""Messages on a stream socket: a length, then that many bytes. A partial message is never returned."""
 
 import select
 import socket
@@ -20,9 +20,9 @@ def send(peer: socket.socket, message: bytes) -> None:
 
 
 def receive(peer: socket.socket) -> bytes:
-    """The next message. Raises EOFError if the peer goes before its end."""
-    (length,) = _LENGTH.unpack(_exactly(peer, _LENGTH.size))
-    return _exactly(peer, length)
+    """The next message. Raises EOFError if the peer disconnects before it is complete."""
+    (length,) = _LENGTH.unpack(_read_exactly(peer, _LENGTH.size))
+    return _read_exactly(peer, length)
 
 
 async def receive_async(peer: "StreamReader") -> bytes:
@@ -31,7 +31,7 @@ async def receive_async(peer: "StreamReader") -> bytes:
 
 
 def readable(*peers: socket.socket, within: float = 0) -> list[socket.socket]:
-    """Those that have something to say, or have gone."""
+    """The sockets that have data, or whose peer has disconnected."""
     poll = select.poll()
     for peer in peers:
         poll.register(peer, select.POLLIN)
@@ -39,7 +39,7 @@ def readable(*peers: socket.socket, within: float = 0) -> list[socket.socket]:
     return [peer for peer in peers if peer.fileno() in ready]
 
 
-def _exactly(peer: socket.socket, count: int) -> bytes:
+def _read_exactly(peer: socket.socket, count: int) -> bytes:
     received = bytearray()
     while len(received) < count:
         try:

@@ -1,4 +1,4 @@
-"""What the gateway, the runner and a run's process say to each other. All of it is JSON."""
+"""The JSON messages between the gateway, the runner and a run's process."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -34,11 +34,11 @@ class StrategyInfo(Message):
 class Listing(Message):
     digest: str
     entries: list[StrategyInfo] | None
-    """None where the asker's digest is still good."""
+    """None if the digest in the request is still current."""
 
 
 class Bundle(StrategyInfo):
-    """With all that `code_sha256` covers."""
+    """A strategy with every file that `code_sha256` covers."""
 
     files: dict[str, bytes]
     warnings: list[str] = []
@@ -59,7 +59,7 @@ class GraphAddress(Message):
 
 
 class Prepared(Message):
-    """A strategy with its tables planned. The bundle's binding is the one in force."""
+    """A strategy with its tables planned. The bundle's binding is the active one."""
 
     bundle: Bundle
     plan: Plan
@@ -67,12 +67,12 @@ class Prepared(Message):
 
 
 class StrategyCall(Message):
-    """`ctx.run_strategy`, as a run asks it of the gateway."""
+    """A run's request to the gateway for `ctx.run_strategy`."""
 
     name: str
     passed: list[str]
     caller: tuple[str, str, str, str | None]
-    """The name, version and two hashes of the strategy at the top."""
+    """The name, version and two hashes of the top-level strategy."""
 
 
 class TableProgress(Message):
@@ -91,9 +91,9 @@ class RunOutcome(Message):
 
     answer: dict[str, Any]
     full_result: str | None = None
-    """The result object as JSON, where the answer is only a part of it."""
+    """The result object as JSON, if the answer had to be shortened."""
     metrics: dict[str, Any]
-    """What the ledger reads of that object, which is never shortened."""
+    """The fields of the result that the ledger reads. They are never shortened."""
     seconds: float = 0.0
     uncounted_reason: str | None = None
 
@@ -135,7 +135,7 @@ class RunTests(Message):
 
 
 class CheckDraft(Message):
-    kind: Literal["vet"] = "vet"
+    kind: Literal["check_draft"] = "check_draft"
     caller: str
     draft: StrategyDraft
 
@@ -146,11 +146,11 @@ class Write(Message):
 
 
 class Task(Message):
-    """One run. Whoever carries it out needs no file of the gateway's, and asks the gateway for anything more."""
+    """One run. Its process needs none of the gateway's files, and asks the gateway for anything else."""
 
     kind: Literal["run"] = "run"
     caller: str
-    """Whose turn in the queue it takes."""
+    """The key for fair queueing."""
     session_id: str
     prepared: Prepared
     params: dict[str, Any]
@@ -166,7 +166,7 @@ class Task(Message):
 class CheckRequest(Message):
     """From the runner to a fresh process: validate a directory, run its test cases, or both."""
 
-    kind: Literal["trial"] = "trial"
+    kind: Literal["check"] = "check"
     directory: str
     roots: list[str]
     library: bool

@@ -1,4 +1,4 @@
-"""Processes made ready beforehand. Each serves one request and is then ended, so no run meets another's leavings."""
+"""A pool of pre-started processes. Each serves one request and is then killed, so runs share no state."""
 
 import logging
 import queue
@@ -26,9 +26,9 @@ logger = logging.getLogger(__name__)
 
 MAX_WAITING = 256
 MAX_WAIT_SECONDS = 300.0
-START_SECONDS = 120.0  # The first process waits for the nursery's imports, on a machine that may be busy.
+START_SECONDS = 120.0  # The first process waits for the forkserver's imports, on a machine that may be busy.
 START_ATTEMPTS = 3
-MAX_SPARES = 4  # Each holds an open DuckDB. On a large machine, more would idle and are quick to make.
+MAX_SPARES = 4  # Each holds an open DuckDB. On a large machine, more would sit idle, and they start quickly.
 SETTLE_SECONDS = 0.02  # An answer gets this long to reach its caller before replacing its process competes for a core.
 STOP_SECONDS = 5.0
 PYTHON_BYTES = 400 * 10**6  # The interpreter, its libraries and one reply.
@@ -51,22 +51,22 @@ class Pool:
         self._environment = run_environment(project.config.strategy.env)
         self._scratch_parent = project.path(staging_dir) if staging_dir else Path(tempfile.gettempdir())
         self._slots = FairSemaphore(size, max_waiting=MAX_WAITING, max_wait_seconds=MAX_WAIT_SECONDS, busy=busy)
-        self._wanted = min(size, MAX_SPARES) if spares else 0
+        self._spare_count = min(size, MAX_SPARES) if spares else 0
         self._spares: deque[RunProcess] = deque()
         self._used: queue.SimpleQueue[RunProcess | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
-        self._nursery: subprocess.Popen[bytes] | None = None
-        self._orders: socket.socket | None = None
+        self._forkserver: subprocess.Popen[bytes] | None = None
+        self._requests: socket.socket | None = None
         self._closed = False
-        self._restock()
+        self._refill()
         threading.Thread(target=self._replace_used, daemon=True).start()
 
-    def ask(self, caller: str, request: bytes, limits: Limits, pulse: Heartbeat) -> bytes:
-        """Waits for the caller's turn, then has a fresh process answer the request."""
-        with self._slots.slot(caller, lambda: pulse(b"")):
-            process = self._take(pulse)
+    def ask(self, caller: str, request: bytes, limits: Limits, heartbeat: Heartbeat) -> bytes:
+        """Wait for a free slot, then send the request to a fresh process and return its answer."""
+        with self._slots.slot(caller, lambda: heartbeat(b"")):
+            process = self._take(heartbeat)
             try:
-                return process.ask(request, limits, pulse)
+                return process.ask(request, limits, heartbeat)
             except BaseException:
                 process.close()
                 raise
@@ -79,20 +79,20 @@ class Pool:
             self._used.put(None)
             while self._spares:
                 self._spares.pop().close()
-            self._stop_nursery()
+            self._stop_forkserver()
 
-    def _take(self, pulse: Heartbeat) -> RunProcess:
+    def _take(self, heartbeat: Heartbeat) -> RunProcess:
         deadline = time.monotonic() + START_SECONDS
-        for _ in range(self._wanted + START_ATTEMPTS):
+        for _ in range(self._spare_count + START_ATTEMPTS):
             with self._lock:
                 if self._closed:
                     raise busy("it is stopping")
-                process = self._spares.popleft() if self._spares else self._order()
+                process = self._spares.popleft() if self._spares else self._fork()
             try:
                 while not process.ready(within=HEARTBEAT_SECONDS):
                     if time.monotonic() > deadline:
                         raise busy(f"no process was ready in {START_SECONDS:g} s")
-                    pulse(b"")
+                    heartbeat(b"")
                 return process
             except EOFError:
                 process.close()
@@ -107,30 +107,29 @@ class Pool:
                 time.sleep(SETTLE_SECONDS)
             process.close()
             try:
-                self._restock()
+                self._refill()
             except OSError:
                 logger.exception("no spare process could be made")
 
-    def _restock(self) -> None:
+    def _refill(self) -> None:
         with self._lock:
-            while not self._closed and len(self._spares) < self._wanted:
-                self._spares.append(self._order())
+            while not self._closed and len(self._spares) < self._spare_count:
+                self._spares.append(self._fork())
 
-    def _order(self) -> RunProcess:
-        orders = (
-            self._orders if self._orders and self._nursery and self._nursery.poll() is None else self._start_nursery()
-        )
+    def _fork(self) -> RunProcess:
+        running = self._forkserver and self._forkserver.poll() is None
+        requests = self._requests if self._requests and running else self._start_forkserver()
         (control, their_control), (channel, their_channel) = socket.socketpair(), socket.socketpair()
-        with their_control, their_channel, suppress(ConnectionError):  # Then the process reads as dead.
-            socket.send_fds(orders, [b"!"], [their_control.fileno(), their_channel.fileno()])
+        with their_control, their_channel, suppress(ConnectionError):  # `ready` then reports it as dead.
+            socket.send_fds(requests, [b"!"], [their_control.fileno(), their_channel.fileno()])
         return RunProcess(control, channel)
 
-    def _start_nursery(self) -> socket.socket:
-        self._stop_nursery()
-        self._orders, theirs = socket.socketpair()
+    def _start_forkserver(self) -> socket.socket:
+        self._stop_forkserver()
+        self._requests, theirs = socket.socketpair()
         module = "fracta_platform.runner.forkserver"
         with theirs:
-            self._nursery = subprocess.Popen(
+            self._forkserver = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-m", module, str(theirs.fileno()), self._scratch_parent],
                 pass_fds=[theirs.fileno()],
                 env=self._environment,
@@ -138,10 +137,10 @@ class Pool:
                 stdin=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        return self._orders
+        return self._requests
 
-    def _stop_nursery(self) -> None:
-        if self._orders and self._nursery:
-            self._orders.close()
-            self._nursery.kill()
-            self._nursery.wait(STOP_SECONDS)
+    def _stop_forkserver(self) -> None:
+        if self._requests and self._forkserver:
+            self._requests.close()
+            self._forkserver.kill()
+            self._forkserver.wait(STOP_SECONDS)

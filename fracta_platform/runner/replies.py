@@ -9,7 +9,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from fracta_platform.runner.errors import RunAbortedError
-from fracta_strategies.errors import FractaError
+from fracta_strategies.errors import FractaError, Hint
 from fracta_strategies.host import clip
 
 logger = logging.getLogger(__name__)
@@ -19,15 +19,15 @@ HEARTBEAT_SECONDS = 0.5
 MAX_ERROR_CHARACTERS = 4000
 
 Heartbeat = Callable[[bytes], None]
-"""Takes the progress so far, which may be empty. It raises to give the work up."""
+"""Called with the progress so far, which may be empty. It raises to cancel the work."""
 
 
 class CallerGoneError(Exception):
-    """Nobody waits for this answer any longer."""
+    """The caller has stopped waiting for this answer."""
 
 
 def last_frame(work: Callable[[], bytes]) -> bytes:
-    """What `work` returns or raises."""
+    """A frame with the value that `work` returns, or the error that it raises."""
     try:
         return VALUE + work()
     except CallerGoneError:
@@ -36,18 +36,19 @@ def last_frame(work: Callable[[], bytes]) -> bytes:
         return _error_frame(error)
     except Exception as error:
         logger.exception("a request failed")
-        return _error_frame(FractaError(f"The runner met a fault in fracta: {error!r}"))
+        return _error_frame(FractaError(f"Internal error in the runner: {error!r}", code="internal_error"))
 
 
 def value_of(frame: bytes) -> bytes:
     if frame.startswith(VALUE):
         return frame[1:]
     error = json.loads(frame[1:])
-    kind = RunAbortedError if error["in_strategy"] else FractaError
-    raise kind(error["message"], category=error["category"], phase=error["phase"])
+    kind = RunAbortedError if error.pop("aborted") else FractaError
+    hint = error.pop("hint")
+    raise kind(**error, hint=hint if isinstance(hint, str) else Hint(*hint))
 
 
-async def follow(receive: Callable[[], Awaitable[bytes]], on_progress: Heartbeat | None) -> bytes:
+async def read_reply(receive: Callable[[], Awaitable[bytes]], on_progress: Heartbeat | None) -> bytes:
     while (frame := await receive()).startswith(PROGRESS):
         if on_progress and frame != PROGRESS:
             on_progress(frame[1:])
@@ -55,10 +56,12 @@ async def follow(receive: Callable[[], Awaitable[bytes]], on_progress: Heartbeat
 
 
 def _error_frame(error: FractaError) -> bytes:
-    described = {
-        "message": clip(str(error), MAX_ERROR_CHARACTERS),
+    fields = {
+        "message": clip(error.message, MAX_ERROR_CHARACTERS),
+        "code": error.stable_code,
+        "hint": clip(error.hint, MAX_ERROR_CHARACTERS) if isinstance(error.hint, str) else error.hint,
         "category": error.category,
         "phase": error.phase,
-        "in_strategy": isinstance(error, RunAbortedError),
+        "aborted": isinstance(error, RunAbortedError),
     }
-    return ERROR + json.dumps(described).encode()
+    return ERROR + json.dumps(fields).encode()

@@ -11,10 +11,10 @@ from pathlib import Path
 from fracta_platform.runner import frames
 from fracta_platform.runner.messages import CheckRequest, Task, read_request
 from fracta_platform.runner.replies import last_frame
-from fracta_platform.runner.task import carry_out
+from fracta_platform.runner.task import execute_task
 from fracta_strategies.host import database
 
-LINGER_SECONDS = 5.0  # Ending a process takes a core for a moment, so it waits until its answer has been passed on.
+LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
 
 _PRELOADED = (
     "concurrent.futures.thread",
@@ -27,7 +27,7 @@ _PRELOADED = (
 
 
 def preload() -> None:
-    """Once, before any fork."""
+    """Import what runs need. Called once, before any fork."""
     for module in _PRELOADED:
         with suppress(ImportError):
             importlib.import_module(module)
@@ -35,12 +35,12 @@ def preload() -> None:
 
 def serve_one(channel: socket.socket, scratch: Path) -> None:
     (scratch / "tmp").mkdir()
-    tempfile.tempdir = os.environ["TMPDIR"] = str(scratch / "tmp")  # What a strategy leaves there goes with its run.
+    tempfile.tempdir = os.environ["TMPDIR"] = str(scratch / "tmp")  # A strategy's temporary files go with its run.
     db = database.connect()
-    sending, me = threading.Lock(), os.getpid()
+    sending, own_pid = threading.Lock(), os.getpid()
 
     def send(frame: bytes) -> None:
-        if os.getpid() != me:  # A step has forked, and its copy has run on to here.
+        if os.getpid() != own_pid:  # A step forked, and this is the child.
             os._exit(0)
         with sending:
             frames.send(channel, frame)
@@ -53,11 +53,11 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
 
     def work() -> bytes:
         if isinstance(request, Task):
-            return carry_out(request, db, scratch, send).encoded()
-        from fracta_platform.runner.checks import try_out
+            return execute_task(request, db, scratch, send).encoded()
+        from fracta_platform.runner.checks import check_directory
 
         assert isinstance(request, CheckRequest)
-        return try_out(request).encoded()
+        return check_directory(request).encoded()
 
     send(last_frame(work))
     frames.readable(channel, within=LINGER_SECONDS)

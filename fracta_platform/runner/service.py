@@ -28,15 +28,15 @@ from fracta_platform.runner.messages import (
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
 from fracta_platform.runner.strategy_files import StrategyFiles
-from fracta_platform.runner.strategy_writer import vet, write
+from fracta_platform.runner.strategy_writer import check_draft, write_draft
 
 logger = logging.getLogger(__name__)
 
-WIRE_SECONDS = 30.0  # For a gateway to send its request, or to take a reply.
+SOCKET_SECONDS = 30.0  # For a gateway to send its request, or to take a reply.
 
 
 class Runner(socketserver.ThreadingUnixStreamServer):
-    """A connection carries one request. When the gateway hangs up, the work on it ends."""
+    """A connection carries one request. If the gateway disconnects, the work is cancelled."""
 
     daemon_threads = True
     request_queue_size = 4 * MAX_WAITING
@@ -53,30 +53,30 @@ class Runner(socketserver.ThreadingUnixStreamServer):
 
     def finish_request(self, request: object, client_address: object) -> None:
         assert isinstance(request, socket.socket)
-        request.settimeout(WIRE_SECONDS)
+        request.settimeout(SOCKET_SECONDS)
         with suppress(EOFError, OSError, CallerGoneError):
             encoded = frames.receive(request)
-            frames.send(request, last_frame(partial(self._answer, encoded, partial(_pulse, request))))
+            frames.send(request, last_frame(partial(self._answer, encoded, partial(_send_progress, request))))
 
-    def _answer(self, encoded: bytes, pulse: Heartbeat) -> bytes:
-        def try_out(caller: str, trial: CheckRequest) -> CheckReport:
-            return CheckReport.model_validate_json(self._pool.ask(caller, trial.encoded(), self._limits, pulse))
+    def _answer(self, encoded: bytes, heartbeat: Heartbeat) -> bytes:
+        def check(caller: str, request: CheckRequest) -> CheckReport:
+            return CheckReport.model_validate_json(self._pool.ask(caller, request.encoded(), self._limits, heartbeat))
 
         match read_request(encoded):
             case Task(caller=caller, limits=limits):
-                return self._pool.ask(caller, encoded, limits, pulse)
+                return self._pool.ask(caller, encoded, limits, heartbeat)
             case ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
             case Find(name=name):
                 return self._files.bundle(name).encoded()
             case Describe(name=name):
-                return self._files.described(name)
+                return self._files.describe(name)
             case RunTests(caller=caller, name=name, code_sha256=code_sha256):
-                return try_out(caller, self._files.trial_of(name, code_sha256)).encoded()
+                return check(caller, self._files.test_request(name, code_sha256)).encoded()
             case CheckDraft(caller=caller, draft=draft):
-                return vet(self._files, draft, partial(try_out, caller)).encoded()
+                return check_draft(self._files, draft, partial(check, caller)).encoded()
             case Write(draft=draft):
-                return write(self._files, draft)
+                return write_draft(self._files, draft)
             case other:
                 raise TypeError(f"the runner takes no {other.kind}")
 
@@ -86,7 +86,7 @@ def listening(project: Project) -> Iterator[Runner]:
     path = project.runner_socket
     with socket.socket(socket.AF_UNIX) as probe:
         if probe.connect_ex(str(path)) == 0:
-            raise ConflictError(f"a runner is already listening on {path}.")
+            raise ConflictError(f"a runner is already listening on {path}.", code="already_running")
     path.unlink(missing_ok=True)
     runs_here = project.config.strategy.executor == "local"
     with closing(Pool(project, spares=runs_here)) as pool, Runner(project, pool) as runner:
@@ -103,7 +103,7 @@ def serve(project: Project) -> None:
         runner.serve_forever()
 
 
-def _pulse(peer: socket.socket, progress: bytes) -> None:
+def _send_progress(peer: socket.socket, progress: bytes) -> None:
     try:
         frames.send(peer, PROGRESS + progress)
     except OSError:

@@ -1,4 +1,4 @@
-"""The strategy files as they are on disk at the moment of asking. No strategy's code is imported in this process."""
+"""Reads the strategy files from disk on each request. This process never imports a strategy's code."""
 
 import hashlib
 import json
@@ -47,7 +47,7 @@ class StrategyFiles:
             found = scan(self.roots)
             for definition in found:
                 try:
-                    entries.append(entry_of(definition, code_files(definition.directory)))
+                    entries.append(strategy_info(definition, code_files(definition.directory)))
                 except DefinitionError as error:
                     found.problems += error.problems
         problems = set(map(str, found.problems))
@@ -62,32 +62,33 @@ class StrategyFiles:
         with self.lock:
             definition = find_strategy(name, self.roots)
             files = code_files(definition.directory)
-            entry = entry_of(definition, files)
+            entry = strategy_info(definition, files)
         if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
             raise UsageError(
-                f"The files of {name} have {size:,} bytes, over the limit of {MAX_CODE_BYTES:,}. "
-                "Move its data to a table, or to its fixtures folder."
+                f"The files of {name} have {size:,} bytes, over the limit of {MAX_CODE_BYTES:,}.",
+                code="strategy_too_large",
+                hint="Move its data to a table, or to its fixtures folder.",
             )
         return Bundle(**dict(entry), files=files, warnings=list(map(str, definition.warnings)))
 
-    def described(self, name: str) -> bytes:
+    def describe(self, name: str) -> bytes:
         with self.lock:
             definition = find_strategy(name, self.roots)
             return json.dumps(details(definition.contract, read_dag(definition.directory))).encode()
 
-    def trial_of(self, name: str, expected_sha256: str) -> CheckRequest:
+    def test_request(self, name: str, expected_sha256: str) -> CheckRequest:
         with self.lock:
             directory = find_strategy(name, self.roots).directory
             if code_sha256(code_files(directory)) != expected_sha256:
-                raise ConflictError(f"{name} has just been changed. Look at it again.")
-        return self.trial(str(directory), validating=False, testing=True)
+                raise ConflictError(f"{name} has just been changed.", code="strategy_changed", hint="Look at it again.")
+        return self.check_request(str(directory), validating=False, testing=True)
 
-    def trial(self, directory: str, *, validating: bool, testing: bool) -> CheckRequest:
+    def check_request(self, directory: str, *, validating: bool, testing: bool) -> CheckRequest:
         roots, library = [str(self.folder)], self.roots.library
         return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
 
 
-def entry_of(definition: Definition, files: Mapping[str, bytes]) -> StrategyInfo:
+def strategy_info(definition: Definition, files: Mapping[str, bytes]) -> StrategyInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
     binding = os.path.join(directory, BINDING)  # noqa: PTH118 - pathlib would take a third of a listing's time

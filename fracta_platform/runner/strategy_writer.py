@@ -1,4 +1,4 @@
-"""`strategy_create` on disk. A draft is tried in a hidden folder, and appears whole or not at all."""
+"""`strategy_create` on disk. A draft is checked in a hidden folder, and then moved into place atomically."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
 from fracta_platform.runner.messages import CheckedDraft, CheckReport, CheckRequest, StrategyDraft
-from fracta_platform.runner.strategy_files import StrategyFiles, entry_of
+from fracta_platform.runner.strategy_files import StrategyFiles, strategy_info
 from fracta_strategies import Contract
 from fracta_strategies.host import (
     CODE,
@@ -29,37 +29,42 @@ from fracta_strategies.host import (
 
 ARCHIVE = ".archive"
 UNTAGGED = "general"
-MAX_FAULTS = 10
+MAX_ERRORS = 10
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Target:
     directory: Path
     """Where the strategy will be."""
     start_from: Path | None
     """The earlier version, whose other files carry over."""
 
 
-def vet(files: StrategyFiles, draft: StrategyDraft, try_out: Callable[[CheckRequest], CheckReport]) -> CheckedDraft:
-    """All the checks, and no change."""
-    place = _place(files, draft)
+def check_draft(
+    files: StrategyFiles, draft: StrategyDraft, check: Callable[[CheckRequest], CheckReport]
+) -> CheckedDraft:
+    """Run every check, without changing any strategy."""
+    place = _target_of(files, draft)
     with _assembled(files, draft, place) as (directory, left_out):
-        verdict = try_out(files.trial(str(directory), validating=True, testing=_has_tests(draft)))
+        report = check(files.check_request(str(directory), validating=True, testing=_has_tests(draft)))
         errors, warnings = (
-            [line.replace(f"{directory}/", "") for line in lines] for lines in (verdict.errors, verdict.warnings)
+            [line.replace(f"{directory}/", "") for line in lines] for lines in (report.errors, report.warnings)
         )
         warnings += [f"{name} is left out, because it {LINKS_OUTSIDE}." for name in left_out]
         if errors:
-            more = [f"There are {len(errors) - MAX_FAULTS} more."] if len(errors) > MAX_FAULTS else []
-            raise BadRequestError("\n".join(["Nothing was written. Mend these:", *errors[:MAX_FAULTS], *more]))
+            more = [f"There are {len(errors) - MAX_ERRORS} more."] if len(errors) > MAX_ERRORS else []
+            lines = ["Nothing was written. Fix these errors:", *errors[:MAX_ERRORS], *more]
+            raise BadRequestError("\n".join(lines), code="invalid_definition")
         definition = read_definition(directory, place.directory.relative_to(files.folder).as_posix())
-        return CheckedDraft(entry=entry_of(definition, code_files(directory)), warnings=warnings, cases=verdict.cases)
+        return CheckedDraft(
+            entry=strategy_info(definition, code_files(directory)), warnings=warnings, cases=report.cases
+        )
 
 
-def write(files: StrategyFiles, draft: StrategyDraft) -> bytes:
-    """Gives, as JSON, where the earlier version went."""
+def write_draft(files: StrategyFiles, draft: StrategyDraft) -> bytes:
+    """Returns the path of the archived earlier version, as JSON."""
     with files.lock:
-        place = _place(files, draft)
+        place = _target_of(files, draft)
         with _assembled(files, draft, place) as (directory, _):
             place.directory.parent.mkdir(parents=True, exist_ok=True)
             archived = _archive(files.folder, place.directory) if os.path.lexists(place.directory) else None
@@ -72,30 +77,29 @@ def write(files: StrategyFiles, draft: StrategyDraft) -> bytes:
     return json.dumps(archived and archived.relative_to(files.folder).as_posix()).encode()
 
 
-def _place(files: StrategyFiles, draft: StrategyDraft) -> _Place:
+def _target_of(files: StrategyFiles, draft: StrategyDraft) -> _Target:
     contract, _ = parse_contract(draft.files[CONTRACT].encode(), CONTRACT)
     if files.roots.library and not draft.by_operator and _is_shipped(contract.name):
         raise ForbiddenError(
-            f"Replacing {contract.name}, which is shipped, needs the operator role. Choose another name."
+            f"Replacing {contract.name}, which is shipped, needs the operator role.", hint="Choose another name."
         )
     with files.lock:
-        namesakes = [each for each in scan(files.roots) if each.name == contract.name]
-    if len(namesakes) > 1:
-        raise ConflictError(f"Several strategies are named {contract.name} already. Choose another name.")
-    if earlier := next(iter(namesakes), None):
+        same_name = [each for each in scan(files.roots) if each.name == contract.name]
+    if len(same_name) > 1:
+        raise ConflictError(f"Several strategies are named {contract.name} already.", hint="Choose another name.")
+    if earlier := next(iter(same_name), None):
         if earlier.contract.version == contract.version and not draft.force:
-            raise ConflictError(
-                f"{contract.name} version {contract.version} exists. Raise the version, or pass force: true."
-            )
+            message = f"{contract.name} version {contract.version} exists."
+            raise ConflictError(message, code="version_exists", hint="Raise the version, or pass force: true.")
         if earlier.relative_path == ".":
-            raise ConflictError(f"{contract.name} is the whole of strategy.dir, which cannot be replaced.")
+            raise ConflictError(f"{contract.name} is strategy.dir itself, which cannot be replaced.")
         if not earlier.shipped:
-            return _Place(earlier.directory, earlier.directory)
-    return _Place(_new_directory(files.folder, contract), earlier.directory if earlier else None)
+            return _Target(earlier.directory, earlier.directory)
+    return _Target(_new_directory(files.folder, contract), earlier.directory if earlier else None)
 
 
 def _is_shipped(name: str) -> bool:
-    """Also where an operator has put a strategy of the project's in its place."""
+    """True even if an operator has overridden it with a project strategy."""
     return any(each.name == name for each in scan(Roots(library=True), mentioning=name))
 
 
@@ -104,9 +108,10 @@ def _new_directory(root: Path, contract: Contract) -> Path:
     directory = group / (_folder_name(contract.name) or "strategy")
     for outer in (root, group):
         if (outer / CONTRACT).exists() and (outer / CODE).exists():
-            raise ConflictError(f"The folder {outer.name} is a strategy itself. Give another first tag.")
+            raise ConflictError(f"The folder {outer.name} is a strategy itself.", hint="Give another first tag.")
     if os.path.lexists(directory):
-        raise ConflictError(f"{directory.relative_to(root)} holds other files. Choose another name or first tag.")
+        message = f"{directory.relative_to(root)} holds other files."
+        raise ConflictError(message, code="name_taken", hint="Choose another name or first tag.")
     return directory
 
 
@@ -120,8 +125,8 @@ def _has_tests(draft: StrategyDraft) -> bool:
 
 
 @contextmanager
-def _assembled(files: StrategyFiles, draft: StrategyDraft, place: _Place) -> Iterator[tuple[Path, list[str]]]:
-    """On the same file system as its place, so that one rename puts it there. Also gives the links left out."""
+def _assembled(files: StrategyFiles, draft: StrategyDraft, place: _Target) -> Iterator[tuple[Path, list[str]]]:
+    """Yields the draft's folder and the links left out. It is on the target's file system, so one rename moves it."""
     try:
         files.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=files.folder) as hidden:
@@ -140,7 +145,7 @@ def _assembled(files: StrategyFiles, draft: StrategyDraft, place: _Place) -> Ite
 
 
 def _copy_inside(source: Path, target: Path) -> list[str]:
-    """Copies a strategy without the links that lead out of it, and gives their paths."""
+    """Copies a strategy without the links that lead out of it, and returns their paths."""
     left_out: list[str] = []
 
     def ignored(folder: str, names: list[str]) -> list[str]:

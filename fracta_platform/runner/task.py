@@ -1,4 +1,4 @@
-"""Carrying out a task: the SDK's pipeline, with the gateway behind its tools, its calls and its staged rows."""
+"""Executes a task with the SDK's pipeline. Tools, called strategies and staged rows come from the gateway."""
 
 import itertools
 import json
@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 
 from duckdb import DuckDBPyConnection
 
+from fracta_platform.errors import error_for
 from fracta_platform.runner.data_dirs import confined
 from fracta_platform.runner.messages import (
     CALLS_PATH,
@@ -46,7 +47,7 @@ from fracta_strategies.host import (
 GATEWAY_SECONDS = 60.0  # It may have to wait for its runner to start again.
 
 
-def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> RunOutcome:
+def execute_task(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> RunOutcome:
     began = time.perf_counter()
     run = _Run(task, scratch, ExitStack())  # Never unwound: the process ends with the run.
     (scratch / "data").mkdir()
@@ -69,15 +70,15 @@ def carry_out(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
     seconds = time.perf_counter() - began
-    ending = outcome_of(run.in_callers_terms(result), task.session_id, task.limits.max_result_bytes)
-    return ending.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
+    outcome = outcome_of(run.with_original_paths(result), task.session_id, task.limits.max_result_bytes)
+    return outcome.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
 
 
 class _Run:
     def __init__(self, task: Task, scratch: Path, stack: ExitStack) -> None:
         self._task, self._scratch, self._stack = task, scratch, stack
         self._numbers = itertools.count()
-        self._homes: dict[str, str] = {}
+        self._original_paths: dict[str, str] = {}
         self._graph_address: GraphAddress | None = None
         self._graph: Any = None
         self.lacked_graph = False
@@ -97,7 +98,7 @@ class _Run:
         contract = top.bundle.contract
         caller = (contract.name, contract.version, top.bundle.code_sha256, top.plan.binding_sha256)
         call = StrategyCall(name=name, passed=list(passed), caller=caller)
-        return self._job(Prepared.model_validate_json(self._ask("POST", CALLS_PATH, call.encoded())), params)
+        return self._job(Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded())), params)
 
     def graph(self) -> Any:
         if self._graph is None and (address := self._graph_address):
@@ -110,21 +111,20 @@ class _Run:
         self.lacked_graph |= self._graph is None
         return self._graph
 
-    def in_callers_terms(self, result: RunResult) -> RunResult:
-        """An error names the strategy's own files rather than our copies, and a setting rather than a flag."""
+    def with_original_paths(self, result: RunResult) -> RunResult:
+        """Make errors and traces name the strategy's own files, not the scratch copies."""
         if result.status == "complete" and not result.receipt.get("calls"):
             return result
         text = json.dumps([result.error, result.structured_error, result.trace], ensure_ascii=False)
-        for copy, home in self._homes.items():
-            text = text.replace(_escaped(copy), _escaped(home))
-        text = text.replace("Raise it with --memory-limit.", "An operator can raise strategy.memory_limit.")
+        for copy, original in self._original_paths.items():
+            text = text.replace(_escaped(copy), _escaped(original))
         result.error, result.structured_error, result.trace = json.loads(text)
         return result
 
     def _job(self, prepared: Prepared, params: Mapping[str, Any]) -> Job:
         bundle = prepared.bundle
         directory = self._scratch / f"code-{next(self._numbers)}" / (Path(bundle.relative_path).name or "strategy")
-        self._homes[str(directory)] = bundle.relative_path
+        self._original_paths[str(directory)] = bundle.relative_path
         for name, content in (bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})).items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_bytes(content)
@@ -133,19 +133,20 @@ class _Run:
 
     def _staged_rows(self, table: str, pages: int) -> list[dict[str, Any]]:
         paths = (f"{ROWS_PATH}?{urlencode({'table': table, 'page': page})}" for page in range(pages))
-        return [row for path in paths for row in json.loads(self._ask("GET", path))]
+        return [row for path in paths for row in json.loads(self._request("GET", path))]
 
-    def _ask(self, method: str, path: str, body: bytes | None = None) -> bytes:
+    def _request(self, method: str, path: str, body: bytes | None = None) -> bytes:
+        url = self._task.gateway_url + path
         headers = {"Authorization": f"Bearer {self._task.token}", "Content-Type": "application/json"}
         try:
-            url = self._task.gateway_url + path
             response = http_request(method, url, GATEWAY_SECONDS, headers=headers, body=body)
             if response.status == HTTPStatus.OK:
                 return response.body
-            refusal = json.loads(response.body)["error"]
+            refusal = error_for(response.status, json.loads(response.body))
         except (OSError, ValueError) as error:
             raise MCPGatewayConnectionError(f"The run cannot reach its gateway ({type(error).__name__}).") from None
-        raise FractaError(refusal, category="transient" if response.status >= 500 else "permanent")
+        refusal.category = "transient" if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR else "permanent"
+        raise refusal
 
 
 class _Reporter(RunObserver):

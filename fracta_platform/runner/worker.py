@@ -18,7 +18,7 @@ WAKE_SECONDS = 0.02  # A thread that comes free does not wake Celery's loop, whi
 
 
 def serve(project: Project) -> None:
-    """Until SIGTERM, after which the runs under way may finish."""
+    """Serve until SIGTERM. Runs in progress may then finish."""
     require_extra("celery", "cluster")
     from redis import Redis
 
@@ -46,17 +46,17 @@ def serve(project: Project) -> None:
 
 
 def _serve_one(pool: Pool, redis: "Redis", run_id: str) -> None:
-    from fracta_platform.runner.broker import KEEP_SECONDS, Keys
+    from fracta_platform.runner.broker import KEEP_SECONDS, RunKeys
 
-    keys = Keys(run_id)
+    keys = RunKeys(run_id)
 
     def reply(frame: bytes) -> None:
-        together = redis.pipeline()
-        together.rpush(keys.replies, frame)
-        together.expire(keys.replies, KEEP_SECONDS)
-        together.exists(keys.wanted)
-        *_, wanted = together.execute()
-        if not wanted:
+        pipeline = redis.pipeline()
+        pipeline.rpush(keys.replies, frame)
+        pipeline.expire(keys.replies, KEEP_SECONDS)
+        pipeline.exists(keys.waiting)
+        *_, waiting = pipeline.execute()
+        if not waiting:
             raise CallerGoneError
 
     if not isinstance(encoded := redis.getdel(keys.request), bytes):

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import httpx2
 import pytest
 
-from fracta_platform.agents.extension import extension
 from fracta_platform.apps.control_plane import build_app
+from fracta_platform.apps.gateway import agent_tools
 from fracta_platform.server.routing import Services
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.gateway import running_gateway
@@ -141,7 +141,7 @@ class Api:
 @contextmanager
 def running_swarm(project):
     """A control plane and a gateway in threads of this process. Gives the operator's view."""
-    with running_gateway(project, [extension]) as gateway:
+    with running_gateway(project, [agent_tools]) as gateway:
         app = build_app(Services(project, gateway.store))
         with served(app, project.config.control_plane_api):
             api = Api(project, gateway.token())

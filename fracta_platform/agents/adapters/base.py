@@ -24,7 +24,7 @@ _LARGEST_COUNT = 2**53
 
 
 @dataclass(frozen=True)
-class Setting:
+class TurnContext:
     """All that a turn's command line depends on."""
 
     agent: Agent
@@ -43,20 +43,20 @@ class Invocation:
 
 
 class Adapter(ABC):
-    converses = True
+    is_agent_cli = True
     """Whether it is an agent CLI: one that needs the gateway, prints JSON events and resumes a conversation."""
     program: str | None = None
     install_hint = ""
 
     @abstractmethod
-    def invoke(self, setting: Setting) -> Invocation: ...
+    def invoke(self, context: TurnContext) -> Invocation: ...
 
     def interpret(self, agent: Agent, record: dict[str, Any]) -> Iterator[Event]:
-        """What one JSON line means. Notes on `agent` its resume token, its usage, and success or the reason why not."""
+        """What one JSON line means. Also updates the agent's resume token, usage and outcome."""
         yield from ()
 
     def read(self, agent: Agent, text: str) -> list[Event]:
-        """The events in whole lines of output. A line that is no event of the CLI's is shown as it is."""
+        """The events in complete lines of output. A line that is not one of the CLI's events becomes plain text."""
         found: list[Event] = []
         for line in filter(str.strip, text.split("\n")):
             try:
@@ -66,32 +66,32 @@ class Adapter(ABC):
         return found
 
 
-def note_resume_token(agent: Agent, token: str) -> None:
-    """It goes onto a command line later, so nothing that could pass for an option is taken."""
+def record_resume_token(agent: Agent, token: str) -> None:
+    """It goes onto a command line later, so anything that looks like an option is ignored."""
     if _RESUME_TOKEN.fullmatch(token):
         agent.resume_token = token
 
 
-def note_usage(agent: Agent, input_tokens: int, output_tokens: int, cost_usd: float | None = None) -> None:
+def record_usage(agent: Agent, input_tokens: int, output_tokens: int, cost_usd: float | None = None) -> None:
     """Set the agent's totals."""
     if not all(0 <= figure < _LARGEST_COUNT for figure in (input_tokens, output_tokens, cost_usd or 0)):
         raise ValueError("no real usage")
     agent.input_tokens, agent.output_tokens, agent.cost_usd = int(input_tokens), int(output_tokens), cost_usd
 
 
-def note_failure(agent: Agent, reason: object) -> Event:
-    """The first reason stands: the later ones tend to follow from it."""
+def record_failure(agent: Agent, reason: object) -> Event:
+    """Keep the first reason, because later ones tend to follow from it."""
     agent.reason = agent.reason or str(reason)
     return Event("error", str(reason))
 
 
-def said(text: str) -> Iterator[Event]:
+def text_event(text: str) -> Iterator[Event]:
     if text.strip():
         yield Event("text", text.strip())
 
 
 def tool_call(name: str, arguments: object) -> Event:
-    """Any agent may see an event, so one never holds a tool's reply, nor the words meant for another agent."""
+    """Any agent may see an event, so one never holds a tool's reply, or a message meant for another agent."""
     if name.endswith(("fracta_send", "fracta_say")) and isinstance(arguments, dict):
         arguments = {key: value for key, value in arguments.items() if key in ("to", "name")}
     return Event("tool", f"{name} {clip(json.dumps(arguments, ensure_ascii=False), 200)}")

@@ -9,12 +9,12 @@ from fracta_platform.agents.adapters.base import (
     SERVER,
     Adapter,
     Invocation,
-    Setting,
-    note_failure,
-    note_resume_token,
-    note_usage,
+    TurnContext,
     option,
-    said,
+    record_failure,
+    record_resume_token,
+    record_usage,
+    text_event,
     tool_call,
 )
 from fracta_platform.agents.executors.turn import TOKEN_VARIABLE
@@ -27,37 +27,37 @@ class Claude(Adapter):
     program = "claude"
     install_hint = "Install it with `npm install -g @anthropic-ai/claude-code`."
 
-    def invoke(self, setting: Setting) -> Invocation:
+    def invoke(self, context: TurnContext) -> Invocation:
         server = {
             "type": "http",
-            "url": setting.gateway_url,
+            "url": context.gateway_url,
             "headers": {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"},
             "alwaysLoad": True,  # or its tools would hide behind a search
         }
-        allowed = [f"mcp__{SERVER}", *(f"Bash(git {name} *)" for name in GIT_COMMANDS), *setting.allowed_tools]
+        allowed = [f"mcp__{SERVER}", *(f"Bash(git {name} *)" for name in GIT_COMMANDS), *context.allowed_tools]
         return Invocation(
             [
-                *setting.program,
+                *context.program,
                 *("--print", "--output-format", "stream-json", "--verbose"),
                 *("--mcp-config", json.dumps({"mcpServers": {SERVER: server}})),
                 *("--setting-sources", "user"),  # a workspace's own settings could run commands
                 *("--permission-mode", "acceptEdits", "--permission-prompts", "none"),
                 *("--allowedTools", ",".join(allowed)),
-                *option("--model", setting.agent.model),
-                *option("--resume", setting.agent.resume_token),
+                *option("--model", context.agent.model),
+                *option("--resume", context.agent.resume_token),
             ]
         )
 
     def interpret(self, agent: Agent, record: dict[str, Any]) -> Iterator[Event]:
         if record["type"] == "system" and record["subtype"] == "init":
-            note_resume_token(agent, record["session_id"])
+            record_resume_token(agent, record["session_id"])
             for server in record["mcp_servers"]:
                 if server["name"] == SERVER and server["status"] not in ("connected", "pending"):
-                    yield note_failure(agent, f"The gateway refused or dropped the connection ({server['status']}).")
+                    yield record_failure(agent, f"The gateway refused or dropped the connection ({server['status']}).")
         elif record["type"] == "assistant":
             for block in record["message"]["content"]:
                 if block["type"] == "text":
-                    yield from said(block["text"])
+                    yield from text_event(block["text"])
                 elif block["type"] == "tool_use":
                     yield tool_call(block["name"].removeprefix(f"mcp__{SERVER}__"), block["input"])
         elif record["type"] == "result":
@@ -68,7 +68,7 @@ def _result(agent: Agent, record: dict[str, Any]) -> Iterator[Event]:
     """`subtype` says "success" after an API error too. Cost and `modelUsage` count all turns so far."""
     agent.succeeded = not record["is_error"]
     if not agent.succeeded:
-        yield note_failure(agent, record.get("result") or "; ".join(record.get("errors", [])) or record["subtype"])
+        yield record_failure(agent, record.get("result") or "; ".join(record.get("errors", [])) or record["subtype"])
     if models := list(record.get("modelUsage", {}).values()):
         read = sum(model.get(count, 0) for model in models for count in _INPUT_COUNTS)
-        note_usage(agent, read, sum(model["outputTokens"] for model in models), record["total_cost_usd"])
+        record_usage(agent, read, sum(model["outputTokens"] for model in models), record["total_cost_usd"])

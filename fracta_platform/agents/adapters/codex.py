@@ -9,12 +9,12 @@ from fracta_platform.agents.adapters.base import (
     TOOL_SECONDS,
     Adapter,
     Invocation,
-    Setting,
-    note_failure,
-    note_resume_token,
-    note_usage,
+    TurnContext,
     option,
-    said,
+    record_failure,
+    record_resume_token,
+    record_usage,
+    text_event,
     tool_call,
 )
 from fracta_platform.agents.executors.turn import TOKEN_VARIABLE, SettingsFile
@@ -40,18 +40,18 @@ class Codex(Adapter):
     program = "codex"
     install_hint = "Install it with `npm install -g @openai/codex`."
 
-    def invoke(self, setting: Setting) -> Invocation:
-        agent = setting.agent
+    def invoke(self, context: TurnContext) -> Invocation:
+        agent = context.agent
         profile = f"fracta-{agent.id}"
         text = _PROFILE.format(
-            writable=_toml([str(path) for path in setting.writable]),
+            writable=_toml([str(path) for path in context.writable]),
             server=SERVER,
-            url=_toml(setting.gateway_url),
+            url=_toml(context.gateway_url),
             token_variable=TOKEN_VARIABLE,
             seconds=TOOL_SECONDS,
         )
         command = [
-            *setting.program,
+            *context.program,
             *("exec", "--json", "--skip-git-repo-check", "--profile", profile),
             *option("--model", agent.model),
             *option("resume", agent.resume_token),
@@ -62,22 +62,22 @@ class Codex(Adapter):
     def interpret(self, agent: Agent, record: dict[str, Any]) -> Iterator[Event]:
         match record["type"]:
             case "thread.started":
-                note_resume_token(agent, record["thread_id"])
+                record_resume_token(agent, record["thread_id"])
             case "item.completed":
                 yield from _item(record["item"])
             case "error":  # also sent for a request that is then tried again
                 yield Event("error", str(record["message"]))
             case "turn.failed":
-                yield note_failure(agent, record["error"]["message"])
+                yield record_failure(agent, record["error"]["message"])
             case "turn.completed":
                 agent.succeeded = True
-                note_usage(agent, record["usage"]["input_tokens"], record["usage"]["output_tokens"])
+                record_usage(agent, record["usage"]["input_tokens"], record["usage"]["output_tokens"])
 
 
 def _item(item: dict[str, Any]) -> Iterator[Event]:
     match item["type"]:
         case "agent_message":
-            yield from said(item["text"])
+            yield from text_event(item["text"])
         case "mcp_tool_call":
             yield tool_call(item["tool"], item["arguments"])
         case "command_execution":

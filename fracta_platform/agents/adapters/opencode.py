@@ -11,12 +11,12 @@ from fracta_platform.agents.adapters.base import (
     TOOL_SECONDS,
     Adapter,
     Invocation,
-    Setting,
-    note_failure,
-    note_resume_token,
-    note_usage,
+    TurnContext,
     option,
-    said,
+    record_failure,
+    record_resume_token,
+    record_usage,
+    text_event,
     tool_call,
 )
 from fracta_platform.agents.executors.turn import TOKEN_VARIABLE
@@ -31,23 +31,23 @@ class OpenCode(Adapter):
     program = "opencode"
     install_hint = "Install it with `npm install -g opencode-ai`."
 
-    def invoke(self, setting: Setting) -> Invocation:
-        agent = setting.agent
+    def invoke(self, context: TurnContext) -> Invocation:
+        agent = context.agent
         server = {
             "type": "remote",
-            "url": setting.gateway_url,
+            "url": context.gateway_url,
             "oauth": False,
             "headers": {"Authorization": f"Bearer {{env:{TOKEN_VARIABLE}}}"},
             "timeout": TOOL_SECONDS * 1000,
         }
         try:
-            content = json.loads(setting.environment.get(_CONTENT) or "{}")
+            content = json.loads(context.environment.get(_CONTENT) or "{}")
             content["mcp"] = {**content.get("mcp", {}), SERVER: server}
-            content["permission"] = {**content.get("permission", {}), **_permissions(setting.allowed_tools)}
+            content["permission"] = {**content.get("permission", {}), **_permissions(context.allowed_tools)}
         except (ValueError, TypeError, AttributeError):
             raise ConfigError(f"{_CONTENT} is not a JSON object that the gateway can be added to.") from None
         command = [
-            *setting.program,
+            *context.program,
             *("run", "--format", "json", "--dir", agent.workspace),
             *option("--model", agent.model),
             *(option("--session", agent.resume_token) or ["--title", agent.name]),
@@ -55,14 +55,14 @@ class OpenCode(Adapter):
         return Invocation(command, {_CONTENT: json.dumps(content), "OPENCODE_DISABLE_PROJECT_CONFIG": "1"})
 
     def interpret(self, agent: Agent, record: dict[str, Any]) -> Iterator[Event]:
-        note_resume_token(agent, record["sessionID"])
+        record_resume_token(agent, record["sessionID"])
         match record["type"]:
             case "text":
-                yield from said(record["part"]["text"])
+                yield from text_event(record["part"]["text"])
             case "tool_use":
                 yield tool_call(record["part"]["tool"].removeprefix(f"{SERVER}_"), record["part"]["state"]["input"])
             case "error":
-                yield note_failure(agent, record["error"].get("data", {}).get("message") or record["error"]["name"])
+                yield record_failure(agent, record["error"].get("data", {}).get("message") or record["error"]["name"])
             case "step_finish":
                 _finish_step(agent, record["part"])
 
@@ -86,7 +86,7 @@ def _permissions(allowed_tools: Sequence[str]) -> dict[str, Any]:
 def _finish_step(agent: Agent, step: dict[str, Any]) -> None:
     agent.succeeded = step["reason"] == "stop"
     tokens = step["tokens"]
-    note_usage(
+    record_usage(
         agent,
         (agent.input_tokens or 0) + tokens["input"] + tokens["cache"]["read"] + tokens["cache"]["write"],
         (agent.output_tokens or 0) + tokens["output"] + tokens["reasoning"],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from fracta_platform.agents.executors.base import Phase, TurnState
+from fracta_platform.agents.executors.base import TurnPhase, TurnState
 from fracta_platform.agents.executors.kube_api import Object
 from fracta_platform.agents.executors.turn import Turn
 from fracta_platform.config.settings import Kubernetes
@@ -16,12 +16,12 @@ _PROGRAM = ["python", "-P", "-m", "fracta_platform.agents.executors.pod"]
 _CONTAINER = "agent"
 _SECRET_FOLDER = "/run/fracta"
 _SECRET_FILE = "turn.json"
-_HOPELESS = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
+_PERMANENT_FAILURES = ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError")
 
 
 @dataclass(frozen=True)
-class Placing:
-    """What a pod gets of the volume. Each folder has the path that it has in the control plane."""
+class PodLayout:
+    """The folders of the volume that a pod mounts, each at the same path as in the control plane, and its user."""
 
     volume: Path
     workspace: Path
@@ -39,8 +39,8 @@ def job_name(turn_id: str) -> str:
     return f"fracta-{turn_id}"
 
 
-def job_for(turn: Turn, placing: Placing, config: Kubernetes) -> Object:
-    """It holds nothing secret. It is never tried twice, since an agent may have acted already."""
+def job_for(turn: Turn, layout: PodLayout, config: Kubernetes) -> Object:
+    """It holds nothing secret. It is never retried, since an agent may have acted already."""
     labels = config.labels | {
         "app.kubernetes.io/name": "fracta-agent",
         "fracta/agent": turn.agent[:63].rstrip("_-"),
@@ -56,11 +56,11 @@ def job_for(turn: Turn, placing: Placing, config: Kubernetes) -> Object:
         "tolerations": config.tolerations,
         "securityContext": {
             "runAsNonRoot": True,
-            "runAsUser": placing.user,
-            "runAsGroup": placing.group,
+            "runAsUser": layout.user,
+            "runAsGroup": layout.group,
             "seccompProfile": {"type": "RuntimeDefault"},
         },
-        "containers": [_container(placing, config)],
+        "containers": [_container(layout, config)],
         "volumes": [
             {"name": "workspaces", "persistentVolumeClaim": {"claimName": config.pvc}},
             {"name": "turn", "secret": {"secretName": job_name(turn.id)}},
@@ -101,9 +101,9 @@ def state_of(job: Object, pods: list[Object], age: float) -> TurnState:
         return _failed("Its pod was ended", status)
     if ended := state.get("terminated"):
         if ended["exitCode"] == 0:
-            return TurnState(Phase.ENDED, 0)
+            return TurnState(TurnPhase.ENDED, 0)
         return _failed(f"Its pod exited with code {ended['exitCode']}", ended)
-    if state.get("waiting", {}).get("reason") in _HOPELESS:
+    if state.get("waiting", {}).get("reason") in _PERMANENT_FAILURES:
         return _failed("Its pod cannot start", state["waiting"])
     for condition in job.get("status", {}).get("conditions", []):
         if (condition["type"], condition["status"]) == ("Failed", "True"):
@@ -112,20 +112,20 @@ def state_of(job: Object, pods: list[Object], age: float) -> TurnState:
         unmet = [each for each in status.get("conditions", []) if each["status"] == "False"]
         why = state.get("waiting") or next(iter(unmet), {"message": "None was made. See the namespace's events."})
         return _failed(f"Its pod did not start within {START_SECONDS} s", why)
-    return TurnState(Phase.RUNNING)
+    return TurnState(TurnPhase.RUNNING)
 
 
-def _container(placing: Placing, config: Kubernetes) -> Object:
+def _container(layout: PodLayout, config: Kubernetes) -> Object:
     shared = [
-        {"name": "workspaces", "mountPath": str(path), "subPath": str(path.relative_to(placing.volume))}
-        for path in placing.folders
+        {"name": "workspaces", "mountPath": str(path), "subPath": str(path.relative_to(layout.volume))}
+        for path in layout.folders
     ]
     return {
         "name": _CONTAINER,
         "image": config.image,
-        "command": [*_PROGRAM, f"{_SECRET_FOLDER}/{_SECRET_FILE}", str(placing.folder)],
-        "workingDir": str(placing.workspace),
-        "env": [{"name": "HOME", "value": str(placing.home)}],
+        "command": [*_PROGRAM, f"{_SECRET_FOLDER}/{_SECRET_FILE}", str(layout.folder)],
+        "workingDir": str(layout.workspace),
+        "env": [{"name": "HOME", "value": str(layout.home)}],
         "resources": config.resources,
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
         "terminationMessagePolicy": "FallbackToLogsOnError",
@@ -135,4 +135,4 @@ def _container(placing: Placing, config: Kubernetes) -> Object:
 
 def _failed(what: str, why: Object) -> TurnState:
     reason = f" ({why['reason']})" if why.get("reason") else ""
-    return TurnState(Phase.ENDED, fault=f"{what}{reason}. {why.get('message', '')}".strip())
+    return TurnState(TurnPhase.ENDED, error=f"{what}{reason}. {why.get('message', '')}".strip())

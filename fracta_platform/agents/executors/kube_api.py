@@ -17,7 +17,7 @@ Object = dict[str, Any]
 
 
 class KubeApi:
-    """A refusal is a `ConfigError` in the API server's words. What may pass by itself is an `UnavailableError`."""
+    """A permanent failure is a `ConfigError` with the API server's message, and a transient one `UnavailableError`."""
 
     def __init__(self, namespace: str) -> None:
         self._namespace = namespace
@@ -25,20 +25,20 @@ class KubeApi:
 
     def create(self, resource: str, manifest: Object) -> Object | None:
         """None if there is one of that name already."""
-        return self._ask("POST", resource, "", HTTPStatus.CONFLICT, manifest, fieldValidation="Strict")
+        return self._request("POST", resource, "", HTTPStatus.CONFLICT, manifest, fieldValidation="Strict")
 
     def get(self, resource: str, name: str) -> Object | None:
-        return self._ask("GET", resource, f"/{name}", HTTPStatus.NOT_FOUND)
+        return self._request("GET", resource, f"/{name}", HTTPStatus.NOT_FOUND)
 
     def labelled(self, resource: str, label: str, value: str) -> list[Object]:
-        return list((self._ask("GET", resource, "", None, labelSelector=f"{label}={value}") or {})["items"])
+        return list((self._request("GET", resource, "", None, labelSelector=f"{label}={value}") or {})["items"])
 
     def delete(self, resource: str, name: str) -> None:
-        """The object stays to be seen until all that it owns has gone."""
-        self._ask("DELETE", resource, f"/{name}", HTTPStatus.NOT_FOUND, propagationPolicy="Foreground")
+        """The object stays visible until everything that it owns is gone."""
+        self._request("DELETE", resource, f"/{name}", HTTPStatus.NOT_FOUND, propagationPolicy="Foreground")
 
-    def _ask(
-        self, method: str, resource: str, rest: str, harmless: int | None, body: Object | None = None, **query: str
+    def _request(
+        self, method: str, resource: str, rest: str, tolerated: int | None, body: Object | None = None, **query: str
     ) -> Object | None:
         from kubernetes.client import ApiException
         from urllib3.exceptions import HTTPError
@@ -56,12 +56,12 @@ class KubeApi:
             text = reply.read().decode(errors="replace")
         except (ApiException, HTTPError) as error:
             raise UnavailableError(f"The Kubernetes API did not answer: {clip(str(error), 500)}") from None
-        if reply.status == harmless:
+        if reply.status == tolerated:
             return None
         if reply.status < HTTPStatus.MULTIPLE_CHOICES:
             return dict(json.loads(text))
-        passing = reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status == HTTPStatus.TOO_MANY_REQUESTS
-        raise (UnavailableError if passing else ConfigError)(f"Kubernetes answered {reply.status}: {_message(text)}")
+        transient = reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status == HTTPStatus.TOO_MANY_REQUESTS
+        raise (UnavailableError if transient else ConfigError)(f"Kubernetes answered {reply.status}: {_message(text)}")
 
 
 def _client() -> Any:
@@ -69,16 +69,16 @@ def _client() -> Any:
     require_extra("kubernetes", "cluster")
     from kubernetes import client, config
 
-    settings, named = client.Configuration(), os.environ.get("KUBECONFIG")
+    settings, kubeconfig = client.Configuration(), os.environ.get("KUBECONFIG")
     try:
-        if not named and "KUBERNETES_SERVICE_HOST" in os.environ:
+        if not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(settings)
         else:
-            config.load_kube_config(named or str(Path.home() / ".kube/config"), client_configuration=settings)
+            config.load_kube_config(kubeconfig or str(Path.home() / ".kube/config"), client_configuration=settings)
     except config.ConfigException as error:
         raise ConfigError(
-            f"runtime.backend is kubernetes, but no cluster was found: {error} Run the control plane in a pod with a "
-            "service account, or set KUBECONFIG."
+            f"runtime.backend is kubernetes, but no cluster was found: {error}",
+            hint="Run the control plane in a pod with a service account, or set KUBECONFIG.",
         ) from None
     return client.ApiClient(settings)
 

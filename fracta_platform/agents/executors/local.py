@@ -1,4 +1,4 @@
-"""Agents as processes on this machine. Each turn has a folder in `.fracta/turns/`, and a keeper that fills it."""
+"""Agents as processes on this machine. Each turn has a folder in `.fracta/turns/`, and a shim that fills it."""
 
 import json
 import os
@@ -11,9 +11,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fracta_platform.agents.executors import shim
-from fracta_platform.agents.executors.base import WORKSPACES, Phase, TurnState
+from fracta_platform.agents.executors.base import WORKSPACES, Executor, TurnPhase, TurnState
 from fracta_platform.agents.executors.turn import Turn
-from fracta_platform.agents.executors.turn_folder import OUTPUT, has_finished, read_exit_code, read_output
+from fracta_platform.agents.executors.turn_folder import OUTPUT, has_finished, read_exit_code
 from fracta_platform.agents.workspaces.base import Workspace
 from fracta_platform.agents.workspaces.directory import Directory
 from fracta_platform.agents.workspaces.git import LOCATION_VARIABLES, Git
@@ -27,7 +27,7 @@ from fracta_platform.util.processes import ProcessId, end_group
 from fracta_strategies.host import clip
 
 _PROCESS = "process.json"
-# What an agent CLI sets for its own children. A CLI that inherits them takes itself for a part of that other session.
+# What an agent CLI sets for its own children. A CLI that inherits them assumes that it is part of that session.
 _SESSION_VARIABLES = (
     "CLAUDECODE",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -41,17 +41,17 @@ _SESSION_VARIABLES = (
 )
 
 
-class LocalExecutor:
+class LocalExecutor(Executor):
     poll_seconds = 0.1
 
-    def __init__(self, project: Project, backend_variables: Callable[[], Collection[str]] = tuple) -> None:
+    def __init__(self, project: Project, secret_variables: Callable[[], Collection[str]] = tuple) -> None:
         self._root, self.state_dir = project.root, project.state_dir
-        self._project, self._backend_variables = project, backend_variables
+        self._project, self._secret_variables = project, secret_variables
 
     @property
     def environment(self) -> dict[str, str]:
-        """Worked out each time, because the registry changes while the platform runs."""
-        hidden = [*_SESSION_VARIABLES, *LOCATION_VARIABLES, *self._backend_variables()]
+        """Computed each time, because the registry changes while the platform runs."""
+        hidden = [*_SESSION_VARIABLES, *LOCATION_VARIABLES, *self._secret_variables()]
         return self._project.environment_without_secrets(hidden)
 
     def check(self) -> None:
@@ -69,11 +69,11 @@ class LocalExecutor:
 
     def has_program(self, program: str, variables: Mapping[str, str]) -> bool:
         if "/" in program and not Path(program).is_absolute():
-            return True  # It lies in the workspace, where the base branch or the setup command puts it.
+            return True  # It is in the workspace, where the base branch or the setup command puts it.
         return shutil.which(program, path={**self.environment, **variables}.get("PATH", os.defpath)) is not None
 
     def start(self, turn: Turn) -> None:
-        if self.state(turn.id).phase != Phase.ABSENT:
+        if self.state(turn.id).phase != TurnPhase.ABSENT:
             return
         folder = self._folder(turn.id)
         self.check()
@@ -88,38 +88,32 @@ class LocalExecutor:
             bufsize=0,
         ) as launcher:
             assert launcher.stdout is not None
-            complaints = b""
+            errors = b""
             for line in launcher.stdout:
                 if line.strip().isdigit():
                     write_private(folder / _PROCESS, json.dumps(asdict(ProcessId.of(int(line)))))
-                    complaints += launcher.communicate(turn.to_json().encode())[0]
+                    errors += launcher.communicate(turn.to_json().encode())[0]
                     break
-                complaints += line
+                errors += line
         if not (folder / OUTPUT).exists():
             self.check()
-            raise PlatformError(f"The agent's keeper did not start: {clip(complaints.decode(errors='replace'), 1000)}")
+            raise PlatformError(f"The agent's shim did not start: {clip(errors.decode(errors='replace'), 1000)}")
 
     def state(self, turn_id: str) -> TurnState:
-        folder, process = self._folder(turn_id), self._keeper(turn_id)
-        alive = process is not None and process.alive()  # first, since a keeper writes its files and then goes
+        folder, process = self._folder(turn_id), self._shim(turn_id)
+        alive = process is not None and process.alive()  # first, since a shim writes its files and then exits
         if (code := read_exit_code(folder)) is not None:
-            return TurnState(Phase.ENDED, code)
+            return TurnState(TurnPhase.ENDED, code)
         if alive:
-            return TurnState(Phase.RUNNING, finished=has_finished(folder))
+            return TurnState(TurnPhase.RUNNING, finished=has_finished(folder))
         if (folder / OUTPUT).exists():
             causes = "it was killed, the machine restarted, or this project is a copy"
-            return TurnState(Phase.ENDED, fault=f"Its process vanished: {causes}.")
-        return TurnState(Phase.ABSENT)
-
-    def output(self, turn_id: str, offset: int, limit: int) -> bytes:
-        return read_output(self._folder(turn_id), offset, limit)
+            return TurnState(TurnPhase.ENDED, error=f"Its process vanished: {causes}.")
+        return TurnState(TurnPhase.ABSENT)
 
     def stop(self, turn_id: str) -> None:
-        if process := self._keeper(turn_id):
+        if process := self._shim(turn_id):
             end_group(process)
-
-    def forget(self, turn_id: str) -> None:
-        shutil.rmtree(self._folder(turn_id), ignore_errors=True)
 
     def _workspace(self, name: str, in_git: bool) -> Workspace:
         path, archives = self._root / WORKSPACES / name, self.state_dir / "saved" / name
@@ -129,10 +123,7 @@ class LocalExecutor:
         check_own_checkout(Git(self._root, environment))
         return Worktree(self._root, path, archives, environment)
 
-    def _folder(self, turn_id: str) -> Path:
-        return self.state_dir / "turns" / turn_id
-
-    def _keeper(self, turn_id: str) -> ProcessId | None:
+    def _shim(self, turn_id: str) -> ProcessId | None:
         """In a copied project, the process on record is the original's, and works in the original's folder."""
         folder = self._folder(turn_id)
         record = read_if_exists(folder / _PROCESS)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from fracta_platform.agents.executors.turn import Turn
-from fracta_platform.agents.executors.turn_folder import OUTPUT, perform_into
+from fracta_platform.agents.executors.turn_folder import OUTPUT, run_in_folder
 
 
 def main(turn_file: Path, folder: Path) -> int:
@@ -17,11 +17,11 @@ def main(turn_file: Path, folder: Path) -> int:
     print(f"The agent's output is in `fracta logs {turn.agent}`.", flush=True)
     if os.getpgrp() != os.getpid():  # the image has an init process
         os.setpgrp()
-    signal.signal(signal.SIGTERM, _pass_on)
-    return perform_into(folder, turn)
+    signal.signal(signal.SIGTERM, _forward_signal)
+    return run_in_folder(folder, turn)
 
 
-def _pass_on(number: int, _: object) -> None:
+def _forward_signal(number: int, _: object) -> None:
     """A kubelet signals only the first process of a container."""
     signal.signal(number, lambda *_: None)
     os.killpg(0, number)

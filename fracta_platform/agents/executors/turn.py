@@ -1,6 +1,6 @@
-"""One turn of an agent, as it is carried out where the agent runs: on this machine, or in a pod.
+"""Runs one turn of an agent, in the place where the agent runs: on this machine, or in a pod.
 
-Everything goes to standard output, so a backend has one stream to keep. Two marked lines in it speak to the control
+Everything goes to standard output, so an executor has one stream to store. Two marker lines in it are for the control
 plane: one says that the agent's program has begun, and the other why it could not.
 """
 
@@ -43,7 +43,7 @@ class Turn:
     command: list[str]
     prompt: str
     variables: dict[str, str] = field(repr=False)
-    """Added to the environment. They hold the agent's token, so the whole turn is a secret."""
+    """Added to the environment. They hold the agent's token, so the entire turn is a secret."""
     seconds: float
     """After this long the turn ends itself. The reaper, if there is one, has stopped it by then."""
     setup: str | None = None
@@ -63,7 +63,7 @@ class _CannotBeginError(Exception):
     pass
 
 
-def perform(turn: Turn) -> int:
+def run_turn(turn: Turn) -> int:
     """Set the workspace up if need be, and run the program with the prompt on standard input. Returns its exit code."""
     environment = {**os.environ, **turn.variables, "PWD": turn.workspace}
     try:
@@ -95,13 +95,13 @@ def _set_up(command: str, folder: str, environment: dict[str, str]) -> None:
 
 
 def _check_program(program: str, folder: str, environment: dict[str, str]) -> None:
-    wanted = Path(folder, program) if "/" in program else program
-    if shutil.which(wanted, path=environment.get("PATH", os.defpath)) is None:
+    executable = Path(folder, program) if "/" in program else program
+    if shutil.which(executable, path=environment.get("PATH", os.defpath)) is None:
         raise _CannotBeginError(f"{program!r} is not installed where the agent runs, or is not executable.")
 
 
 def _check_gateway(url: str, token: str) -> None:
-    """An agent CLI that the gateway turns away may carry on without our tools and report success, so ask first."""
+    """An agent CLI that the gateway rejects may continue without our tools and report success, so check first."""
     from fracta_strategies.errors import FractaError
     from fracta_strategies.host import GatewayCaller
 

@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from fracta_platform.agents.executors.turn import Turn, perform
+from fracta_platform.agents.executors.turn import Turn, run_turn
 from fracta_platform.util.disks import NO_SPACE, full_disk
 
 OUTPUT = "output"
@@ -39,20 +39,20 @@ class _Output:
     def __init__(self, path: Path) -> None:
         self._file = path.open("ab", buffering=0)
         self._copying = threading.Lock()
-        self._pipe, inlet = os.pipe()
+        self._pipe, write_end = os.pipe()
         os.set_blocking(self._pipe, False)
-        os.dup2(inlet, 1)
-        os.dup2(inlet, 2)
-        os.close(inlet)
-        threading.Thread(target=self._follow, daemon=True).start()
+        os.dup2(write_end, 1)
+        os.dup2(write_end, 2)
+        os.close(write_end)
+        threading.Thread(target=self._copy_forever, daemon=True).start()
         atexit.register(self._copy)
 
     def save(self, last_line: str = "") -> None:
         """Return once everything printed so far is on disk."""
         self._copy(last_line.encode())
-        _when_there_is_space(lambda: os.fsync(self._file))
+        _retry_while_full(lambda: os.fsync(self._file))
 
-    def _follow(self) -> None:
+    def _copy_forever(self) -> None:
         while select.select([self._pipe], [], []):
             self._copy()
 
@@ -62,17 +62,17 @@ class _Output:
             with suppress(BlockingIOError):
                 pending = os.read(self._pipe, _PIPE_BYTES) + suffix
             while pending:
-                pending = pending[_when_there_is_space(partial(self._file.write, pending)) :]
+                pending = pending[_retry_while_full(partial(self._file.write, pending)) :]
 
 
-def perform_into(folder: Path, turn: Turn) -> int:
-    """Carry the turn out as the leader of a process group. From here on, this process prints into the folder."""
+def run_in_folder(folder: Path, turn: Turn) -> int:
+    """Run the turn as the leader of a process group. From here on, this process prints into the folder."""
     (folder / _STARTED).touch()
     output = _Output(folder / OUTPUT)
     deadline = threading.Timer(turn.seconds, _end_overdue, [folder])
     deadline.start()
     try:
-        code = perform(turn)
+        code = run_turn(turn)
     finally:
         deadline.cancel()
     with suppress(OSError):
@@ -81,8 +81,8 @@ def perform_into(folder: Path, turn: Turn) -> int:
     # On a network volume, the exit code could otherwise be seen before the last lines.
     output.save(f"\n{full}\n" if full else "")
     unfinished = folder / f"{_EXIT_CODE}.new"
-    _when_there_is_space(lambda: unfinished.write_text(str(code)))
-    _when_there_is_space(lambda: unfinished.replace(folder / _EXIT_CODE))
+    _retry_while_full(lambda: unfinished.write_text(str(code)))
+    _retry_while_full(lambda: unfinished.replace(folder / _EXIT_CODE))
     return code
 
 
@@ -99,7 +99,7 @@ def read_exit_code(folder: Path) -> int | None:
     return int(digits) if digits.isdigit() else None
 
 
-def _when_there_is_space(write: Callable[[], T]) -> T:
+def _retry_while_full(write: Callable[[], T]) -> T:
     deadline = time.monotonic() + _SPACE_SECONDS
     while True:
         try:

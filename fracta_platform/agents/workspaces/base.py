@@ -1,4 +1,4 @@
-"""What every kind of workspace offers, and the one promise they share: nothing is removed before it is saved."""
+"""The interface of a workspace, and helpers for the guarantee that all share: nothing is removed before it is saved."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from fracta_platform.errors import ConflictError
 
 
 @dataclass(frozen=True)
-class Merge:
+class MergeOutcome:
     into: str
     commit: str | None  # None when the branch held nothing new
     files: list[str]
@@ -22,13 +22,13 @@ class Merge:
 
 
 @dataclass(frozen=True)
-class Diff:
+class WorkspaceDiff:
     files: list[str]
     patch: str
 
 
 @dataclass(frozen=True)
-class Access:
+class GitAccess:
     """What an agent needs, beyond its own folder, to commit."""
 
     writable: list[Path] = field(default_factory=list)
@@ -48,7 +48,7 @@ class Workspace(Protocol):
     def create(self, base: str | None) -> None:
         """Make the workspace. A failure leaves nothing behind."""
 
-    def access(self) -> Access:
+    def access(self) -> GitAccess:
         """Raises if the workspace is gone."""
 
     def holds_work(self) -> bool:
@@ -57,9 +57,9 @@ class Workspace(Protocol):
     def remove(self) -> list[str]:
         """Save whatever would be lost, then remove the workspace. Returns the refs and archives that hold the work."""
 
-    def diff(self) -> Diff: ...
+    def diff(self) -> WorkspaceDiff: ...
 
-    def merge(self) -> Merge: ...
+    def merge(self) -> MergeOutcome: ...
 
 
 def time_stamp() -> str:
@@ -82,7 +82,9 @@ def archive(members: Mapping[str, Path], folder: Path) -> Path:
     except OSError as error:
         if target.exists():
             target.unlink()
-        raise ConflictError(f"Could not save the work in {folder}, so nothing was removed: {error}") from None
+        raise ConflictError(
+            f"Could not save the work in {folder}, so nothing was removed: {error}", code="save_failed"
+        ) from None
     return target
 
 
@@ -128,9 +130,9 @@ def delete(path: Path, saved: list[str]) -> None:
 
 def check_free(path: Path) -> None:
     if os.path.lexists(path):
-        raise ConflictError(f"{path} already exists. Choose another name, or move it away.")
+        raise ConflictError(f"{path} already exists.", code="name_taken", hint="Choose another name, or move it away.")
 
 
 def check_present(path: Path) -> None:
     if not path.is_dir():
-        raise ConflictError(f"The workspace {path} is gone.")
+        raise ConflictError(f"The workspace {path} is gone.", code="no_workspace")

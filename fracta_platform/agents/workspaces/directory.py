@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fracta_platform.agents.workspaces.base import (
-    Access,
-    Diff,
-    Merge,
+    GitAccess,
+    MergeOutcome,
+    WorkspaceDiff,
     archive,
     check_free,
     check_present,
@@ -33,9 +33,9 @@ class Directory:
         make_parent(self.path)
         self.path.mkdir()
 
-    def access(self) -> Access:
+    def access(self) -> GitAccess:
         check_present(self.path)
-        return Access()
+        return GitAccess()
 
     def holds_work(self) -> bool:
         return any(self.path.iterdir()) if is_folder(self.path) else os.path.lexists(self.path)
@@ -45,14 +45,15 @@ class Directory:
         delete(self.path, saved)
         return saved
 
-    def diff(self) -> Diff:
+    def diff(self) -> WorkspaceDiff:
         raise self._without_git("compare")
 
-    def merge(self) -> Merge:
+    def merge(self) -> MergeOutcome:
         raise self._without_git("merge")
 
     def _without_git(self, verb: str) -> ConflictError:
         return ConflictError(
-            f"There is no branch to {verb}: this workspace is a plain directory, not a git worktree. "
-            f"Copy what you need from {self.path}."
+            f"There is no branch to {verb}: this workspace is a plain directory, not a git worktree.",
+            code="no_branch",
+            hint=f"Copy what you need from {self.path}.",
         )

@@ -19,7 +19,9 @@ LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_
 
 
 class GitKilledError(ConflictError):
-    """Git was ended by a signal or a timeout, and so could not clear away its lock files."""
+    """Git was ended by a signal or a timeout, and so could not remove its lock files."""
+
+    code = "git_failed"
 
 
 @dataclass(frozen=True)
@@ -33,25 +35,25 @@ class Git:
     settings: tuple[str, ...] = ()
 
     def __call__(self, *arguments: str, stdin: str = "") -> str:
-        """The command's output, without its last line break. A failure is an error in git's own words."""
-        done = self._run(arguments, stdin)
-        if done.returncode < 0:
-            raise GitKilledError(f"git {arguments[0]} was ended by signal {-done.returncode}.")
-        if done.returncode:
-            words = (done.stderr or done.stdout).decode(errors="replace").strip()
-            raise ConflictError(f"git {arguments[0]} failed: {clip(words, 2000)}")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+        """The command's output, without its last line break. A failure raises an error with git's message."""
+        result = self._run(arguments, stdin)
+        if result.returncode < 0:
+            raise GitKilledError(f"git {arguments[0]} was ended by signal {-result.returncode}.")
+        if result.returncode:
+            message = (result.stderr or result.stdout).decode(errors="replace").strip()
+            raise ConflictError(f"git {arguments[0]} failed: {clip(message, 2000)}", code="git_failed")
+        return os.fsdecode(result.stdout).removesuffix("\n")
 
-    def ask(self, *arguments: str, success: tuple[int, ...] = (0,)) -> str | None:
-        """The output of a command whose failure is an answer: None."""
-        done = self._run(arguments, "")
-        return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode in success else None
+    def try_run(self, *arguments: str, success: tuple[int, ...] = (0,)) -> str | None:
+        """The command's output, or None if it fails."""
+        result = self._run(arguments, "")
+        return os.fsdecode(result.stdout).removesuffix("\n") if result.returncode in success else None
 
     def paths(self, command: str, *arguments: str) -> list[str]:
         return self(command, "-z", *arguments).split("\0")[:-1]
 
     def commit_of(self, revision: str) -> str | None:
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self.try_run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def location(self, option: str) -> Path:
         """The folder that `--git-dir` or `--git-common-dir` names."""
@@ -69,9 +71,9 @@ class Git:
         """With settings of the form `name=value`, which override the user's."""
         return replace(self, settings=(*self.settings, *settings))
 
-    def stand_in_identity(self, name: str) -> dict[str, str]:
-        """Variables that let `name` commit where the user has not told git who they are; otherwise none."""
-        if self.ask("var", "GIT_COMMITTER_IDENT") is not None:
+    def fallback_identity(self, name: str) -> dict[str, str]:
+        """Variables that let `name` commit if the user has configured no git identity. Otherwise empty."""
+        if self.try_run("var", "GIT_COMMITTER_IDENT") is not None:
             return {}
         email = f"{name}@fracta.invalid"
         return {

@@ -1,4 +1,4 @@
-"""Seeing the files of a checkout as they are on disk. Git's own index can be told to overlook changes."""
+"""Reads a checkout's files as they are on disk, even where flags in git's index hide changes."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ _SETTINGS_OFF = ("fsmonitor", "ignoreStat", "safecrlf", "sparseCheckout", "split
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     path: str
     mode: str
     object_id: str
@@ -25,21 +25,21 @@ class Entry:
         return self.tag.upper() == "S"
 
     @property
-    def overlooked(self) -> bool:
+    def unchecked(self) -> bool:
         return self.skipped or self.tag.islower()
 
 
-def read_index(git: Git) -> list[Entry]:
+def read_index(git: Git) -> list[IndexEntry]:
     entries = []
     for line in git.paths("ls-files", "--stage", "-v"):
         details, path = line.split("\t", 1)
         tag, mode, object_id, stage = details.split()
-        entries.append(Entry(path, mode, object_id, stage, tag))
+        entries.append(IndexEntry(path, mode, object_id, stage, tag))
     return entries
 
 
 @contextmanager
-def fresh_index(git: Git, entries: list[Entry]) -> Iterator[Git]:
+def fresh_index(git: Git, entries: list[IndexEntry]) -> Iterator[Git]:
     """Git with a temporary index that has no flags and no cached file times, so that it reads every file."""
     with tempfile.TemporaryDirectory() as scratch:
         fresh = git.using({"GIT_INDEX_FILE": f"{scratch}/index"})

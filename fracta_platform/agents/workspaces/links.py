@@ -15,7 +15,7 @@ _PREFIX = "gitdir: "
 
 
 def relink(project: Git, worktree: Path) -> None:
-    """Point the worktree and the project's repository at each other. Raises if that would take from another project."""
+    """Point the worktree and the project's repository at each other. Raises if that would unlink another project's."""
     link = worktree / ".git"
     entry = _target(link)
     if entry is None or _target(entry / "gitdir") == link.resolve():
@@ -52,6 +52,6 @@ def _target(file: Path) -> Path | None:
 
 def _shared(copy: Path, original: Path) -> ConflictError:
     return ConflictError(
-        f"{copy} is a copy, and git still ties it to {original}, so it is left alone. "
-        "Work in the original project, or copy the whole repository."
+        f"{copy} is a copy, and git still ties it to {original}, so it is left alone.",
+        hint="Work in the original project, or copy the whole repository.",
     )

@@ -1,4 +1,4 @@
-"""Putting a checkout back after a merge that failed.
+"""Restores a checkout after a merge that failed.
 
 `git merge --abort` is not enough: it writes files anew, which a full disk does not allow, and leaves those that git
 had only begun. So copies are made beforehand, and renamed back.
@@ -59,15 +59,15 @@ class Snapshot:
                 if not (self._root / folder).exists():
                     (self._root / folder).mkdir(mode, parents=True)
             for path in self._files:
-                _put_back(self._copies / "files" / path, self._root / path)
-            # A lock means that another git is at work, and that the merge could not change the index.
+                _restore_file(self._copies / "files" / path, self._root / path)
+            # A lock means that another git process is running, and that the merge could not change the index.
             if (self._copies / "index").exists() and not lock.exists():
-                _put_back(self._copies / "index", self._git_dir / "index")
+                _restore_file(self._copies / "index", self._git_dir / "index")
         except OSError as error:
             raise ConflictError(
                 f"The merge failed, and could not be undone: {error}. The earlier files are in {self._copies}."
             ) from None
-        self._checkout.ask("merge", "--quit")
+        self._checkout.try_run("merge", "--quit")
         self.discard()
 
     def discard(self) -> None:
@@ -96,7 +96,7 @@ def is_file_in(root: Path, path: str) -> bool:
     return not file_above(root, path) and os.path.lexists(root / path) and not is_folder(root / path)
 
 
-def _put_back(copy: Path, path: Path) -> None:
+def _restore_file(copy: Path, path: Path) -> None:
     plain_files = all(file.is_file() and not file.is_symlink() for file in (copy, path))
     if plain_files and copy.stat().st_mode == path.stat().st_mode and filecmp.cmp(copy, path, shallow=False):
         return

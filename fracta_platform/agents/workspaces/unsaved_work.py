@@ -36,7 +36,7 @@ def files_not_in(git: Git, tree: str) -> list[str]:
     return missing
 
 
-def commits_left_behind(git: Git, git_dir: Path | None, branch: str, kept: list[str]) -> list[str]:
+def unreachable_commits(git: Git, git_dir: Path | None, branch: str, kept: list[str]) -> list[str]:
     """The tips of all history that the worktree or its branch has been at, and that `kept` does not reach."""
     files = [git.location("--git-common-dir") / "logs/refs/heads" / branch]
     if git_dir:

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fracta_platform.agents.workspaces.base import (
-    Access,
-    Diff,
-    Merge,
+    GitAccess,
+    MergeOutcome,
+    WorkspaceDiff,
     archive,
     check_free,
     check_present,
@@ -24,8 +24,8 @@ from fracta_platform.agents.workspaces.base import (
 )
 from fracta_platform.agents.workspaces.git import Git
 from fracta_platform.agents.workspaces.index import changed_files, fresh_index, read_index
-from fracta_platform.agents.workspaces.merge import merge_branch, naming_a_full_disk
-from fracta_platform.agents.workspaces.unsaved_work import commits_left_behind, files_not_in
+from fracta_platform.agents.workspaces.merge import merge_branch, reporting_full_disk
+from fracta_platform.agents.workspaces.unsaved_work import files_not_in, unreachable_commits
 from fracta_platform.errors import BadRequestError, ConflictError
 
 
@@ -43,7 +43,8 @@ class Worktree:
     def check(self, base: str | None) -> None:
         self._start_of(base)
         if self._tip() is not None:
-            raise ConflictError(f"The branch {self.branch} already exists. Choose another name, or rename the branch.")
+            hint = "Choose another name, or rename the branch."
+            raise ConflictError(f"The branch {self.branch} already exists.", code="name_taken", hint=hint)
         check_free(self.path)
 
     def create(self, base: str | None) -> None:
@@ -58,11 +59,11 @@ class Worktree:
                 self._delete([])
                 raise
 
-    def access(self) -> Access:
+    def access(self) -> GitAccess:
         check_present(self.path)
         shared = self._own.location("--git-common-dir")
         writable = [shared / "objects", shared / "refs", shared / "logs", self._own.location("--git-dir")]
-        return Access(writable, self._own.stand_in_identity(self.path.name))
+        return GitAccess(writable, self._own.fallback_identity(self.path.name))
 
     def holds_work(self) -> bool:
         if os.path.lexists(self.path) and not self._is_linked():
@@ -73,32 +74,33 @@ class Worktree:
         try:
             files = self._files_tree() if self._is_linked() else None
             ref = self._save(files)
-            beyond_git = self._beyond_git(files)
+            outside_git = self._files_outside_git(files)
         except (ConflictError, OSError) as error:
-            raise ConflictError(f"Could not save the work in {self.path}, so nothing was removed: {error}") from None
+            message = f"Could not save the work in {self.path}, so nothing was removed: {error}"
+            raise ConflictError(message, code="save_failed") from None
         saved = [ref] if ref else []
-        if beyond_git:
-            saved.append(str(archive(beyond_git, self.archives)))
+        if outside_git:
+            saved.append(str(archive(outside_git, self.archives)))
         with self._main.exclusive():
             self._delete(saved)
         return saved
 
-    def diff(self) -> Diff:
+    def diff(self) -> WorkspaceDiff:
         """Everything that the agent changed since it left the checked-out branch, committed or not."""
         check_present(self.path)
         fork = self._main("merge-base", "HEAD", self._own("rev-parse", "HEAD"))
         files = self._files_tree()
         patch = self._main("diff-tree", "--patch", "--find-renames", fork, files)
-        return Diff(self._main.paths("diff-tree", "-r", "--name-only", fork, files), patch)
+        return WorkspaceDiff(self._main.paths("diff-tree", "-r", "--name-only", fork, files), patch)
 
-    def merge(self) -> Merge:
+    def merge(self) -> MergeOutcome:
         checkout = Git(Path(self._main("rev-parse", "--show-toplevel")), self.environment)
         with self._main.exclusive():
-            with naming_a_full_disk(checkout):
+            with reporting_full_disk(checkout):
                 self._check_on_branch()
                 uncommitted = self._uncommitted()
             into, commit, files = merge_branch(checkout, self.branch, self.archives)
-        return Merge(into, commit, files, uncommitted)
+        return MergeOutcome(into, commit, files, uncommitted)
 
     @property
     def _main(self) -> Git:
@@ -117,7 +119,9 @@ class Worktree:
             return commit
         self._main("rev-parse", "--git-dir")
         if base is None:
-            raise ConflictError("The repository has no commit yet, and a worktree needs one. Commit something first.")
+            raise ConflictError(
+                "The repository has no commit yet, and a worktree needs one.", hint="Commit something first."
+            )
         raise BadRequestError(f"The base {base!r} is not a branch, tag or commit of this repository.")
 
     def _git_dir(self) -> Path | None:
@@ -129,26 +133,26 @@ class Worktree:
                     return file.parent.resolve()
         return None
 
-    def _records(self) -> Git | None:
+    def _metadata(self) -> Git | None:
         """Reads the worktree's HEAD and index, even if its folder or its .git file is gone."""
         git_dir = self._git_dir()
         return Git(git_dir, self.environment, {"GIT_DIR": str(git_dir)}) if git_dir else None
 
     def _heads(self) -> list[str]:
         """The worktree's HEAD and the branch's tip. They differ if the agent has left its branch."""
-        records = self._records()
-        head = records.commit_of("HEAD") if records else None
+        metadata = self._metadata()
+        head = metadata.commit_of("HEAD") if metadata else None
         return [commit for commit in dict.fromkeys([head, self._tip()]) if commit]
 
     def _is_linked(self) -> bool:
         if not is_folder(self.path) or not (self.path / ".git").is_file():
             return False
-        found = self._own.ask("rev-parse", "--absolute-git-dir")
+        found = self._own.try_run("rev-parse", "--absolute-git-dir")
         return found is not None and Path(found) == self._git_dir()
 
     def _kept_history(self) -> list[str]:
         """Arguments to rev-list for the history that counts as merged. A detached HEAD keeps nothing for long."""
-        if self._main.ask("symbolic-ref", "--quiet", "HEAD") and self._main.commit_of("HEAD"):
+        if self._main.try_run("symbolic-ref", "--quiet", "HEAD") and self._main.commit_of("HEAD"):
             return ["HEAD"]
         return [f"--exclude={self.branch}", "--branches"]
 
@@ -165,23 +169,25 @@ class Worktree:
     def _check_on_branch(self) -> None:
         tip = self._tip()
         if tip is None:
-            raise ConflictError(f"The branch {self.branch} is gone.")
+            raise ConflictError(f"The branch {self.branch} is gone.", code="no_branch")
         for head in self._unmerged():
-            if self._main.ask("merge-base", "--is-ancestor", head, tip) is None:
-                raise ConflictError(f"The agent has left {self.branch}: its work is at {head}. Merge that with git.")
+            if self._main.try_run("merge-base", "--is-ancestor", head, tip) is None:
+                raise ConflictError(
+                    f"The agent has left {self.branch}: its work is at {head}.", hint="Merge that with git."
+                )
 
     def _files_tree(self) -> str:
         """A tree of the files on disk that git can add. The real index is left alone."""
         with fresh_index(self._own, read_index(self._own)) as git:
             repositories = [path for path in git.paths("ls-files", "--others", "--exclude-standard") if path[-1] == "/"]
-            wanted = [".", *(f":(exclude,literal){path}" for path in repositories)]
-            git("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(wanted))
+            pathspecs = [".", *(f":(exclude,literal){path}" for path in repositories)]
+            git("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul", stdin="\0".join(pathspecs))
             return git("write-tree")
 
     def _staged_tree(self) -> str | None:
         """A tree of the index, without the files that have conflicts."""
-        records = self._records()
-        entries = [entry for entry in read_index(records) if entry.stage == "0"] if records else []
+        metadata = self._metadata()
+        entries = [entry for entry in read_index(metadata) if entry.stage == "0"] if metadata else []
         if not entries:
             return None
         with fresh_index(self._main, [replace(entry, tag="H") for entry in entries]) as git:
@@ -190,13 +196,13 @@ class Worktree:
     def _save(self, files: str | None) -> str | None:
         """The ref that now holds the tree `files`, the index and all unmerged commits. None if nothing is new."""
         name, heads = self.path.name, self._heads()
-        git = self._main.using(self._main.stand_in_identity("fracta"))
+        git = self._main.using(self._main.fallback_identity("fracta"))
 
         def commit(tree: str, parents: list[str], message: str) -> str:
             return git("commit-tree", "--no-gpg-sign", *(f"-p{parent}" for parent in parents), "-m", message, tree)
 
         committed = git("rev-parse", f"{heads[0]}^{{tree}}") if heads else None
-        others = commits_left_behind(git, self._git_dir(), self.branch, [*heads, *self._kept_history()])
+        others = unreachable_commits(git, self._git_dir(), self.branch, [*heads, *self._kept_history()])
         staged = self._staged_tree()
         if staged and staged not in (files, committed):
             others.append(commit(staged, heads[:1], f"Save what {name} had staged"))
@@ -207,7 +213,7 @@ class Worktree:
         git("update-ref", ref, commit(tree, heads + others, f"Save the work of {name}"))
         return ref
 
-    def _beyond_git(self, files: str | None) -> dict[str, Path]:
+    def _files_outside_git(self, files: str | None) -> dict[str, Path]:
         """What the tree `files` does not hold, by its name in the archive."""
         name, git_dir = self.path.name, self._git_dir()
         if files:
@@ -220,6 +226,6 @@ class Worktree:
 
     def _delete(self, saved: list[str]) -> None:
         delete(self.path, saved)
-        self._main.ask("worktree", "remove", "--force", "--force", str(self.path))
+        self._main.try_run("worktree", "remove", "--force", "--force", str(self.path))
         # Git refuses if the user has since checked the branch out, and then it is theirs.
-        self._main.ask("branch", "--delete", "--force", self.branch)
+        self._main.try_run("branch", "--delete", "--force", self.branch)

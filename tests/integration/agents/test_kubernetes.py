@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fracta_platform.agents.executors.cluster import KubernetesExecutor
 from fracta_platform.agents.executors.kube_api import KubeApi
+from fracta_platform.agents.executors.kubernetes import KubernetesExecutor
 from fracta_platform.errors import ConfigError, UnavailableError
 from tests.integration.agents.kubelet import CORE, IMAGE, running_kubelet
 from tests.support.kube import Kube, running_kube

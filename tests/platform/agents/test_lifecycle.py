@@ -174,13 +174,13 @@ def test_a_kill_ends_a_child_that_ignores_sigterm(swarm, tmp_path):
     assert not runs(pid)
 
 
-def test_an_agent_whose_keeper_was_killed_fails_and_is_not_run_again(swarm, tmp_path):
+def test_an_agent_whose_shim_was_killed_fails_and_is_not_run_again(swarm, tmp_path):
     swarm.spawn_held("orphan", f"echo $PPID $$ >> {tmp_path}/pids")
-    keeper, shell = (tmp_path / "pids").read_text().split()
-    os.kill(int(keeper), signal.SIGKILL)
+    shim, shell = (tmp_path / "pids").read_text().split()
+    os.kill(int(shim), signal.SIGKILL)
     assert "vanished" in swarm.ended("orphan")["reason"]
     assert not runs(shell)
-    assert (tmp_path / "pids").read_text().split() == [keeper, shell]
+    assert (tmp_path / "pids").read_text().split() == [shim, shell]
 
 
 def test_the_reaper_stops_old_agents_and_removes_only_what_is_merged(start):

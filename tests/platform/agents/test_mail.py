@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fracta_platform.agents.extension import extension
+from fracta_platform.apps.gateway import agent_tools
 from fracta_platform.auth import tokens
 from fracta_platform.auth.roles import Role
 from tests.support.gateway import running_gateway
@@ -92,7 +92,7 @@ def slow_server(folder):
 
 
 def test_without_a_control_plane_mail_works_and_spawning_says_why_not(tmp_path):
-    with running_gateway(swarm_project(tmp_path), [extension]) as gateway:
+    with running_gateway(swarm_project(tmp_path), [agent_tools]) as gateway:
         gateway.json("fracta_send", {"to": "chessmaster", "message": "hi"})
         assert gateway.json("fracta_inbox")["messages"][0]["message"] == "hi"
         assert "control plane" in gateway.error("fracta_spawn", {"task": "a"})

@@ -138,5 +138,5 @@ def test_a_merge_that_was_made_is_reported_even_if_the_others_cannot_be_told(swa
         raise UnavailableError("the disk is full")
 
     swarm.run("reporter", "echo found > report; git add report; git commit -qm report")
-    monkeypatch.setattr(mail, "tell_others", fail)
+    monkeypatch.setattr(mail, "broadcast", fail)
     assert swarm.ok("POST", "/agents/reporter/merge")["files"] == ["report"]

@@ -10,8 +10,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from fracta_platform.agents import actions, reaper, spawner, turns, views
-from fracta_platform.agents.executors.base import Phase, TurnState
+from fracta_platform.agents import reaper, service, spawner, turns, views
+from fracta_platform.agents.executors.base import TurnPhase, TurnState
 from fracta_platform.agents.executors.local import LocalExecutor
 from fracta_platform.agents.executors.turn import BEGUN
 from fracta_platform.agents.swarm import Swarm
@@ -57,7 +57,7 @@ def crash_after(monkeypatch, kind, method):
 
 
 def test_a_turn_that_was_started_but_not_noted_is_not_started_again(swarm, monkeypatch):
-    spawner.spawn(swarm, OPERATOR, spawner.Spawn(task="a", contract="echo once >> runs; cat runs"))
+    spawner.spawn(swarm, OPERATOR, spawner.SpawnArguments(task="a", contract="echo once >> runs; cat runs"))
     with monkeypatch.context() as patch:
         crash_after(patch, LocalExecutor, "start")
         with pytest.raises(Crash):
@@ -67,9 +67,9 @@ def test_a_turn_that_was_started_but_not_noted_is_not_started_again(swarm, monke
 
 
 def test_a_spawn_that_died_half_way_is_cleared_away(swarm, monkeypatch):
-    crash_after(monkeypatch, type(swarm.backend.new_workspace("a")), "create")
+    crash_after(monkeypatch, type(swarm.executor.new_workspace("a")), "create")
     with pytest.raises(Crash):
-        spawner.spawn(swarm, OPERATOR, spawner.Spawn(task="a"))
+        spawner.spawn(swarm, OPERATOR, spawner.SpawnArguments(task="a"))
     later = swarm.store.now() + 60
     swarm.store.now = lambda: later
     reaper.reap(swarm)
@@ -77,18 +77,18 @@ def test_a_spawn_that_died_half_way_is_cleared_away(swarm, monkeypatch):
 
 
 def test_a_stale_record_that_holds_another_process_s_pid_does_not_end_it(swarm):
-    spawner.spawn(swarm, OPERATOR, spawner.Spawn(task="a"))
+    spawner.spawn(swarm, OPERATOR, spawner.SpawnArguments(task="a"))
     with swarm.store.read() as db:
         folder = swarm.project.state_dir / "turns" / agents.find(db, "a").turn_id
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
         folder.mkdir(parents=True)
         (folder / "output").touch()
         (folder / "process.json").write_text(json.dumps({"pid": stranger.pid, "started": 1.0}))
-        assert actions.kill(swarm, OPERATOR, "a", keep_files=False)["status"] == "stopped"
+        assert service.kill(swarm, OPERATOR, "a", keep_files=False)["status"] == "stopped"
         assert stranger.poll() is None
 
 
-class PretendBackend(LocalExecutor):
+class FakeExecutor(LocalExecutor):
     """Its turns print their prompt, and end when told to."""
 
     def __init__(self, project):
@@ -98,11 +98,11 @@ class PretendBackend(LocalExecutor):
     def start(self, turn):
         if turn.id not in self.states:
             assert turn.id not in self.turns
-            self.turns[turn.id], self.states[turn.id] = turn, TurnState(Phase.RUNNING)
+            self.turns[turn.id], self.states[turn.id] = turn, TurnState(TurnPhase.RUNNING)
         self._maybe_crash()
 
     def state(self, turn_id):
-        return self.states.get(turn_id, TurnState(Phase.ABSENT))
+        return self.states.get(turn_id, TurnState(TurnPhase.ABSENT))
 
     def output(self, turn_id, offset, limit):
         return f"{BEGUN}\n{self.turns[turn_id].prompt}".encode()[offset:][:limit] if turn_id in self.states else b""
@@ -116,8 +116,8 @@ class PretendBackend(LocalExecutor):
         self._maybe_crash()
 
     def end(self, turn_id, code):
-        if self.state(turn_id).phase == Phase.RUNNING:
-            self.states[turn_id] = TurnState(Phase.ENDED, code)
+        if self.state(turn_id).phase == TurnPhase.RUNNING:
+            self.states[turn_id] = TurnState(TurnPhase.ENDED, code)
 
     def _maybe_crash(self):
         if self.crashing:
@@ -133,34 +133,34 @@ class Machine(RuleBasedStateMachine):
             db.execute(agents.agents.delete())
             db.execute(tokens.delete())
         shutil.rmtree(project.root / ".worktrees", ignore_errors=True)
-        self.backend = PretendBackend(project)
-        self.swarm, self.said = Swarm(project, store, self.backend), {}
+        self.executor = FakeExecutor(project)
+        self.swarm, self.said = Swarm(project, store, self.executor), {}
         for name in "abc":
-            spawner.spawn(self.swarm, OPERATOR, spawner.Spawn(task=name))
+            spawner.spawn(self.swarm, OPERATOR, spawner.SpawnArguments(task=name))
 
     @rule(name=NAMES)
     def say(self, name):
         message = f"<{len(self.said)}>"
-        if self._attempt(actions.say, self.swarm, OPERATOR, name, message):
+        if self._attempt(service.say, self.swarm, OPERATOR, name, message):
             self.said[message] = name
 
     @rule(name=NAMES, crash=st.booleans())
     def kill(self, name, crash):
-        self.backend.crashing = crash
-        self._attempt(actions.kill, self.swarm, OPERATOR, name, True)
+        self.executor.crashing = crash
+        self._attempt(service.kill, self.swarm, OPERATOR, name, True)
 
     @rule(name=NAMES, crash=st.booleans())
     def schedule(self, name, crash):
-        self.backend.crashing = crash
+        self.executor.crashing = crash
         with self.store.write(agents.LOCK) as db:
             spawner.admit(self.swarm, db)
         self._attempt(step, self.swarm, name)
 
     @rule(name=NAMES, code=st.integers(0, 1))
     def end(self, name, code):
-        for turn in self.backend.turns.values():
+        for turn in self.executor.turns.values():
             if turn.agent == name:
-                self.backend.end(turn.id, code)
+                self.executor.end(turn.id, code)
 
     @invariant()
     def holds(self):
@@ -169,7 +169,9 @@ class Machine(RuleBasedStateMachine):
             holders = set(db.scalars(sa.select(tokens.c.name)))
             logs = {name: agents.read_log(db, agent) for name, agent in every.items()}
         running = {name for name, agent in every.items() if agent.status == "running"}
-        alive = [self.backend.turns[id].agent for id, it in self.backend.states.items() if it.phase == Phase.RUNNING]
+        alive = [
+            self.executor.turns[id].agent for id, it in self.executor.states.items() if it.phase == TurnPhase.RUNNING
+        ]
         assert len(running) <= 2
         assert len(alive) == len(set(alive))
         assert holders | set(alive) <= running

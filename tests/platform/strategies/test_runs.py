@@ -197,7 +197,7 @@ def test_bad_params_and_a_path_for_a_name_are_errors_of_validation(write, run):
         assert answer["structured_error"]["category"] == "validation", answer
 
 
-def test_the_scratch_folder_of_a_run_that_lost_its_keeper_is_cleared_by_a_later_run(write, run, tmp_path):
+def test_the_scratch_folder_of_a_run_that_lost_its_monitor_is_cleared_by_a_later_run(write, run, tmp_path):
     noting = f"Path({str(tmp_path / 'at')!r}).write_text(os.environ['TMPDIR'])"
     write("orphan", f"{noting}\nos.kill(os.getppid(), 9)\nos._exit(0)")
     write("sound")

@@ -8,22 +8,21 @@ the pod.
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from fracta_platform.agents.executors.base import WORKSPACES, Phase, TurnState
-from fracta_platform.agents.executors.jobs import TURN_LABEL, Placing, job_for, job_name, secret_for, state_of
+from fracta_platform.agents.executors.base import WORKSPACES, Executor, TurnPhase, TurnState
+from fracta_platform.agents.executors.jobs import TURN_LABEL, PodLayout, job_for, job_name, secret_for, state_of
 from fracta_platform.agents.executors.kube_api import KubeApi
 from fracta_platform.agents.executors.turn import Turn
-from fracta_platform.agents.executors.turn_folder import OUTPUT, read_exit_code, read_output
+from fracta_platform.agents.executors.turn_folder import OUTPUT, read_exit_code
 from fracta_platform.agents.workspaces.base import Workspace
 from fracta_platform.agents.workspaces.directory import Directory
 from fracta_platform.config.project import STATE_NAME, Project
 from fracta_platform.errors import UnavailableError
 
-STOP_SECONDS = 30  # the pod's grace period, and time for its node to clear it away
+STOP_SECONDS = 30  # the pod's grace period, and time for its node to remove it
 _STOP_POLL_SECONDS = 0.2
 _NOBODY = 65534
 
@@ -38,7 +37,7 @@ class _PodDirectory(Directory):
         return saved
 
 
-class KubernetesExecutor:
+class KubernetesExecutor(Executor):
     poll_seconds = 1.0
 
     def __init__(self, project: Project) -> None:
@@ -46,7 +45,6 @@ class KubernetesExecutor:
         self._api = KubeApi(self._config.namespace)
         self._volume = project.root / WORKSPACES
         self.state_dir = self._volume / STATE_NAME
-        self.environment: Mapping[str, str] = {}
 
     def check(self) -> None:
         self._api.get("jobs", job_name("none"))
@@ -54,12 +52,6 @@ class KubernetesExecutor:
 
     def new_workspace(self, name: str) -> Workspace:
         return _PodDirectory(self._volume / name, self.state_dir / "saved" / name, home=self._home(name))
-
-    def workspace(self, name: str, branch: str | None) -> Workspace:
-        return self.new_workspace(name)
-
-    def has_program(self, program: str, variables: Mapping[str, str]) -> bool:
-        return True  # Only the image knows. If it has not, the turn fails with that reason.
 
     def start(self, turn: Turn) -> None:
         """The Job comes first, as it owns the Secret. Its pod waits until that is there."""
@@ -75,14 +67,11 @@ class KubernetesExecutor:
         job = self._api.get("jobs", job_name(turn_id))
         pods = self._api.labelled("pods", TURN_LABEL, turn_id) if job else []
         if (code := read_exit_code(self._folder(turn_id))) is not None:  # last, since a pod writes it and then ends
-            return TurnState(Phase.ENDED, code)
+            return TurnState(TurnPhase.ENDED, code)
         if job is None:
-            return TurnState(Phase.ABSENT)
+            return TurnState(TurnPhase.ABSENT)
         created = datetime.fromisoformat(job["metadata"]["creationTimestamp"])
         return state_of(job, pods, time.time() - created.timestamp())
-
-    def output(self, turn_id: str, offset: int, limit: int) -> bytes:
-        return read_output(self._folder(turn_id), offset, limit)
 
     def stop(self, turn_id: str) -> None:
         name, deadline = job_name(turn_id), time.monotonic() + STOP_SECONDS
@@ -92,24 +81,18 @@ class KubernetesExecutor:
                 raise UnavailableError(f"The pod of the Job {name} is still there after {STOP_SECONDS} s. Try again.")
             time.sleep(_STOP_POLL_SECONDS)
 
-    def forget(self, turn_id: str) -> None:
-        shutil.rmtree(self._folder(turn_id), ignore_errors=True)
-
-    def _prepare(self, turn: Turn) -> Placing:
+    def _prepare(self, turn: Turn) -> PodLayout:
         """A pod runs as the control plane's user, so that each can change the other's files; but never as root."""
         folder = self._folder(turn.id)
         user, group = (os.getuid(), os.getgid()) if os.getuid() else (_NOBODY, _NOBODY)
-        placing = Placing(self._volume, Path(turn.workspace), self._home(turn.agent), folder, user, group)
-        for path in placing.folders:
+        layout = PodLayout(self._volume, Path(turn.workspace), self._home(turn.agent), folder, user, group)
+        for path in layout.folders:
             path.mkdir(parents=True, exist_ok=True)
         if not os.path.lexists(folder / OUTPUT):
             (folder / OUTPUT).touch(exist_ok=False)
-        for path in [*placing.folders, folder / OUTPUT] if user != os.getuid() else []:
+        for path in [*layout.folders, folder / OUTPUT] if user != os.getuid() else []:
             os.chown(path, user, group, follow_symlinks=False)
-        return placing
+        return layout
 
     def _home(self, name: str) -> Path:
         return self.state_dir / "homes" / name
-
-    def _folder(self, turn_id: str) -> Path:
-        return self.state_dir / "turns" / turn_id

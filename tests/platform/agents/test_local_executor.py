@@ -1,4 +1,4 @@
-"""What the local backend gives to git, what it removes without root's rights, and a turn that waits for space."""
+"""What the local executor gives to git, what it removes without root's rights, and a turn that waits for space."""
 
 import subprocess
 import sys
@@ -45,8 +45,8 @@ def test_hooks_and_filters_see_no_secret(tmp_path, monkeypatch):
     monkeypatch.setenv("ORDINARY", "visible")
     root, seen = make_repository(tmp_path / "project"), tmp_path / "seen"
     servers = {"logs": {"local": {"command": "x", "env": {"KEY": "${CONFIGURED_KEY}"}}}}
-    backend = LocalExecutor(write_project(root, mcp_servers={"servers": servers}), lambda: ["REGISTERED_KEY"])
-    workspace = backend.new_workspace("a")
+    executor = LocalExecutor(write_project(root, mcp_servers={"servers": servers}), lambda: ["REGISTERED_KEY"])
+    workspace = executor.new_workspace("a")
     workspace.create(None)
     commit(workspace.path, {".gitattributes": "*.txt filter=record\n"})
     script = root / ".git/hooks/post-merge"
@@ -57,7 +57,7 @@ def test_hooks_and_filters_see_no_secret(tmp_path, monkeypatch):
         config.write(f'[filter "record"]\nclean = {script} filter\n')
     (workspace.path / "notes.txt").write_text("work\n")
     workspace.merge()
-    backend.workspace("a", workspace.branch).remove()
+    executor.workspace("a", workspace.branch).remove()
     assert set(seen.read_text().splitlines()) == {"0 visible:", "filter visible:"}
 
 
