@@ -13,7 +13,7 @@ from anyio import from_thread
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
-from fracta_platform.agents.extension import extension as agent_tools
+from fracta_platform.agents.tools import gateway_tools
 from fracta_platform.config.project import Project
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.routes import governance_routes
@@ -97,6 +97,10 @@ def _broker(project: Project) -> "Broker":
     from fracta_platform.runner.broker import Broker, broker_url
 
     return Broker(broker_url(project))
+
+
+def agent_tools(gateway: Gateway) -> Extension:
+    return Extension(tools=gateway_tools(gateway.store, gateway.project))
 
 
 EXTENSIONS: list[Extend] = [
