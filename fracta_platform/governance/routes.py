@@ -44,8 +44,8 @@ def list_strategies(caller: AsAgent, platform: Platform, status: str | None = No
 
 @router.post("/strategies/{name}/promote", response_model=Promoted)
 def promote(caller: AsOperator, platform: Platform, name: Name, body: PromoteRequest | None = None) -> dict[str, Any]:
-    body = (body or PromoteRequest()).model_dump()
-    return cast(dict[str, Any], _gateway(caller, platform).post(f"/strategies/{segment(name)}/promote", body))
+    fields = (body or PromoteRequest()).model_dump()
+    return cast(dict[str, Any], _gateway(caller, platform).post(f"/strategies/{segment(name)}/promote", fields))
 
 
 @router.post("/strategies/{name}/deprecate")
