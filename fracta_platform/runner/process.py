@@ -87,7 +87,7 @@ class RunProcess:
                     used += member.memory_info().rss
         if used > limits.process_bytes:
             what = f"The run took over {limits.process_bytes // 10**6} MB of memory, and was stopped"
-            raise self._aborted(what, code="run_out_of_memory", hint=_RAISE_LIMIT.format("strategy.memory_limit"))
+            raise self._aborted(what, code="out_of_memory", hint=_RAISE_LIMIT.format("strategy.memory_limit"))
 
     def _exit_error(self) -> FractaError:
         try:
