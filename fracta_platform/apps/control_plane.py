@@ -75,9 +75,7 @@ def build_app(services: Services) -> AuthMiddleware:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        dependencies=[
-            Depends(HTTPBearer(auto_error=False))
-        ],  # for the OpenAPI document; the middleware does the checking
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # only for the OpenAPI document
     )
     app.state.services = services
     answer_errors_as_json(app)

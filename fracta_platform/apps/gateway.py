@@ -1,16 +1,18 @@
-"""The gateway's process: one MCP endpoint for the backends' tools and our own, behind the guard.
+"""The gateway's process: one MCP endpoint for the backends' tools and our own, behind `AuthMiddleware`.
 
 All that it must remember is in the store, so any number of gateways may share one and any may be killed.
 """
 
 import logging
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from anyio import from_thread
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
+from prometheus_client import CollectorRegistry
 from starlette.types import Receive, Scope, Send
 
 from fracta_platform.agents.tools import gateway_tools
@@ -26,8 +28,7 @@ from fracta_platform.knowledge.sources import GraphSourceReader
 from fracta_platform.knowledge.tools import graph_tools
 from fracta_platform.proxy.audit import Audit
 from fracta_platform.proxy.dispatcher import Dispatcher
-from fracta_platform.proxy.extension import Extension, Gateway
-from fracta_platform.proxy.monitoring import monitoring
+from fracta_platform.proxy.monitoring import monitoring_routes
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.proxy.search import ToolSearch
@@ -35,7 +36,7 @@ from fracta_platform.server.auth_middleware import AuthMiddleware
 from fracta_platform.server.http_server import serve_http
 from fracta_platform.server.mcp_endpoint import McpEndpoint
 from fracta_platform.server.routing import Services, answer_errors_as_json
-from fracta_platform.server.tools import INSTRUCTIONS, Toolbox
+from fracta_platform.server.tools import INSTRUCTIONS, Tool, Toolbox
 from fracta_platform.store.database import Store, open_store
 from fracta_platform.strategies.creation import StrategyCreator
 from fracta_platform.strategies.planner import Planner
@@ -53,7 +54,36 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+
+@dataclass(frozen=True)
+class Gateway:
+    """What a wiring function builds its features from."""
+
+    project: Project
+    store: Store
+    backends: Backends
+    metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
+
+
+@dataclass(frozen=True)
+class Extension:
+    """The tools, routes and background work that features add to the gateway."""
+
+    tools: Sequence[Tool] = ()
+    routers: Sequence[APIRouter] = ()
+    """Served to any valid token, so each route checks the caller's role."""
+    lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None
+    ready: Callable[[], Awaitable[str | None]] | None = None
+    """Says what is not ready yet, if anything."""
+    tools_of_strategy: Callable[[str], Awaitable[Collection[str]]] | None = None
+    """The `server.tool` names from which a strategy's tables are fetched."""
+
+
 Extend = Callable[[Gateway], Extension]
+
+
+def monitoring(gateway: Gateway) -> Extension:
+    return Extension(routers=[monitoring_routes(gateway.backends, gateway.metrics)], ready=gateway.backends.not_ready)
 
 
 def strategies_and_graph(gateway: Gateway) -> Extension:
@@ -131,12 +161,12 @@ class GatewayApp:
         for extension in self._extensions:
             for router in extension.routers:
                 self.routes.include_router(router)
-        self._guarded = AuthMiddleware(
+        self._authenticated = AuthMiddleware(
             self._route, store, project.config.gateway, lambda: from_thread.run(self._is_ready)
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._guarded(scope, receive, send)
+        await self._authenticated(scope, receive, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._endpoint if _MCP_PATH.fullmatch(scope.get("path", "")) else self.routes
@@ -144,9 +174,8 @@ class GatewayApp:
 
     def _own_tools(self) -> Toolbox:
         tools = [tool for extension in self._extensions for tool in extension.tools]
-        search = ToolSearch(
-            Toolbox(tools), self.gateway.backends, self.gateway.project.config.sources, self._extensions
-        )
+        lookups = [each.tools_of_strategy for each in self._extensions if each.tools_of_strategy]
+        search = ToolSearch(Toolbox(tools), self.gateway.backends, self.gateway.project.config.sources, lookups)
         return Toolbox([*tools, search.tool()])
 
     @asynccontextmanager

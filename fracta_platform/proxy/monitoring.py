@@ -1,15 +1,14 @@
-"""How the gateway is doing: its metrics, the backends' states for the control plane, and when it is ready."""
+"""The gateway's monitoring routes: its metrics, and the backends' states for the control plane."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, ProcessCollector, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from fracta_platform.proxy.backend import State
-from fracta_platform.proxy.extension import Extension, Gateway
 from fracta_platform.proxy.pool import Backends, BackendStatus
 from fracta_platform.server.routing import AsAgent, AsOperator
 
@@ -25,23 +24,18 @@ class _BackendsUp(Collector):
         yield gauge
 
 
-def monitoring(gateway: Gateway) -> Extension:
-    backends = gateway.backends
-    gateway.metrics.register(_BackendsUp(backends))
-    ProcessCollector(registry=gateway.metrics)
+def monitoring_routes(backends: Backends, registry: CollectorRegistry) -> APIRouter:
+    registry.register(_BackendsUp(backends))
+    ProcessCollector(registry=registry)
     router = APIRouter()
 
     @router.get("/metrics")
     def metrics(_: AsAgent) -> Response:
-        return Response(generate_latest(gateway.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/api/v1/backends")
     async def status(_: AsOperator) -> list[BackendStatus]:
         await backends.refresh()
         return backends.status()
 
-    async def ready() -> str | None:
-        starting = backends.still_starting()
-        return f"backends are starting: {', '.join(starting)}" if starting else None
-
-    return Extension(routers=[router], ready=ready)
+    return router

@@ -110,11 +110,12 @@ class Backends:
         server, _, tool = name.partition(".")
         return self._why_withheld(*self._withheld_as.get(name, (server, tool)))
 
-    def still_starting(self) -> list[str]:
-        """The backends for whose first attempt a gateway that has just started is waiting."""
+    async def not_ready(self) -> str | None:
+        """Names the backends whose first connection attempt a new gateway is still waiting for."""
         if anyio.current_time() > self._started + START_SECONDS:
-            return []
-        return [name for name, backend in self._backends.items() if not backend.was_tried]
+            return None
+        starting = [name for name, backend in self._backends.items() if not backend.was_tried]
+        return f"backends are starting: {', '.join(starting)}" if starting else None
 
     def states(self) -> dict[str, State]:
         return {name: backend.state for name, backend in self._backends.items()}

@@ -1,7 +1,7 @@
 """`search_tool`: the few tools, among those that the caller may call, that fit some words or some data."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,6 @@ from pydantic import Field
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.settings import Source
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_platform.proxy.extension import Extension
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.server.tools import Arguments, Tool, Toolbox
 from fracta_strategies.host import clip, nearest
@@ -34,7 +33,7 @@ class ToolSearch:
     own: Toolbox
     backends: Backends
     sources: Mapping[str, Source]
-    extensions: Sequence[Extension]
+    strategy_lookups: Sequence[Callable[[str], Awaitable[Collection[str]]]]
 
     def tool(self) -> Tool:
         description = f"Find up to {MAX_FOUND} tools. Give at least one argument; a tool must fit all that you give."
@@ -60,8 +59,7 @@ class ToolSearch:
             _require_known("semantic", arguments.semantic, set().union(*semantics.values()))
             filters.append({self.sources[name].tool for name, own in semantics.items() if arguments.semantic in own})
         if arguments.strategy:
-            lookups = [each.tools_of_strategy for each in self.extensions if each.tools_of_strategy]
-            filters.append({name for tools_of in lookups for name in await tools_of(arguments.strategy)})
+            filters.append({name for lookup in self.strategy_lookups for name in await lookup(arguments.strategy)})
         return filters
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import anyio
 import pytest
 
-from fracta_platform.apps.gateway import GatewayApp
-from fracta_platform.proxy.monitoring import monitoring
+from fracta_platform.apps.gateway import GatewayApp, monitoring
 from fracta_platform.store.database import open_store
 from tests.support.gateway import RunningGateway
 from tests.support.http_backend import HttpBackend, text_result

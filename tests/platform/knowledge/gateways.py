@@ -1,7 +1,7 @@
+from fracta_platform.apps.gateway import Extension
 from fracta_platform.knowledge.inventory_sync import InventorySync
 from fracta_platform.knowledge.service import GraphService
 from fracta_platform.knowledge.tools import graph_tools
-from fracta_platform.proxy.extension import Extension
 from tests.support.gateway import running_gateway
 
 

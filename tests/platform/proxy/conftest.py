@@ -2,7 +2,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from fracta_platform.proxy.monitoring import monitoring
+from fracta_platform.apps.gateway import monitoring
 from tests.support.gateway import running_gateway
 from tests.support.projects import write_project
 

@@ -3,11 +3,11 @@ import pytest
 from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
+from fracta_platform.apps.gateway import monitoring
 from fracta_platform.auth.roles import Caller, Kind, Role
 from fracta_platform.errors import UnavailableError
 from fracta_platform.proxy import audit
 from fracta_platform.proxy.audit import Audit
-from fracta_platform.proxy.monitoring import monitoring
 from fracta_platform.store.audit import latest_calls
 from tests.support.gateway import running_gateway
 from tests.support.projects import write_project

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from fracta_platform.apps.gateway import monitoring
 from fracta_platform.config.settings import McpServer
 from fracta_platform.proxy.credentials import literal_credential
-from fracta_platform.proxy.monitoring import monitoring
 from fracta_platform.proxy.registry import Registry
 from tests.support.gateway import running_gateway
 from tests.support.projects import write_project

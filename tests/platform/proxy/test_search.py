@@ -1,6 +1,6 @@
 import pytest
 
-from fracta_platform.proxy.extension import Extension
+from fracta_platform.apps.gateway import Extension
 from tests.platform.proxy.conftest import gateway_over
 from tests.support.scripted_server import scripted
 
