@@ -106,7 +106,7 @@ class SourceBinding(Model):
 
     max_rows: int = Field(10_000, gt=0)
     timeout: Duration = Field(30.0, description="For each call.")
-    total_timeout: Duration = Field(300.0, description="For the whole table.")
+    total_timeout: Duration = Field(300.0, description="For the entire table.")
     pagination: Pagination | None = None
 
     @model_validator(mode="after")

@@ -12,8 +12,8 @@ from pathlib import Path
 from fracta_strategies.errors import FetchError, InputError
 from fracta_strategies.staging.casting.table import shape
 from fracta_strategies.staging.dataset import Dataset
-from fracta_strategies.staging.fetch.completeness import check_ids, judge_saved, report
-from fracta_strategies.staging.fetch.paginator import Pager
+from fracta_strategies.staging.fetch.completeness import check_ids, check_saved_pages, report
+from fracta_strategies.staging.fetch.paginator import Paginator
 from fracta_strategies.staging.formats import delimited, json_lines, registry
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.formats.parquet import DatasetLayout
@@ -59,7 +59,7 @@ def format_context(plan: StagingPlan, staging: StagingContext) -> Iterator[Forma
         shutil.rmtree(context.copies, ignore_errors=True)
 
 
-def open_source(context: FormatContext) -> tuple[list[SourceFile], Pager | None]:
+def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | None]:
     """The source as files, and the outcome of its fetch if it has one. Also starts the receipt."""
     receipt = context.receipt
     match source := context.plan.source:
@@ -78,11 +78,11 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Pager | None]
             return [SourceFile(source.receipt.source, context.copies, DatasetLayout(source))], None
 
 
-def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Pager]:
+def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Paginator]:
     from fracta_strategies.staging.fetch.fetcher import fetch_pages, shown_arguments
 
     receipt, tool = context.receipt, context.plan.binding.tool
-    pages, pager = fetch_pages(context.plan, context.staging, source, context.replies)
+    pages, paginator = fetch_pages(context.plan, context.staging, source, context.replies)
     receipt.source, receipt.bytes, receipt.arguments = tool, context.replies.bytes, shown_arguments(source.arguments)
     files: list[SourceFile] = []
     for number, path in enumerate(pages, 1):
@@ -91,15 +91,15 @@ def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile]
             files += delimited.open_delimited(label, path, context)
         else:
             files.append(json_lines.converted_file(label, path))
-    return files, pager
+    return files, paginator
 
 
-def _check_replies(context: FormatContext, files: list[SourceFile], fetch: Pager | None) -> list[str]:
+def _check_replies(context: FormatContext, files: list[SourceFile], fetch: Paginator | None) -> list[str]:
     """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings."""
     binding, replies = context.plan.binding, context.replies
-    pager = fetch or (judge_saved(replies.saved_pages) if replies.saved_pages else None)
-    if not pager:
+    paginator = fetch or (check_saved_pages(replies.saved_pages) if replies.saved_pages else None)
+    if not paginator:
         return []
     if not fetch or binding.pagination or binding.id_path:
-        check_ids(binding, context.db, pager, files, context.readers)
-    return [*report(binding, context.receipt, pager, is_live=bool(fetch)), *replies.warnings()]
+        check_ids(binding, context.db, paginator, files, context.readers)
+    return [*report(binding, context.receipt, paginator, is_live=bool(fetch)), *replies.warnings()]

@@ -7,7 +7,7 @@ import pytest
 
 
 def skip_without_falkordb():
-    """Skips only where the binaries are missing or cannot be loaded, never for a fault of ours."""
+    """Skips only where the binaries are missing or cannot be loaded, never for an error in our code."""
     pytest.importorskip("falkordb")
     binaries = pytest.importorskip("falkordb_bin")
     try:

@@ -18,7 +18,7 @@ from tests.support.waiting import free_port
 
 @dataclass
 class HttpBackend:
-    """Each tool is its definition, with an `answer`: a whole result, or `async (context, arguments) -> result`."""
+    """Each tool is its definition, with an `answer`: a complete result, or `async (context, arguments) -> result`."""
 
     tools: dict
     port: int = field(default_factory=free_port)

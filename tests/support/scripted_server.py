@@ -3,7 +3,7 @@
 `scripted(folder, tools)` writes the script, and gives the server's entry for an `mcpServers` file. Each tool is a step,
 or a list of steps that are taken one a call (across restarts too), the last for ever. The keys of a step:
 
-    json, text, result     answer with this as JSON text; with this text; with this whole result
+    json, text, result     answer with this as JSON text; with this text; with this complete result
     fail, error            answer `isError` with this text; with this JSON-RPC error
     echo                   answer with the arguments
     rows, cap              answer {"rows": [{"n": 0}, ...], "total": rows} by `offset` and `limit`, `cap` at most

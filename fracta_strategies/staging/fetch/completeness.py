@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.staging.dataset import TableReceipt
-from fracta_strategies.staging.fetch.paginator import Page, Pager
+from fracta_strategies.staging.fetch.paginator import Page, Paginator
 from fracta_strategies.staging.parsing.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
 from fracta_strategies.staging.reader import Reader, SourceFile
 from fracta_strategies.util.text import clip
@@ -19,35 +19,37 @@ MAX_SHOWN_SIGNALS = 3
 HIT_OPENING_BYTES = 64 * 1024
 
 
-def report(binding: SourceBinding, receipt: TableReceipt, pager: Pager, is_live: bool) -> list[str]:
-    """Put the pager's verdict on the receipt. Returns its warnings."""
-    receipt.stop_reason = pager.stop_reason
-    if pager.stop_reason and (pager.total or 0) > receipt.rows:
-        receipt.total = pager.total
-    alarm = [_alarm(binding, pager.alarms, is_live)] if pager.alarms else []
-    return [*pager.warnings, *alarm]
+def report(binding: SourceBinding, receipt: TableReceipt, paginator: Paginator, is_live: bool) -> list[str]:
+    """Put the paginator's stop reason and total on the receipt. Returns its warnings."""
+    receipt.stop_reason = paginator.stop_reason
+    if paginator.stop_reason and (paginator.total or 0) > receipt.rows:
+        receipt.total = paginator.total
+    missing_rows = (
+        [_missing_rows_warning(binding, paginator.partial_signals, is_live)] if paginator.partial_signals else []
+    )
+    return [*paginator.warnings, *missing_rows]
 
 
-def judge_saved(pages: Sequence[Page]) -> Pager:
+def check_saved_pages(pages: Sequence[Page]) -> Paginator:
     """Saved replies come in no known order. Those with the same total count as pages of one answer."""
     answers: dict[int | None, list[Page]] = {}
     for page in pages:
         total = page.total if page.total is not None else page.signals.total and page.signals.total.value
         answers.setdefault(total if total and total > page.rows else None, []).append(page)
-    pagers = [_check_answer(answer) for answer in answers.values()]
-    verdict = next((pager for pager in pagers if pager.stop_reason), pagers[0])
-    verdict.rows = sum(page.rows for page in pages)
-    if len(pagers) > 1:
-        verdict.total = None
-    return verdict
+    paginators = [_check_answer(answer) for answer in answers.values()]
+    combined = next((paginator for paginator in paginators if paginator.stop_reason), paginators[0])
+    combined.rows = sum(page.rows for page in pages)
+    if len(paginators) > 1:
+        combined.total = None
+    return combined
 
 
-def _check_answer(pages: Sequence[Page]) -> Pager:
+def _check_answer(pages: Sequence[Page]) -> Paginator:
     last = min(pages, key=_indicates_more)
     incomplete = [signal for page in pages for signal in page.signals.incomplete]
-    pager = Pager(None, sys.maxsize)
-    pager.pages = len(pages) - 1
-    pager.take(
+    paginator = Paginator(None, sys.maxsize)
+    paginator.pages = len(pages) - 1
+    paginator.take(
         replace(
             last,
             rows=sum(page.rows for page in pages),
@@ -55,7 +57,7 @@ def _check_answer(pages: Sequence[Page]) -> Pager:
             signals=replace(last.signals, incomplete=incomplete),
         )
     )
-    return pager
+    return paginator
 
 
 def _indicates_more(page: Page) -> bool:
@@ -65,13 +67,13 @@ def _indicates_more(page: Page) -> bool:
 def check_ids(
     binding: SourceBinding,
     db: DuckDBPyConnection,
-    pager: Pager,
+    paginator: Paginator,
     files: Sequence[SourceFile],
     readers: Callable[[Sequence[SourceFile]], list[Reader]],
 ) -> None:
-    """Tell the pager of an id that several rows have."""
+    """Mark the source as changed if several rows have the same id."""
     paths = [binding.id_path] if binding.id_path else ["_index", "_id"]
-    if not pager.rows or not (binding.id_path or any(map(_holds_hits, files[:1]))):
+    if not paginator.rows or not (binding.id_path or any(map(_holds_hits, files[:1]))):
         return
     selects = []
     for reader in readers(files):
@@ -85,9 +87,9 @@ def check_ids(
         counts = f"SELECT id, count(*) AS n FROM ({' UNION ALL '.join(selects)}) WHERE id IS NOT NULL GROUP BY id"
         [(with_id, repeated)] = db.execute(f"SELECT count(*), min(id) FILTER (n > 1) FROM ({counts})").fetchall()
     if repeated is not None:
-        pager.note_change(f"several rows have the {'/'.join(paths)} {clip(repeated, 100)!r}")
+        paginator.note_change(f"several rows have the {'/'.join(paths)} {clip(repeated, 100)!r}")
     elif binding.id_path and not with_id:
-        pager.warnings.append(f"no row has its id_path, {binding.id_path}, so repeated rows may go unnoticed.")
+        paginator.warnings.append(f"no row has its id_path, {binding.id_path}, so repeated rows may go unnoticed.")
 
 
 def _holds_hits(file: SourceFile) -> bool:
@@ -96,21 +98,21 @@ def _holds_hits(file: SourceFile) -> bool:
     return b'"_id"' in opening and b'"_index"' in opening
 
 
-def _alarm(binding: SourceBinding, alarms: Sequence[Signal], is_live: bool) -> str:
-    shown = alarms[:MAX_SHOWN_SIGNALS]
-    said = f"the {'' if is_live else 'saved '}reply says that rows are missing: {', '.join(map(str, shown))}."
+def _missing_rows_warning(binding: SourceBinding, partial_signals: Sequence[Signal], is_live: bool) -> str:
+    shown = partial_signals[:MAX_SHOWN_SIGNALS]
+    cause = f"the {'' if is_live else 'saved '}reply says that rows are missing: {', '.join(map(str, shown))}."
     ignore = f"If that is not what it means, add ignore_signals: {json.dumps([clip(s.path, 80) for s in shown])}."
-    if not (pagination := _pagination(alarms)):
-        return f"{said} {ignore}"
+    if not (pagination := _pagination(partial_signals)):
+        return f"{cause} {ignore}"
     if binding.pagination:
-        return f"{said} {'Check the binding against' if is_live else 'Fetch every page, with'} {pagination}. {ignore}"
-    return f"{said} To fetch the rest, add {pagination} to the binding, with the tool's own *_param names. {ignore}"
+        return f"{cause} {'Check the binding against' if is_live else 'Fetch every page, with'} {pagination}. {ignore}"
+    return f"{cause} To fetch the rest, add {pagination} to the binding, with the tool's own *_param names. {ignore}"
 
 
-def _pagination(alarms: Sequence[Signal]) -> str | None:
+def _pagination(partial_signals: Sequence[Signal]) -> str | None:
     """The paging that the signals suggest. None if they report only rows that paging cannot recover."""
     keys = {}
-    for path, value in alarms:
+    for path, value in partial_signals:
         name = normalized(path.removesuffix(".value").rpartition(".")[2])
         if name in TOKENS | {"after", "offset"}:
             keys["next_cursor_path"] = path
@@ -118,7 +120,7 @@ def _pagination(alarms: Sequence[Signal]) -> str | None:
             keys["has_more_path"] = path
         elif name in TOTALS | {"count"} and isinstance(value, int):
             keys["total_path"] = path
-    if not keys and all(map(is_loss, alarms)):
+    if not keys and all(map(is_loss, partial_signals)):
         return None
     members = {"mode": "cursor" if "next_cursor_path" in keys else "offset"} | keys
     written = (f"{key}: {json.dumps(path) if path[0] in '@$' else clip(path, 80)}" for key, path in members.items())

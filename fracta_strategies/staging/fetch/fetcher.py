@@ -1,6 +1,6 @@
 """A table from an MCP tool: the calls, their time-outs and retries, and the receipt.
 
-Only one reply is in memory at a time. A fetch gives every row of its source, or says on its receipt that it did not,
+Only one reply is in memory at a time. A fetch returns every row of its source, or says on its receipt that it did not,
 or fails: the pages before a failure are never returned as if they were the table.
 """
 
@@ -17,9 +17,17 @@ from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR, REQUES
 from fracta_strategies.connections.mcp.payload import successful
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.definition.binding import Pagination, SourceBinding
-from fracta_strategies.errors import FetchError, FractaError, MCPGatewayConnectionError, MCPToolError, UsageError
+from fracta_strategies.errors import (
+    Category,
+    FetchError,
+    FractaError,
+    Hint,
+    MCPGatewayConnectionError,
+    MCPToolError,
+    UsageError,
+)
 from fracta_strategies.staging.fetch.adapters import find_adapter
-from fracta_strategies.staging.fetch.paginator import Page, Pager, PagingError, limit_param, position_param
+from fracta_strategies.staging.fetch.paginator import Page, Paginator, PagingError, limit_param, position_param
 from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
 from fracta_strategies.staging.fetch.templates import TemplateValues, render
 from fracta_strategies.staging.parsing.signals import is_ignored
@@ -44,10 +52,10 @@ _TRANSIENT_FAILURE = re.compile(
 
 def fetch_pages(
     plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader
-) -> tuple[list[Path], Pager]:
-    """The files that hold the rows, and the pager, which knows whether those are all the rows."""
+) -> tuple[list[Path], Paginator]:
+    """The files that hold the rows, and the paginator, which knows whether those are all the rows."""
     fetch = _Fetch(plan, staging, source, reader)
-    return fetch.pages(), fetch.pager
+    return fetch.pages(), fetch.paginator
 
 
 def fetch_arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
@@ -67,7 +75,7 @@ def fetch_arguments(name: str, binding: SourceBinding, values: TemplateValues) -
 
 
 def _check_no_paging_arguments(arguments: dict[str, Any], pagination: Pagination) -> None:
-    """A cursor is no clash: the first call sends it as it is."""
+    """A cursor is allowed: the first call sends it unchanged."""
     params = [limit_param(pagination), *([] if pagination.mode == "cursor" else [position_param(pagination)])]
     for param in params:
         if find(arguments, param) is not MISSING:
@@ -79,7 +87,7 @@ def _check_no_paging_arguments(arguments: dict[str, Any], pagination: Pagination
 
 
 def _with_argument(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
-    """A copy with `param` set. A dotted name is nested, unless the arguments have it as it stands."""
+    """A copy with `param` set. A dotted name is nested, unless the arguments already have that exact key."""
     outer, dot, inner = param.partition(".")
     if not dot or param in arguments:
         return arguments | {param: value}
@@ -104,116 +112,110 @@ class _Fetch:
     def __init__(self, plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader) -> None:
         paging = plan.binding.pagination
         trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", plan.binding.ignore_signals)
-        self.pager = Pager(paging, plan.binding.max_rows, follow_empty_pages=trusts_cursor)
-        self.reader = reader
-        self._plan, self._staging = plan, staging
-        self._tools = source.tools
-        self._tool = plan.binding.tool
-        self._arguments = source.arguments
+        self.paginator = Paginator(paging, plan.binding.max_rows, follow_empty_pages=trusts_cursor)
+        self._name, self._binding = plan.name, plan.binding
+        self._staging, self._source, self._reader = staging, source, reader
         self._deadline = time.monotonic() + plan.binding.total_timeout
 
     def pages(self) -> list[Path]:
         """The spooled pages that hold rows to keep."""
         kept: list[Path] = []
-        while not self.pager.done:
-            rows_before, number = self.pager.rows, self.pager.pages + 1
+        while not self.paginator.done:
+            rows_before, number = self.paginator.rows, self.paginator.pages + 1
             try:
-                if not (answer := self._probe() if self.pager.is_probing else self._page()):
-                    self.pager.skip_page_zero()
+                if not (answer := self._probe() if self.paginator.is_probing else self._page()):
+                    self.paginator.skip_page_zero()
                     continue
                 path, page = answer
-                self.pager.take(page)
+                self.paginator.take(page)
             except (ReplyError, PagingError) as error:
-                raise self._failure(number, f"{self._tool} sent a reply, but {error}") from None
+                raise self._failure(number, f"{self._binding.tool} sent a reply, but {error}") from None
             except (_OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
                 self._stop_or_raise(number, error)
             else:
-                kept += [path] if self.pager.rows > rows_before or number == self.pager.pages == 1 else []
+                kept += [path] if self.paginator.rows > rows_before or number == self.paginator.pages == 1 else []
                 self._staging.progress(
-                    self.pager.rows, self.pager.total and min(self.pager.total, self._plan.binding.max_rows)
+                    self.paginator.rows, self.paginator.total and min(self.paginator.total, self._binding.max_rows)
                 )
         if self._filled_its_own_limit():
-            self.pager.stop("max_rows")
+            self.paginator.stop("max_rows")
         return kept
 
     def _filled_its_own_limit(self) -> bool:
         """One call with `size: 10000` that brings 10,000 rows cannot show that there are no others."""
-        limit = re.compile(rf"(?<![\w.]){self._plan.binding.max_rows}(?![\w.])")
-        unpaged = not self._plan.binding.pagination
-        return unpaged and self.pager.is_full and bool(limit.search(json.dumps(self._arguments)))
+        limit = re.compile(rf"(?<![\w.]){self._binding.max_rows}(?![\w.])")
+        unpaged = not self._binding.pagination
+        return unpaged and self.paginator.is_full and bool(limit.search(json.dumps(self._source.arguments)))
 
     def _stop_or_raise(self, number: int, error: Exception) -> None:
-        binding = self._plan.binding
-        if self.pager.is_full:
-            self.pager.stop("max_rows")
+        if self.paginator.is_full:
+            self.paginator.stop("max_rows")
             if isinstance(error, FractaError):
-                self.pager.warnings.append(f"a request for rows beyond max_rows failed: {clip(str(error), 300)}")
+                self.paginator.warnings.append(f"a request for rows beyond max_rows failed: {clip(error.message, 300)}")
         elif isinstance(error, FractaError):
-            raise self._failure(number, str(error), transient=_is_transient(error, self._tool)) from None
-        elif self.pager.rows:
-            self.pager.stop("total_timeout")
+            raise self._failure(number, error.message, self._is_transient(error), error.hint) from None
+        elif self.paginator.rows:
+            self.paginator.stop("total_timeout")
         else:
-            reason = f"{binding.tool} timed out: no rows within total_timeout ({binding.total_timeout:g}s)."
+            reason = f"{self._binding.tool} timed out: no rows within total_timeout ({self._binding.total_timeout:g}s)."
             raise self._failure(number, reason, transient=True) from None
 
-    def _failure(self, number: int, reason: str, transient: bool = False) -> FetchError:
-        place = (
-            f"Table {self._plan.name}, page {number}" if self._plan.binding.pagination else f"Table {self._plan.name}"
-        )
-        return FetchError(f"{place}: {reason}", category="transient" if transient else "permanent", phase="staging")
+    def _failure(self, number: int, reason: str, transient: bool = False, hint: Hint | str = "") -> FetchError:
+        place = f"Table {self._name}, page {number}" if self._binding.pagination else f"Table {self._name}"
+        category: Category = "transient" if transient else "permanent"
+        return FetchError(f"{place}: {reason}", category=category, phase="staging", hint=hint)
 
     def _probe(self) -> tuple[Path, Page] | None:
-        """Page 0, or None where the source refuses it. It must do so twice, since one error may be chance."""
+        """Page 0, or None where the source refuses it. It is tried twice, since one error may be a coincidence."""
         for _ in range(2):
             try:
                 return self._page()
             except ReplyError:
                 continue
             except MCPToolError as error:
-                if _is_transient(error, self._tool):
+                if self._is_transient(error):
                     raise
         return None
 
     def _page(self) -> tuple[Path, Page]:
-        arguments = self._arguments
-        for param, value in self.pager.arguments().items():
+        arguments = self._source.arguments
+        for param, value in self.paginator.arguments().items():
             arguments = _with_argument(arguments, param, value)
         for pause in RETRY_PAUSES:
             try:
                 return self._attempt(arguments)
             except (MCPToolError, MCPGatewayConnectionError) as error:
-                if not _is_transient(error, self._tool) or time.monotonic() + pause >= self._deadline:
+                if not self._is_transient(error) or time.monotonic() + pause >= self._deadline:
                     raise
             self._staging.cancelled.wait(pause)
         return self._attempt(arguments)
 
     def _attempt(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
         try:
-            return self.reader.spool(self._call(arguments), arguments)
+            return self._reader.spool(self._call(arguments), arguments)
         except FailedReplyError as error:
-            raise MCPToolError(f"{self._tool} failed: {error}", INTERNAL_ERROR) from None
+            raise MCPToolError(f"{self._binding.tool} failed: {error}", INTERNAL_ERROR) from None
 
     def _call(self, arguments: dict[str, Any]) -> ToolReply:
         """One attempt, in a thread that can be abandoned, since the call may block until its time-out."""
-        binding = self._plan.binding
+        binding = self._binding
         self._check_cancel_and_deadline()
-        answer = _in_background(lambda: self._tools.call(binding.tool, arguments, binding.timeout))
+        answer = _in_background(lambda: self._source.tools.call(binding.tool, arguments, binding.timeout))
         while not wait([answer], CANCEL_POLL_SECONDS).done:
             self._check_cancel_and_deadline()
         return successful(binding.tool, answer.result())
 
     def _check_cancel_and_deadline(self) -> None:
         if self._staging.cancelled.is_set():
-            raise FetchError(f"Table {self._plan.name}: the fetch was cancelled.")
+            raise FetchError(f"Table {self._name}: the fetch was cancelled.")
         if time.monotonic() >= self._deadline:
             raise _OutOfTimeError
 
-
-def _is_transient(error: FractaError, tool: str) -> bool:
-    if isinstance(error, MCPToolError):
-        reason = error.message.replace(tool, "", 1)  # A tool may be named `rate_limits`.
-        return error.code == REQUEST_TIMEOUT or bool(_TRANSIENT_FAILURE.search(reason))
-    return error.category == "transient"
+    def _is_transient(self, error: FractaError) -> bool:
+        if isinstance(error, MCPToolError):
+            reason = error.message.replace(self._binding.tool, "", 1)  # A tool may be named `rate_limits`.
+            return error.code == REQUEST_TIMEOUT or bool(_TRANSIENT_FAILURE.search(reason))
+        return error.category == "transient"
 
 
 def _in_background(call: Callable[[], ToolReply]) -> Future[ToolReply]:

@@ -49,7 +49,7 @@ def limit_param(pagination: Pagination) -> str:
     return pagination.limit_param or "limit"
 
 
-class Pager:
+class Paginator:
     """Until it is `done`: send `arguments()`, then `take` the reply's page."""
 
     def __init__(self, pagination: Pagination | None, max_rows: int, follow_empty_pages: bool = True) -> None:
@@ -60,7 +60,7 @@ class Pager:
         self.total: int | None = None
         self.stop_reason: StopReason | None = None
         self.warnings: list[str] = []
-        self.alarms: list[Signal] = []
+        self.partial_signals: list[Signal] = []
         """The detected signals that make the table partial."""
         self._pagination = pagination
         self._max_rows = max_rows
@@ -131,7 +131,7 @@ class Pager:
         """End early, with rows left or likely left at the source."""
         self.done = True
         self.stop_reason = "source_changed" if self._changed else reason
-        self.alarms = self.alarms or list(self._incomplete.values())
+        self.partial_signals = self.partial_signals or list(self._incomplete.values())
 
     def note_change(self, evidence: str) -> None:
         """Rows moved between pages, so some came twice or not at all."""
@@ -203,8 +203,8 @@ class Pager:
 
     def _finish(self, page: Page) -> None:
         self._check_page_zero_is_first()
-        self.alarms = [*self._incomplete.values(), *self._signs_of_more(page)]
-        if page.has_more or self.rows < (self.total or 0) or self.alarms or self.stop_reason:
+        self.partial_signals = [*self._incomplete.values(), *self._signs_of_more(page)]
+        if page.has_more or self.rows < (self.total or 0) or self.partial_signals or self.stop_reason:
             self.stop("max_rows" if self.is_full and not self.stop_reason else "source_truncated")
         self.done = True
         if self._pagination and page.total is None and page.has_more is None and not page.signals.is_last:

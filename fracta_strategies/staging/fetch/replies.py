@@ -1,4 +1,4 @@
-"""From a tool's reply, live or saved, to its rows on disk and what it says about the rest."""
+"""Reading a tool's reply, live or saved: its rows go to disk, and its paging signals into a `Page`."""
 
 import csv
 import io
@@ -46,7 +46,7 @@ class ReplyError(ValueError):
 
 
 class FailedReplyError(Exception):
-    """A reply that came as an answer says that the call failed."""
+    """A reply without `isError` says in its body that the call failed."""
 
 
 class ReplyReader:
@@ -63,6 +63,7 @@ class ReplyReader:
             "has_more_path": paging.has_more_path if paging else None,
             "total_path": (paging.total_path if paging else None) or binding.total_path,
         }
+        self._named_paths = list(filter(None, [*self._paths.values(), *binding.truncated_path]))
         self._ever_found: set[str] = set()
         self._pages = 0
 
@@ -86,7 +87,7 @@ class ReplyReader:
         return path, page
 
     def spool_saved(self, label: str, source: Path, target: Path, record_keys: Collection[str]) -> None:
-        """Write the rows of a file's JSON documents to `target`. Those that are no replies are a row each."""
+        """Write the rows of a file's JSON documents to `target`. A document that is not a reply is one row."""
         with source.open(encoding="utf-8", errors="surrogateescape") as text, target.open("wb") as lines:
             scanner = Scanner(text)
             holds_records = False
@@ -178,22 +179,23 @@ class ReplyReader:
             document = splitter.split(lines)
             if scanner.peek():
                 raise scanner.invalid("Extra data")
-            if document.rows_at == () and isinstance(reply.structured, dict) and not self._has_named_path(document):
+            if document.rows_at == () and isinstance(reply.structured, dict) and not self._named_values(document):
                 document = document._replace(envelope=reply.structured)  # bare rows, which this describes
             return self._page(document, sent)
 
-    def _has_named_path(self, document: SplitDocument) -> bool:
-        paths = filter(None, [*self._paths.values(), *self._binding.truncated_path])
-        return any(find(document.envelope, path) is not MISSING for path in paths)
+    def _named_values(self, document: SplitDocument) -> dict[str, Any]:
+        """The value at each of the binding's paths that this reply has."""
+        return {path: value for path in self._named_paths if (value := find(document.envelope, path)) is not MISSING}
 
     def _page(self, document: SplitDocument, sent: Mapping[str, Any]) -> Page:
         binding = self._binding
-        named = filter(None, [*self._paths.values(), *binding.truncated_path])
-        found = {path: value for path in named if (value := find(document.envelope, path)) is not MISSING}
+        found = self._named_values(document)
         self._ever_found.update(found)
         cursor_path, more_path, total_path = (path or "" for path in self._paths.values())
         signals = self._signals(document, sent)
-        if is_set(found.get(cursor_path)) and not (document.rows_at and _leads_into(cursor_path, binding.items_path)):
+        if is_set(found.get(cursor_path)) and not (
+            document.rows_at and _points_into_rows(cursor_path, binding.items_path)
+        ):
             is_signal = not is_ignored(cursor_path, binding.ignore_signals)
             signals.token = signals.token or (Signal(cursor_path, found[cursor_path]) if is_signal else None)
         return Page(
@@ -222,7 +224,7 @@ class ReplyReader:
         return signals
 
 
-def _leads_into(path: str, items_path: str | None) -> bool:
+def _points_into_rows(path: str, items_path: str | None) -> bool:
     """A cursor that is read from the last row is there whether or not rows follow."""
     return path.startswith(f"{items_path}.") or "-1" in path.split(".")
 

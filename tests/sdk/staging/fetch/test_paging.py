@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from fracta_strategies.definition.binding import Pagination
 from fracta_strategies.errors import MCPGatewayConnectionError
-from fracta_strategies.staging.fetch.paginator import Page, Pager
+from fracta_strategies.staging.fetch.paginator import Page, Paginator
 from tests.sdk.staging.fetching import Tool, numbers_of, receipt_of, run_with, saying, text_reply, write_strategy
 
 OFFSET = {"mode": "offset"}
@@ -199,18 +199,20 @@ PAGINATIONS = st.builds(
 @settings(max_examples=500)
 @given(SOURCES, PAGINATIONS, st.integers(1, 35))
 def test_the_pager_keeps_the_first_rows_and_is_partial_exactly_when_some_are_left(source, pagination, max_rows):
-    pager, received = Pager(Pagination(**pagination), max_rows), []
-    while not pager.done:
-        assert pager.pages <= source.size + 1
-        reply = source(pager.arguments())
+    paginator, received = Paginator(Pagination(**pagination), max_rows), []
+    while not paginator.done:
+        assert paginator.pages <= source.size + 1
+        reply = source(paginator.arguments())
         numbers = tuple(row["n"] for row in reply["rows"])
-        rows_before = pager.rows
+        rows_before = paginator.rows
         has_more = reply["more"] if "has_more_path" in pagination else None
         total = reply["total"] if "total_path" in pagination else None
-        pager.take(Page(len(numbers), hash(numbers), reply["next"], has_more=has_more, total=total, row_hashes=numbers))
-        received += numbers[: pager.rows - rows_before]
+        paginator.take(
+            Page(len(numbers), hash(numbers), reply["next"], has_more=has_more, total=total, row_hashes=numbers)
+        )
+        received += numbers[: paginator.rows - rows_before]
     assert received == list(range(min(source.size, max_rows)))
-    assert pager.stop_reason == ("max_rows" if source.size > max_rows else None)
+    assert paginator.stop_reason == ("max_rows" if source.size > max_rows else None)
 
 
 FAULTS = {
