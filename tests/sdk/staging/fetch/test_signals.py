@@ -14,7 +14,7 @@ from tests.sdk.staging.staging import stage, stage_location
 
 ROWS = [{"n": 1}, {"n": 2}]
 N = {"n": "BIGINT"}
-CASES = Path(__file__).parents[2] / "cases"
+CASES = Path(__file__).parents[3] / "cases"
 SHARDS = {"total": 9, "successful": 9, "skipped": 3, "failed": 0}
 
 CUT = {
