@@ -10,7 +10,7 @@ from fracta_platform.agents.spawner import SpawnArguments
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.auth.roles import Caller, Role
 from fracta_platform.config.project import Project
-from fracta_platform.server.api_client import Client, segment
+from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.store.database import Store
 
@@ -64,8 +64,8 @@ def control_plane_tools(swarm: Swarm) -> list[Tool]:
 def gateway_tools(store: Store, project: Project) -> list[Tool]:
     """The same tools. Those that need a control plane are forwarded to it with the caller's own token."""
 
-    def api(caller: Caller) -> Client:
-        return Client(project.control_plane_url, caller.token)
+    def api(caller: Caller) -> ApiClient:
+        return ApiClient(project.control_plane_url, caller.token)
 
     return _store_tools(store) + _lifecycle_tools(
         spawn=lambda caller, given: api(caller).post("/agents", given.model_dump()),

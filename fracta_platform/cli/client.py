@@ -5,10 +5,10 @@ import os
 from fracta_platform.auth.roles import Role
 from fracta_platform.cli.options import current_project
 from fracta_platform.errors import ConfigError, ForbiddenError, UnauthorizedError, UnavailableError
-from fracta_platform.server.api_client import Client, segment
+from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.util.files import read_if_exists
 
-__all__ = ["Client", "control_plane", "refuse_agents", "segment"]
+__all__ = ["ApiClient", "control_plane", "refuse_agents", "segment"]
 
 
 def refuse_agents(command: str) -> None:
@@ -17,7 +17,7 @@ def refuse_agents(command: str) -> None:
         raise ForbiddenError(f"`fracta {command}` is for operators, and this is an agent (FRACTA_AGENT is set).")
 
 
-def control_plane() -> Client:
+def control_plane() -> ApiClient:
     """The control plane of `FRACTA_URL` and `FRACTA_TOKEN`, else the local project's.
 
     The operator's token is sent only to the local control plane, and never from inside an agent.
@@ -32,14 +32,14 @@ def control_plane() -> Client:
             raise ConfigError(f"FRACTA_URL must start with http:// or https://, and is {url!r}.")
         if not token:
             raise UnauthorizedError("FRACTA_URL is set and FRACTA_TOKEN is not. Set both, or neither.")
-        return Client(url, token)
+        return ApiClient(url, token)
     project = current_project()
     local_url = read_if_exists(project.control_plane_file)
     if token:
-        return Client(local_url or project.control_plane_url, token)
+        return ApiClient(local_url or project.control_plane_url, token)
     operator_token = read_if_exists(project.token_file(Role.OPERATOR))
     if not (local_url and operator_token):
         raise UnavailableError(
             f"the platform is not running in {project.root}.", code="not_running", hint="Start it with `fracta up`."
         )
-    return Client(local_url, operator_token)
+    return ApiClient(local_url, operator_token)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fracta_platform.cli.client import Client, control_plane, segment
+from fracta_platform.cli.client import ApiClient, control_plane, segment
 from fracta_platform.cli.options import JsonFlag
 from fracta_platform.errors import UnavailableError
 from fracta_strategies.host import terminal
@@ -56,7 +56,7 @@ def _note(agent: dict[str, Any]) -> str:
     return agent["reason"] or agent["current_intent"] or ""
 
 
-def _follow(client: Client, name: str, as_json: bool) -> str:
+def _follow(client: ApiClient, name: str, as_json: bool) -> str:
     """Returns the agent's last status. A broken stream resumes after the last event."""
     after, give_up_at = 0, 0.0
     while True:
@@ -84,7 +84,7 @@ def _print_event(event: dict[str, Any], as_json: bool) -> None:
         terminal.say(f"[{event['kind']}] {event['text']}", _STYLES.get(event["kind"], ""))
 
 
-def _snapshots(client: Client) -> Iterator[list[dict[str, Any]]]:
+def _snapshots(client: ApiClient) -> Iterator[list[dict[str, Any]]]:
     give_up_at = 0.0
     while True:
         try:
@@ -96,7 +96,7 @@ def _snapshots(client: Client) -> Iterator[list[dict[str, Any]]]:
         time.sleep(REFRESH_SECONDS)
 
 
-def _show_live(client: Client) -> None:
+def _show_live(client: ApiClient) -> None:
     """Until Ctrl-C. Running agents come first, since a screen may not hold all."""
     from rich.live import Live
 
@@ -106,7 +106,7 @@ def _show_live(client: Client) -> None:
             live.update(agent_table(agents), refresh=True)
 
 
-def _print_changes(client: Client, as_json: bool) -> None:
+def _print_changes(client: ApiClient, as_json: bool) -> None:
     """A line for each change, until no agent is queued or running."""
     shown: dict[str, str] = {}
     for agents in _snapshots(client):

@@ -19,7 +19,7 @@ from fracta_platform.governance.responses import (
 )
 from fracta_platform.governance.revision import Reason
 from fracta_platform.governance.service import GovernanceService, PromoteArguments
-from fracta_platform.server.api_client import Client, segment
+from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.routing import AsAgent, AsOperator, Platform, Services
 from fracta_strategies.host import Name, nearest
 
@@ -101,8 +101,8 @@ def governance_routes(service: GovernanceService) -> APIRouter:
     return forwarded
 
 
-def _gateway(caller: Caller, platform: Services) -> Client:
-    return Client(platform.project.gateway_url, caller.token, "gateway")
+def _gateway(caller: Caller, platform: Services) -> ApiClient:
+    return ApiClient(platform.project.gateway_url, caller.token, "gateway")
 
 
 def _require_known(caller: Caller, platform: Services, name: str) -> None:

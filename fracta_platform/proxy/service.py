@@ -8,12 +8,12 @@ from fracta_platform.config.project import Project
 from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError, operator_hint
 from fracta_platform.proxy.pool import BackendStatus
 from fracta_platform.proxy.registry import Registry
-from fracta_platform.server.api_client import Client
+from fracta_platform.server.api_client import ApiClient
 from fracta_strategies.host import clip, nearest
 
 
 def backend_status(project: Project, caller: Caller) -> list[BackendStatus]:
-    return cast(list[BackendStatus], Client(project.gateway_url, caller.token, "gateway").get("/backends"))
+    return cast(list[BackendStatus], ApiClient(project.gateway_url, caller.token, "gateway").get("/backends"))
 
 
 def switch_tool(registry: Registry, caller: Caller, name: str, *, enabled: bool) -> None:

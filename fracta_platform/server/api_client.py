@@ -13,7 +13,7 @@ _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 660  # promoting runs a strategy's cases, and spawning runs the project's setup command
 
 
-class Client:
+class ApiClient:
     """Paths are relative to /api/v1. A query value of None is left out. A refusal is raised as its `PlatformError`."""
 
     def __init__(self, url: str, token: str, service: str = "control plane") -> None:

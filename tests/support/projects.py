@@ -66,9 +66,9 @@ class Platform:
 
     def api(self, role="operator"):
         """A client of the control plane's routes."""
-        from fracta_platform.server.api_client import Client
+        from fracta_platform.server.api_client import ApiClient
 
-        return Client(self.project.control_plane_url, self.token(role))
+        return ApiClient(self.project.control_plane_url, self.token(role))
 
     def call(self, tool, arguments=None, *, token=None):
         """A gateway tool's JSON value. One that reports an error raises MCPToolError."""
