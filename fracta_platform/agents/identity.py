@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, NotFoundError, UnauthorizedError
 from fracta_platform.store import agents
 from fracta_platform.store.agents import Agent
@@ -66,7 +67,7 @@ def require_self_or_descendant(db: sa.Connection, caller: Caller, name: str, ver
 
 def require_workspace(agent: Agent) -> Agent:
     if not agent.has_workspace:
-        state = "is still being made" if agent.status == agents.Status.QUEUED else "has been removed"
+        state = "is still being made" if agent.status == agents.AgentStatus.QUEUED else "has been removed"
         raise ConflictError(f"The workspace of {agent.name} {state}.", code="no_workspace")
     return agent
 

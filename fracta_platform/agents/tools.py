@@ -8,8 +8,9 @@ from pydantic import Field
 from fracta_platform.agents import mail, service, spawner, views
 from fracta_platform.agents.spawner import SpawnArguments
 from fracta_platform.agents.swarm import Swarm
-from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
+from fracta_platform.config.roles import Role
 from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.store.database import Store
@@ -21,7 +22,7 @@ _LIST_BYTES = 2 * MAX_REPLY_BYTES  # some 250 agents
 _LOG_BYTES = MAX_REPLY_BYTES - 1000
 
 
-class NameArguments(Arguments):
+class AgentArguments(Arguments):
     name: str = Field(min_length=1)
 
 
@@ -30,11 +31,11 @@ class LogsArguments(Arguments):
     lines: int = Field(100, description="How many of the last lines.")
 
 
-class SayArguments(NameArguments):
+class SayArguments(AgentArguments):
     message: str
 
 
-class KillArguments(NameArguments):
+class KillArguments(AgentArguments):
     keep_files: bool = False
 
 
@@ -88,7 +89,7 @@ def _store_tools(store: Store) -> list[Tool]:
         Tool(
             "fracta_peek",
             "An agent's status and recent output. It is not disturbed.",
-            NameArguments,
+            AgentArguments,
             lambda _, given: views.peek(store, given.name),
             read_only=True,
         ),
@@ -123,7 +124,7 @@ def _store_tools(store: Store) -> list[Tool]:
 def _lifecycle_tools(
     spawn: Callable[[Caller, SpawnArguments], Any],
     say: Callable[[Caller, SayArguments], Any],
-    merge: Callable[[Caller, NameArguments], Any],
+    merge: Callable[[Caller, AgentArguments], Any],
     kill: Callable[[Caller, KillArguments], Any],
 ) -> list[Tool]:
     """The tools that need a control plane."""
@@ -137,7 +138,7 @@ def _lifecycle_tools(
         Tool(
             "fracta_say", "Resume an agent that you spawned with a message, once its turn has ended.", SayArguments, say
         ),
-        Tool("fracta_merge", "Merge the commits of an agent that you spawned.", NameArguments, merge, Role.AUTHOR),
+        Tool("fracta_merge", "Merge the commits of an agent that you spawned.", AgentArguments, merge, Role.AUTHOR),
         Tool(
             "fracta_kill",
             "Stop an agent that you spawned, save its work and remove its workspace.",

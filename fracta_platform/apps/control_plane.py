@@ -19,8 +19,8 @@ from fracta_platform.agents.scheduler import scheduling
 from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.tools import control_plane_tools
 from fracta_platform.auth import tokens as access
-from fracta_platform.auth.roles import Role
 from fracta_platform.config.project import Project
+from fracta_platform.config.roles import Role
 from fracta_platform.governance import routes as strategies
 from fracta_platform.knowledge import routes
 from fracta_platform.proxy import routes as registry

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import ForbiddenError
 
-__all__ = ["Caller", "Kind", "Role"]
-
 
 @dataclass(frozen=True)
 class Caller:

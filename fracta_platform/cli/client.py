@@ -2,8 +2,8 @@
 
 import os
 
-from fracta_platform.auth.roles import Role
 from fracta_platform.cli.options import current_project
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import ConfigError, ForbiddenError, UnauthorizedError, UnavailableError
 from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.util.files import read_if_exists

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 import typer
 
-from fracta_platform.auth.roles import Role
 from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag, current_project
 from fracta_platform.cli.output import print_rows
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, UnauthorizedError
 from fracta_platform.util.files import read_if_exists
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Role
 from fracta_platform.store.governance import changes, runs
 from fracta_platform.util.times import iso_time
 

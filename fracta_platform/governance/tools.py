@@ -1,6 +1,6 @@
 """`strategy_match` and `strategy_promote`."""
 
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.governance.matcher import MAX_MATCHES, MatchArguments
 from fracta_platform.governance.service import GovernanceService, PromoteArguments
 from fracta_platform.server.tools import Tool

@@ -18,7 +18,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import UnavailableError
-from fracta_platform.store.audit import Call, Outcome, add_calls, delete_calls_before
+from fracta_platform.store.audit import AuditedCall, CallOutcome, add_calls, delete_calls_before
 from fracta_platform.store.database import Store
 from fracta_platform.util.periodic import repeating
 from fracta_strategies.host import clip
@@ -37,11 +37,11 @@ class AuditEntry:
 
     tool: str
     exists: bool = False
-    outcome: Outcome = Outcome.ERROR
+    outcome: CallOutcome = CallOutcome.ERROR
     bytes: int = 0
 
-    def answered(self, result: CallToolResult, outcome: Outcome | None = None) -> CallToolResult:
-        self.outcome = outcome or (Outcome.ERROR if result.is_error else Outcome.OK)
+    def answered(self, result: CallToolResult, outcome: CallOutcome | None = None) -> CallToolResult:
+        self.outcome = outcome or (CallOutcome.ERROR if result.is_error else CallOutcome.OK)
         self.bytes = _size(result)
         return result
 
@@ -49,7 +49,7 @@ class AuditEntry:
 class Audit:
     def __init__(self, store: Store, metrics: CollectorRegistry) -> None:
         self._store = store
-        self._waiting: deque[Call] = deque()
+        self._waiting: deque[AuditedCall] = deque()
         self._calls = Counter("fracta_tool_calls", "Tool calls", ["tool", "outcome"], registry=metrics)
         self._bytes = Counter("fracta_tool_reply_bytes", "Size of the replies", ["tool"], registry=metrics)
         self._seconds = Histogram(
@@ -74,7 +74,7 @@ class Audit:
         try:
             yield entry
         except anyio.get_cancelled_exc_class():
-            entry.outcome = Outcome.CANCELLED
+            entry.outcome = CallOutcome.CANCELLED
             raise
         finally:
             self._record(caller, entry, time.perf_counter() - started)
@@ -100,7 +100,7 @@ class Audit:
             self._dropped.inc()
             return
         self._waiting.append(
-            Call(
+            AuditedCall(
                 time=self._store.now(),
                 caller=caller.name,
                 role=caller.role.value,

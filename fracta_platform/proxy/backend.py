@@ -31,7 +31,7 @@ CONNECT_WAIT = 10.0
 """How long a call waits for a backend that is starting, or starting again."""
 
 
-class State(StrEnum):
+class BackendState(StrEnum):
     CONNECTING = "connecting"
     READY = "ready"
     SLOW = "slow"
@@ -50,7 +50,7 @@ class Backend:
     ) -> None:
         """`locate` is called before each attempt, so a secret that was replaced is picked up."""
         self.name = name
-        self.state = State.CONNECTING
+        self.state = BackendState.CONNECTING
         self.was_tried = False
         self.last_error: str | None = None
         self.tools: dict[str, mcp_types.Tool] = {}
@@ -72,11 +72,11 @@ class Backend:
                 lasted = await self._connect_and_hold()
                 backoff = MIN_BACKOFF if lasted > STABLE_AFTER else backoff
                 # A backend that has just been working is worth a caller's wait.
-                self._set_state(State.CONNECTING if lasted and backoff < CONNECT_WAIT / 2 else State.DOWN)
+                self._set_state(BackendState.CONNECTING if lasted and backoff < CONNECT_WAIT / 2 else BackendState.DOWN)
                 await self._sleep(backoff)
                 backoff = min(backoff * 2, MAX_BACKOFF)
         self.last_error = "it was taken out of the registry or replaced"
-        self._set_state(State.DOWN)
+        self._set_state(BackendState.DOWN)
 
     def stop(self) -> None:
         self._cancel_scope.cancel()
@@ -94,7 +94,7 @@ class Backend:
         if self._connection and not self._connection.lost:
             return self._connection
         with anyio.move_on_after(CONNECT_WAIT):
-            while self.state is not State.DOWN:
+            while self.state is not BackendState.DOWN:
                 await self._attempt_ended.wait()
                 if self._connection and not self._connection.lost:
                     return self._connection
@@ -108,7 +108,7 @@ class Backend:
             result = await connection.call_tool(tool, arguments, self._timeout, on_progress=progress)
         except MCPToolError as error:
             if error.code == REQUEST_TIMEOUT and connection is self._connection:
-                self.state, self.last_error = State.SLOW, str(error)
+                self.state, self.last_error = BackendState.SLOW, str(error)
                 self._wake.set()
             raise
         if result.meta:
@@ -140,12 +140,12 @@ class Backend:
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._check_health, connection, tasks.cancel_scope)
-                self._set_state(State.READY)
+                self._set_state(BackendState.READY)
                 self._record_error(str(await connection.wait_lost()))
                 tasks.cancel_scope.cancel()
         finally:
             self._connection = None
-            self.state = State.CONNECTING
+            self.state = BackendState.CONNECTING
 
     async def _check_health(self, connection: Connection, holding: anyio.CancelScope) -> None:
         """A listing has as long as any call, so a backend that is merely busy with one is not dropped."""
@@ -153,7 +153,7 @@ class Backend:
             while True:
                 await self._sleep(self._check_interval)
                 await self._list_tools(connection)
-                self.state = State.READY
+                self.state = BackendState.READY
         except FractaError as error:
             self._record_error(str(error))
             holding.cancel()
@@ -174,7 +174,7 @@ class Backend:
             logger.warning("%s", error)
         self.last_error = error
 
-    def _set_state(self, state: State) -> None:
+    def _set_state(self, state: BackendState) -> None:
         self.state, self.was_tried = state, True
         self._attempt_ended.set()
         self._attempt_ended = anyio.Event()

@@ -16,7 +16,7 @@ from fracta_platform.errors import ForbiddenError, UnavailableError
 from fracta_platform.proxy.audit import Audit
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.server.tools import Progress, Toolbox, failure, unknown_tool
-from fracta_platform.store.audit import Outcome
+from fracta_platform.store.audit import CallOutcome
 from fracta_strategies.errors import FractaError, MCPToolError
 
 
@@ -39,19 +39,19 @@ class Dispatcher:
         with self._audit.call(caller, name) as entry:
             if name in self._own:
                 entry.exists = True
-                refusal = None if caller.role.covers(self._own[name].role) else Outcome.DENIED
+                refusal = None if caller.role.covers(self._own[name].role) else CallOutcome.DENIED
                 return entry.answered(await self._own[name].call(caller, arguments), refusal)
             if why := self._backends.withheld(name):
                 message = f"{name} is {why} on this gateway. Only an operator can change that."
-                return entry.answered(failure(ForbiddenError(message, code=f"tool_{why}")), Outcome.DENIED)
+                return entry.answered(failure(ForbiddenError(message, code=f"tool_{why}")), CallOutcome.DENIED)
             try:
                 if not (tool := await self._backends.resolve(name)):
-                    return entry.answered(unknown_tool(name, self.list_tools(caller)), Outcome.UNKNOWN)
+                    return entry.answered(unknown_tool(name, self.list_tools(caller)), CallOutcome.UNKNOWN)
                 entry.tool, entry.exists = tool.full_name, True
                 return entry.answered(await self._backends.call_tool(tool, arguments, progress))
             except MCPToolError as error:
                 if error.code != REQUEST_TIMEOUT:
                     raise MCPError(error.code or INTERNAL_ERROR, str(error)) from None
-                return entry.answered(failure(UnavailableError(str(error), code="timeout")), Outcome.TIMEOUT)
+                return entry.answered(failure(UnavailableError(str(error), code="timeout")), CallOutcome.TIMEOUT)
             except FractaError as error:
-                return entry.answered(failure(error), Outcome.UNAVAILABLE)
+                return entry.answered(failure(error), CallOutcome.UNAVAILABLE)

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Proce
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from fracta_platform.proxy.backend import State
+from fracta_platform.proxy.backend import BackendState
 from fracta_platform.proxy.pool import Backends, BackendStatus
 from fracta_platform.server.routing import AsAgent, AsOperator
 
@@ -20,7 +20,7 @@ class _BackendsUp(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         gauge = GaugeMetricFamily("fracta_backend_up", "Whether a backend is ready for calls", labels=["server"])
         for name, state in self.backends.states().items():
-            gauge.add_metric([name], state is State.READY)
+            gauge.add_metric([name], state is BackendState.READY)
         yield gauge
 
 

@@ -17,7 +17,7 @@ from anyio.abc import TaskGroup
 from mcp_types import CallToolResult
 from typing_extensions import TypedDict
 
-from fracta_platform.proxy.backend import Backend, State
+from fracta_platform.proxy.backend import Backend, BackendState
 from fracta_platform.proxy.names import ToolKey, listed_names
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.tools import Progress
@@ -55,7 +55,7 @@ class ToolStatus(TypedDict):
 
 class BackendStatus(TypedDict):
     name: str
-    state: State
+    state: BackendState
     last_error: str | None
     idle_patterns: list[str]
     tools: list[ToolStatus]
@@ -117,7 +117,7 @@ class Backends:
         starting = [name for name, backend in self._backends.items() if not backend.was_tried]
         return f"backends are starting: {', '.join(starting)}" if starting else None
 
-    def states(self) -> dict[str, State]:
+    def states(self) -> dict[str, BackendState]:
         return {name: backend.state for name, backend in self._backends.items()}
 
     def status(self) -> list[BackendStatus]:

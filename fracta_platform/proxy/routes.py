@@ -10,7 +10,7 @@ from fracta_platform.proxy import service
 from fracta_platform.proxy.pool import BackendStatus
 from fracta_platform.proxy.registry import Registry, ServerInfo
 from fracta_platform.server.routing import AsOperator, Platform, Services
-from fracta_platform.store.audit import Outcome, latest_calls
+from fracta_platform.store.audit import CallOutcome, latest_calls
 from fracta_platform.util.times import iso_time
 from fracta_strategies.host import Duration
 
@@ -81,7 +81,7 @@ def audit(
     platform: Platform,
     caller: str | None = None,
     tool: str | None = None,
-    outcome: Outcome | None = None,
+    outcome: CallOutcome | None = None,
     since: Annotated[Duration | None, Query(description="How far back to look, such as 2h")] = None,
     limit: Annotated[int, Query(ge=1, le=_MAX_AUDIT_ROWS)] = 50,
 ) -> list[AuditRecord]:

@@ -33,11 +33,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import PlatformError
 from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.server.direct_calls import VERSION_HEADER, DirectCall, direct_call
-from fracta_platform.server.tools import Progress, ToolSource, failure
+from fracta_platform.server.tools import Progress, ToolProvider, failure
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ Context = ServerRequestContext[Any, Request]
 class McpEndpoint:
     """An ASGI application, which answers only inside `running()`."""
 
-    def __init__(self, name: str, tools: ToolSource, instructions: str | None = None) -> None:
+    def __init__(self, name: str, tools: ToolProvider, instructions: str | None = None) -> None:
         self._tools = tools
         self._cancellable: dict[Hashable, anyio.CancelScope] = {}
         self._info = {"name": name, "version": version("fracta-strategies")}

@@ -10,8 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, PlatformError
 from fracta_platform.server.auth_middleware import caller_of, error_response
 from fracta_platform.store.database import Store

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.server.routing import AsOperator, Platform
 
 router = APIRouter(prefix="/tokens", tags=["tokens"])

@@ -17,13 +17,14 @@ from anyio import to_thread
 from mcp.shared.dispatcher import ProgressFnT
 from mcp_types import CallToolResult, TextContent, ToolAnnotations
 
-from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import NotFoundError, PlatformError
 from fracta_platform.server.arguments import Arguments
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip, jsonable, nearest, shorten
 
-__all__ = ["Arguments", "Progress", "Tool", "ToolSource", "Toolbox", "failure", "unknown_tool"]
+__all__ = ["Arguments", "Progress", "Tool", "ToolProvider", "Toolbox", "failure", "unknown_tool"]
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ Progress = ProgressFnT
 """Tells the client how far a call is: the amount done, the total and a message."""
 
 
-class ToolSource(Protocol):
+class ToolProvider(Protocol):
     """What an MCP endpoint serves."""
 
     def list_tools(self, caller: Caller) -> list[mcp_types.Tool]: ...

@@ -22,7 +22,7 @@ calls = sa.Table(
 )
 
 
-class Outcome(StrEnum):
+class CallOutcome(StrEnum):
     OK = "ok"
     ERROR = "error"
     """The tool itself answered with an error."""
@@ -33,7 +33,7 @@ class Outcome(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Call(TypedDict):
+class AuditedCall(TypedDict):
     time: float
     caller: str
     role: str
@@ -43,19 +43,19 @@ class Call(TypedDict):
     bytes: int
 
 
-def add_calls(db: sa.Connection, batch: Sequence[Call]) -> None:
+def add_calls(db: sa.Connection, batch: Sequence[AuditedCall]) -> None:
     db.execute(calls.insert(), batch)
 
 
-def latest_calls(db: sa.Connection, limit: int, since: float, **equal: str | None) -> list[Call]:
+def latest_calls(db: sa.Connection, limit: int, since: float, **equal: str | None) -> list[AuditedCall]:
     """Newest first."""
     query = (
-        sa.select(*(calls.c[name] for name in Call.__annotations__))
+        sa.select(*(calls.c[name] for name in AuditedCall.__annotations__))
         .where(calls.c.time >= since, *(calls.c[name] == value for name, value in equal.items() if value is not None))
         .order_by(calls.c.time.desc(), calls.c.id.desc())
         .limit(limit)
     )
-    return [cast(Call, dict(row)) for row in db.execute(query).mappings()]
+    return [cast(AuditedCall, dict(row)) for row in db.execute(query).mappings()]
 
 
 def delete_calls_before(db: sa.Connection, time: float) -> None:

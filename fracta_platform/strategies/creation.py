@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from anyio import to_thread
 from pydantic import Field
 
-from fracta_platform.auth.roles import Caller, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, ForbiddenError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status

@@ -1,6 +1,6 @@
 """The `strategy_*` tools, apart from the two in `governance`."""
 
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Tool
 from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
 from fracta_platform.strategies.runs import RunArguments, RunService

@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from fracta_platform.apps.gateway import EXTENSIONS, GatewayApp
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.projects import served

@@ -57,8 +57,8 @@ class Platform:
         return f"{self.project.gateway_url}/mcp"
 
     def token(self, role="operator"):
-        from fracta_platform.auth.roles import Role
         from fracta_platform.auth.tokens import local_token
+        from fracta_platform.config.roles import Role
         from fracta_platform.store.database import open_store
 
         with open_store(self.project) as store:

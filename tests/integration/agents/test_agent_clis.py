@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_platform.supervisor.control import bring_down
 from tests.integration.agents.isolation import loopback_only, whole_environment

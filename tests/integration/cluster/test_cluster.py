@@ -11,7 +11,7 @@ import pytest
 from redis import Redis
 
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_strategies import FractaError
 from fracta_strategies.connections.graph.embedded import embedded_server

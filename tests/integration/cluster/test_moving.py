@@ -8,8 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
-from fracta_platform.auth.roles import Role
 from fracta_platform.auth.tokens import local_token
+from fracta_platform.config.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_platform.supervisor.backup import back_up, restore
 from tests.integration.cluster.services import running_services, tools_at

@@ -4,7 +4,7 @@ import pytest
 
 from fracta_platform.apps.gateway import agent_tools
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from tests.support.gateway import running_gateway
 from tests.support.scripted_server import events, scripted
 from tests.support.swarm import swarm_project

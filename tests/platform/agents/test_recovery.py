@@ -15,7 +15,8 @@ from fracta_platform.agents.executors.base import TurnPhase, TurnState
 from fracta_platform.agents.executors.local import LocalExecutor
 from fracta_platform.agents.executors.turn import BEGUN
 from fracta_platform.agents.swarm import Swarm
-from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import ConflictError, NotFoundError
 from fracta_platform.store import agents
 from fracta_platform.store.database import open_store

@@ -3,7 +3,7 @@ import pytest
 import sqlalchemy as sa
 
 from fracta_platform.auth import tokens as access
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import UnauthorizedError
 from fracta_platform.store.tokens import tokens
 

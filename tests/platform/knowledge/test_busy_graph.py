@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import pytest
 
-from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.knowledge import service, sources
 from fracta_platform.knowledge.connection import GraphConnector
 from fracta_platform.knowledge.service import GraphService

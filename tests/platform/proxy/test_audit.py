@@ -4,7 +4,8 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.parser import text_string_to_metric_families
 
 from fracta_platform.apps.gateway import monitoring
-from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import UnavailableError
 from fracta_platform.proxy import audit
 from fracta_platform.proxy.audit import Audit

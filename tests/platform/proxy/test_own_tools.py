@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fracta_platform.apps.gateway import Extension
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from tests.platform.proxy.conftest import gateway_over

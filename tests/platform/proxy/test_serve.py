@@ -13,7 +13,7 @@ from mcp_types import ToolListChangedNotification
 
 from fracta_platform.apps.gateway import monitoring
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.proxy.registry import Registry
 from tests.support.gateway import running_gateway
 from tests.support.projects import clean_environment, write_project

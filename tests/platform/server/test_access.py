@@ -12,7 +12,7 @@ from fastapi.openapi.utils import get_openapi
 
 from fracta_platform.apps.control_plane import build_app
 from fracta_platform.auth import tokens
-from fracta_platform.auth.roles import Role
+from fracta_platform.config.roles import Role
 from fracta_platform.server.routing import Services
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.projects import served, write_project

@@ -5,7 +5,8 @@ import json
 import anyio
 import pytest
 
-from fracta_platform.auth.roles import Caller, Kind, Role
+from fracta_platform.auth.roles import Caller
+from fracta_platform.config.roles import Kind, Role
 from fracta_platform.errors import NotFoundError, error_for
 from fracta_platform.server.auth_middleware import error_response
 from fracta_platform.server.tools import ERROR_META_KEY, Arguments, Tool

@@ -6,8 +6,8 @@ import pytest
 import sqlalchemy as sa
 
 from fracta_platform.auth import tokens as access
-from fracta_platform.auth.roles import Role
 from fracta_platform.config.mcp_servers import McpServer
+from fracta_platform.config.roles import Role
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.store import copying
