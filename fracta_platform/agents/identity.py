@@ -67,7 +67,7 @@ def require_self_or_descendant(db: sa.Connection, caller: Caller, name: str, ver
 
 def require_workspace(agent: Agent) -> Agent:
     if not agent.has_workspace:
-        state = "is still being made" if agent.status == agents.AgentStatus.QUEUED else "has been removed"
+        state = "is still being made" if agent.status == agents.AgentState.QUEUED else "has been removed"
         raise ConflictError(f"The workspace of {agent.name} {state}.", code="no_workspace")
     return agent
 

@@ -10,7 +10,7 @@ from fracta_platform.agents.turns import overdue_after, request_stop
 from fracta_platform.auth import tokens
 from fracta_platform.errors import PlatformError
 from fracta_platform.store import agents
-from fracta_platform.store.agents import Agent, AgentStatus
+from fracta_platform.store.agents import Agent, AgentState
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def reap(swarm: Swarm) -> None:
     now, max_age = swarm.store.now(), swarm.project.config.reaper.max_age
     too_old = _COLUMNS.changed_at < now - max_age
     with swarm.store.read() as db:
-        overdue = agents.select(db, _COLUMNS.status == AgentStatus.RUNNING, too_old)
+        overdue = agents.select(db, _COLUMNS.status == AgentState.RUNNING, too_old)
         idle = agents.select(db, _ENDED, _COLUMNS.has_workspace, too_old)
         abandoned = agents.select(db, ~_ENDED, ~_COLUMNS.has_workspace, _COLUMNS.created_at < now - ABANDONED_SECONDS)
     for agent in overdue:
@@ -53,7 +53,7 @@ def _stop(swarm: Swarm, seen: Agent, reason: str) -> None:
         return
     with swarm.store.write(agents.LOCK) as db:
         agent = agents.find(db, seen.name)
-        if agent and (agent.status, agent.turn_id) == (AgentStatus.RUNNING, seen.turn_id):
+        if agent and (agent.status, agent.turn_id) == (AgentState.RUNNING, seen.turn_id):
             request_stop(swarm, db, agent, reason)
 
 
@@ -62,7 +62,7 @@ def _mark_orphaned(swarm: Swarm, seen: Agent) -> None:
     with swarm.store.write(agents.LOCK) as db:
         if agents.find(db, seen.name) == seen:
             tokens.revoke_agent_tokens(db, seen.name)
-            agents.set_status(db, seen, AgentStatus.STOPPED, swarm.store.now(), "Its control plane is gone.")
+            agents.set_status(db, seen, AgentState.STOPPED, swarm.store.now(), "Its control plane is gone.")
 
 
 def _clean_up(swarm: Swarm, seen: Agent) -> None:

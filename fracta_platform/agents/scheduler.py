@@ -12,7 +12,7 @@ from fracta_platform.agents.swarm import Swarm
 from fracta_platform.agents.turns import advance
 from fracta_platform.errors import PlatformError, UnavailableError
 from fracta_platform.store import agents
-from fracta_platform.store.agents import AgentStatus
+from fracta_platform.store.agents import AgentState
 from fracta_platform.util.periodic import repeating
 
 logger = logging.getLogger(__name__)
@@ -67,11 +67,11 @@ class _Scheduler:
             return
         swarm.changed.clear()
         with swarm.store.read() as db:
-            anyone_queued = agents.count(db, AgentStatus.QUEUED) > 0
+            anyone_queued = agents.count(db, AgentState.QUEUED) > 0
         with swarm.store.write(agents.LOCK) if anyone_queued else swarm.store.read() as db:
             if anyone_queued:
                 admit(swarm, db)
-            running = agents.select(db, agents.agents.c.status == AgentStatus.RUNNING)
+            running = agents.select(db, agents.agents.c.status == AgentState.RUNNING)
         trackers = {turn: thread for turn, thread in self._trackers.items() if thread.is_alive()}
         for agent in filter(swarm.manages, running):
             if agent.turn_id not in trackers:
@@ -107,7 +107,7 @@ class _Scheduler:
                 return True
             with self._swarm.store.read() as db:
                 agent = agents.find(db, name)
-            if agent is None or (agent.status, agent.turn_id) != (AgentStatus.RUNNING, turn_id):
+            if agent is None or (agent.status, agent.turn_id) != (AgentState.RUNNING, turn_id):
                 return False
             advance(self._swarm, agent)
             return True

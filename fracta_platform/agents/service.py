@@ -17,7 +17,7 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
 from fracta_platform.store import agents
-from fracta_platform.store.agents import Agent, AgentStatus
+from fracta_platform.store.agents import Agent, AgentState
 from fracta_strategies.host import clip, listing
 
 logger = logging.getLogger(__name__)
@@ -33,14 +33,14 @@ def say(swarm: Swarm, caller: Caller, name: str, message: str) -> models.AgentSt
         raise BadRequestError("The message is empty.")
     with _locked(swarm, caller, name, "say to"), swarm.store.write(agents.LOCK) as db:
         agent = require_workspace(require_descendant(db, caller, name, "say to"))
-        if agent.status == AgentStatus.RUNNING and agent.stopping:
+        if agent.status == AgentState.RUNNING and agent.stopping:
             raise ConflictError(f"{name} is being stopped.", code="agent_stopping", hint="Say it again in a moment.")
         agent.waiting.append(message)
         check_text("".join(agent.waiting), f"text that waits for {name}", MAX_PROMPT_BYTES)
         if agent.status in agents.ACTIVE:
             agents.update(db, agent)
         else:
-            agents.set_status(db, agent, AgentStatus.QUEUED, swarm.store.now())
+            agents.set_status(db, agent, AgentState.QUEUED, swarm.store.now())
     swarm.changed.set()
     return {"name": name, "status": agent.status}
 
@@ -98,7 +98,7 @@ def remove_workspace(swarm: Swarm, agent: Agent) -> list[str]:
         agents.update(db, agent)
         note = "workspace removed" + (f"; its work is saved in {' and '.join(saved)}" if saved else "")
         agents.add_events(db, agent, [agents.Event("workspace", note)], swarm.store.now())
-        if agent.status == AgentStatus.QUEUED:
+        if agent.status == AgentState.QUEUED:
             request_stop(swarm, db, agent, "Its workspace was removed.")
     return saved
 
@@ -117,7 +117,7 @@ def _wait_until_stopped(swarm: Swarm, name: str) -> Agent:
     while time.monotonic() < deadline:
         with swarm.store.read() as db:
             agent = require_agent(db, name)
-        if agent.status != AgentStatus.RUNNING:
+        if agent.status != AgentState.RUNNING:
             return agent
         if swarm.manages(agent):
             advance(swarm, agent)

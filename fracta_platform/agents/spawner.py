@@ -20,7 +20,7 @@ from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError
 from fracta_platform.server.arguments import Arguments
 from fracta_platform.store import agents
-from fracta_platform.store.agents import Agent, AgentStatus
+from fracta_platform.store.agents import Agent, AgentState
 from fracta_strategies.host import clip
 
 MAX_DEPTH = 3
@@ -59,7 +59,7 @@ def spawn(swarm: Swarm, caller: Caller, request: SpawnArguments) -> models.Agent
             raise
         with swarm.store.write(agents.LOCK) as db:
             agent.has_workspace = True
-            agents.set_status(db, agent, AgentStatus.QUEUED, swarm.store.now())
+            agents.set_status(db, agent, AgentState.QUEUED, swarm.store.now())
             admit(swarm, db)
             agent = agents.find(db, agent.name) or agent
     swarm.changed.set()
@@ -88,14 +88,14 @@ def preview(swarm: Swarm, caller: Caller, request: SpawnArguments) -> models.Spa
 
 def admit(swarm: Swarm, db: sa.Connection) -> None:
     """Give the free slots to the agents that have waited longest. The scheduler then starts them."""
-    free = swarm.project.config.reaper.max_concurrent - agents.count(db, AgentStatus.RUNNING)
+    free = swarm.project.config.reaper.max_concurrent - agents.count(db, AgentState.RUNNING)
     if free <= 0:
         return
-    queued = agents.select(db, agents.agents.c.status == AgentStatus.QUEUED, agents.agents.c.has_workspace)
+    queued = agents.select(db, agents.agents.c.status == AgentState.QUEUED, agents.agents.c.has_workspace)
     for agent in sorted(queued, key=lambda agent: agent.changed_at)[:free]:
         agent.turn, agent.told, agent.output_read, agent.stopping = agent.turn + 1, len(agent.waiting), 0, None
         agent.launched = agent.begun = agent.succeeded = False
-        agents.set_status(db, agent, AgentStatus.RUNNING, swarm.store.now())
+        agents.set_status(db, agent, AgentState.RUNNING, swarm.store.now())
 
 
 def _prepare(swarm: Swarm, caller: Caller, request: SpawnArguments) -> tuple[Agent, Workspace, str | None]:
@@ -142,7 +142,7 @@ def _check_name_and_queue(db: sa.Connection, name: str) -> Agent | None:
     if previous and (previous.has_workspace or previous.status in agents.ACTIVE):
         message = f"An agent named {name} already exists, and is {previous.status}."
         raise ConflictError(message, code="name_taken", hint="Choose another name, or kill it first.")
-    if agents.count(db, AgentStatus.QUEUED) >= MAX_QUEUED:
+    if agents.count(db, AgentState.QUEUED) >= MAX_QUEUED:
         message = f"{MAX_QUEUED:,} agents are queued already."
         raise ConflictError(message, code="queue_full", hint="Wait for some, or kill them.")
     return previous

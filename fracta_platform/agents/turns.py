@@ -23,7 +23,7 @@ from fracta_platform.auth import tokens
 from fracta_platform.config.roles import Role
 from fracta_platform.errors import UnavailableError
 from fracta_platform.store import agents
-from fracta_platform.store.agents import Agent, AgentStatus, Event
+from fracta_platform.store.agents import Agent, AgentState, Event
 from fracta_platform.util.disks import explain_full_disk
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip
@@ -52,11 +52,11 @@ def advance(swarm: Swarm, agent: Agent) -> None:
 def request_stop(swarm: Swarm, db: sa.Connection, agent: Agent, reason: str) -> None:
     """Revoke its token now. A running agent keeps its slot until its processes are gone."""
     tokens.revoke_agent_tokens(db, agent.name)
-    if agent.status == AgentStatus.RUNNING:
+    if agent.status == AgentState.RUNNING:
         agent.stopping = agent.stopping or reason
         agents.update(db, agent)
-    elif agent.status != AgentStatus.STOPPED:
-        agents.set_status(db, agent, AgentStatus.STOPPED, swarm.store.now(), reason)
+    elif agent.status != AgentState.STOPPED:
+        agents.set_status(db, agent, AgentState.STOPPED, swarm.store.now(), reason)
 
 
 def overdue_after(swarm: Swarm) -> float:
@@ -101,7 +101,7 @@ def _launch(swarm: Swarm, agent: Agent) -> None:
     except _StaleTurnError:
         with swarm.store.read() as db:
             current = agents.find(db, agent.name) or agent
-        if (current.status, current.turn_id) != (AgentStatus.RUNNING, turn.id):
+        if (current.status, current.turn_id) != (AgentState.RUNNING, turn.id):
             swarm.executor.stop(turn.id)
             swarm.executor.forget(turn.id)
 
@@ -186,14 +186,12 @@ def _finalize(swarm: Swarm, agent: Agent, state: TurnState) -> None:
         if agent.begun and is_briefed(agent):
             del agent.waiting[: agent.told]
         if agent.stopping:
-            agents.set_status(db, agent, AgentStatus.STOPPED, swarm.store.now(), agent.stopping)
+            agents.set_status(db, agent, AgentState.STOPPED, swarm.store.now(), agent.stopping)
         else:
             error = _failure_reason(db, agent, state)
-            agents.set_status(
-                db, agent, AgentStatus.FAILED if error else AgentStatus.COMPLETED, swarm.store.now(), error
-            )
+            agents.set_status(db, agent, AgentState.FAILED if error else AgentState.COMPLETED, swarm.store.now(), error)
             if has_new_messages:
-                agents.set_status(db, agent, AgentStatus.QUEUED, swarm.store.now())
+                agents.set_status(db, agent, AgentState.QUEUED, swarm.store.now())
     swarm.executor.forget(agent.turn_id)
     swarm.changed.set()
 
@@ -217,7 +215,7 @@ def _transaction(swarm: Swarm, seen: Agent) -> Iterator[tuple[sa.Connection, Age
     """A transaction, and the agent as it is now, provided that its turn has not advanced since `seen`."""
     with swarm.store.write(agents.LOCK) as db:
         agent = agents.find(db, seen.name)
-        expected = (AgentStatus.RUNNING, seen.turn_id, seen.output_read)
+        expected = (AgentState.RUNNING, seen.turn_id, seen.output_read)
         if agent is None or (agent.status, agent.turn_id, agent.output_read) != expected:
             raise _StaleTurnError
         yield db, agent

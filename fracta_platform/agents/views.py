@@ -8,7 +8,7 @@ from fracta_platform.agents.mail import unread_by_box
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError
 from fracta_platform.store import agents
-from fracta_platform.store.agents import Agent, AgentStatus
+from fracta_platform.store.agents import Agent, AgentState
 from fracta_platform.store.database import Store
 from fracta_platform.util.times import iso_time
 
@@ -75,12 +75,12 @@ def log(store: Store, caller: Caller, name: str, lines: int | None) -> str:
     return "\n".join(text.removesuffix("\n").rsplit("\n", lines)[-lines:]) + "\n"
 
 
-def events(store: Store, name: str, after: int) -> tuple[list[models.AgentEvent], AgentStatus]:
+def events(store: Store, name: str, after: int) -> tuple[list[models.AgentEvent], AgentState]:
     """The next events, and the status read just before them. A final status with no events means the end."""
     with store.read() as db:
         agent = require_agent(db, name)
         rows = agents.events_after(db, agent, after, MAX_EVENTS)
-    return [{"id": row.id, "time": iso_time(row.at), "kind": row.kind, "text": row.text} for row in rows], AgentStatus(
+    return [{"id": row.id, "time": iso_time(row.at), "kind": row.kind, "text": row.text} for row in rows], AgentState(
         agent.status
     )
 

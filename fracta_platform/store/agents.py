@@ -18,7 +18,7 @@ KEPT_EVENTS = 5000
 KEPT_LOG_BYTES = 8 * 2**20
 
 
-class AgentStatus(StrEnum):
+class AgentState(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     COMPLETED = "completed"
@@ -26,7 +26,7 @@ class AgentStatus(StrEnum):
     STOPPED = "stopped"
 
 
-ACTIVE = (AgentStatus.QUEUED, AgentStatus.RUNNING)
+ACTIVE = (AgentState.QUEUED, AgentState.RUNNING)
 
 agents = sa.Table(
     "agents",
@@ -103,7 +103,7 @@ class Agent:
     created_at: float
     changed_at: float
     """When its status last changed."""
-    status: str = AgentStatus.QUEUED
+    status: str = AgentState.QUEUED
     reason: str | None = None
     intent: str | None = None
     has_workspace: bool = False
@@ -151,7 +151,7 @@ def find(db: sa.Connection, name: str) -> Agent | None:
     return next(iter(select(db, agents.c.name == name)), None)
 
 
-def count(db: sa.Connection, status: AgentStatus) -> int:
+def count(db: sa.Connection, status: AgentState) -> int:
     return db.scalar(sa.select(sa.func.count()).where(agents.c.status == status)) or 0
 
 
@@ -168,7 +168,7 @@ def delete(db: sa.Connection, agent: Agent) -> None:
     db.execute(agents.delete().where(agents.c.id == agent.id))
 
 
-def set_status(db: sa.Connection, agent: Agent, status: AgentStatus, now: float, reason: str | None = None) -> None:
+def set_status(db: sa.Connection, agent: Agent, status: AgentState, now: float, reason: str | None = None) -> None:
     agent.status, agent.reason, agent.changed_at = status, reason, now
     update(db, agent)
     add_events(db, agent, [Event("status", f"{status}: {reason}" if reason else status)], now)
