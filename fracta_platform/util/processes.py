@@ -74,10 +74,8 @@ def end_process(process: ProcessId, grace: float) -> None:
 
 def end_service(leader: ProcessId, grace: float, *, spare_other_groups: bool) -> None:
     """Let a group leader shut down gracefully, and then end what it leaves: its group, and descendants outside it."""
-    current = _process_with(leader.pid)
-    tree = (
-        _process_tree(leader, {current}) if current and leader._matches(current) and not spare_other_groups else set()
-    )
+    current = None if spare_other_groups else _process_with(leader.pid)
+    tree = _process_tree(leader, {current}) if current and leader._matches(current) else set()
     end_process(leader, grace)
     end_group(leader)
     _signal_all(tree, signal.SIGKILL)

@@ -7,7 +7,8 @@ string, and the mark is taken off what comes out. A document with no such fracti
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -110,20 +111,35 @@ def loads(text: str | bytes) -> Any:
     return json.loads(text, parse_float=parse_float)
 
 
-def encoder(default: Callable[[Any], Any] | None = None) -> Callable[[Any], str]:
-    """A compact `json.dumps` that writes the numbers from `loads` as they were read."""
+def dumps(value: Any) -> str:
+    """Compact JSON of a value to be staged. The numbers from `loads` are written as they were read."""
+    text = _ENCODER.encode(value)
+    return re.sub(_MARKED, r"\1", text) if _MARK in text else text
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, ExactNumber):
-            return f"{_MARK}{value.text}"
-        if default is None:
-            raise TypeError(f"it holds a {type(value).__name__}")
-        return default(value)
 
-    encode = json.JSONEncoder(separators=(",", ":"), default=plain).encode
+def _plain(value: Any) -> Any:
+    """A value that JSON cannot hold, in a form that the casts read back. Bytes become the text of a BLOB literal."""
+    if isinstance(value, ExactNumber):
+        return f"{_MARK}{value.text}"
+    if isinstance(value, Mapping):
+        return dict(value)
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return f"{value // timedelta(microseconds=1)} microseconds"
+    if isinstance(value, bytes):
+        return "".join(chr(byte) if 32 < byte < 127 and byte not in b"\\\"'" else f"\\x{byte:02X}" for byte in value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if type(value).__module__.partition(".")[0] in ("uuid", "ipaddress", "pathlib"):
+        return str(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
 
-    def dumps(value: Any) -> str:
-        text = encode(value)
-        return re.sub(_MARKED, r"\1", text) if _MARK in text else text
 
-    return dumps
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_plain)

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
+from datetime import date, datetime, time
 from typing import Any
 
+from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.formats.base import FormatContext, Probe
 from fracta_strategies.staging.formats.json_lines import converted_file
 from fracta_strategies.staging.formats.parquet import open_parquet
@@ -63,7 +63,7 @@ def _write_dicts(rows: Any, context: FormatContext) -> list[SourceFile]:
     with path.open("w", encoding="ascii") as lines:
         for number, row in enumerate(_dicts(rows), 1):
             try:
-                lines.write(f"{_ENCODER.encode(row)}\n")
+                lines.write(f"{exact_json.dumps(row)}\n")
             except (TypeError, ValueError, RecursionError) as error:
                 raise _RowsError(f"row {number} cannot be staged: {clip(str(error), 200)}.") from None
     return [converted_file(_LABEL, path)]
@@ -125,31 +125,5 @@ def _array(values: list[Any]) -> Any:
 def _text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    text = _ENCODER.encode(value)
+    text = exact_json.dumps(value)
     return json.loads(text) if text.startswith('"') else text
-
-
-def _plain(value: Any) -> Any:
-    """A value that JSON cannot hold, in a form that the casts read back."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return f"{value // timedelta(microseconds=1)} microseconds"
-    if isinstance(value, bytes):
-        return "".join(chr(byte) if 32 < byte < 127 and byte not in b"\\\"'" else f"\\x{byte:02X}" for byte in value)
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=str)
-    if isinstance(value, Decimal):
-        return f"{value:f}"
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if type(value).__module__.partition(".")[0] in ("uuid", "ipaddress", "pathlib"):
-        return str(value)
-    raise TypeError(f"it holds a {type(value).__name__}")
-
-
-_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_plain)

@@ -6,7 +6,7 @@ Nothing is imported, started or reached before the first call that needs it, and
 import os
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,8 +74,5 @@ def open_tools(mcp_config: Path | str | None, gateway: str | None) -> Iterator[T
     if mcp_config is None:
         yield through_gateway
         return
-    tools = ConfiguredTools(read_mcp_config(Path(mcp_config)), through_gateway)
-    try:
+    with closing(ConfiguredTools(read_mcp_config(Path(mcp_config)), through_gateway)) as tools:
         yield tools
-    finally:
-        tools.close()

@@ -20,6 +20,7 @@ from fracta_strategies.connections.mcp.call_errors import (
     reply_too_large,
     timed_out,
 )
+from fracta_strategies.connections.mcp.payload import parsed
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, UsageError
 from fracta_strategies.util.http_client import ResponseTooLargeError, http_request, seconds_until
@@ -142,8 +143,5 @@ def _json_object(text: str, content_type: str) -> dict[str, Any]:
     if content_type == "text/event-stream":
         events = re.findall(r"^data:(.*)", text, re.MULTILINE)
         text = events[-1] if events else ""
-    try:
-        answer = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
+    answer = parsed(text)
     return answer if isinstance(answer, dict) else {}

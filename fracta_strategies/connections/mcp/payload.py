@@ -8,7 +8,8 @@ from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.errors import MCPToolError
 from fracta_strategies.util.text import clip
 
-_NOT_JSON = object()
+NOT_JSON = object()
+_NOT_WRAPPED = object()
 
 
 def texts_of(reply: ToolReply) -> list[str]:
@@ -34,12 +35,16 @@ def value_of(reply: ToolReply) -> Any:
     value = _sent_value(reply)
     if isinstance(value, list) or not reply.output_schema:
         return value
-    match value:
-        case {"result": list(items), **others} if not others:
-            return items if _is_list_schema(reply.output_schema(), is_marked_only=True) else value
+    if isinstance(items := unwrapped(value), list):
+        return items if _is_list_schema(reply.output_schema(), is_marked_only=True) else value
     if reply.structured is None and value is not None and _is_list_schema(reply.output_schema()):
         return [value]
     return value
+
+
+def unwrapped(value: Any) -> Any:
+    """The `x` of `{"result": x}`, in which Python's servers wrap a value that is not an object."""
+    return value["result"] if isinstance(value, dict) and value.keys() == {"result"} else _NOT_WRAPPED
 
 
 def _is_list_schema(schema: Any, is_marked_only: bool = False) -> bool:
@@ -55,17 +60,15 @@ def _is_list_schema(schema: Any, is_marked_only: bool = False) -> bool:
 def _sent_value(reply: ToolReply) -> Any:
     texts = texts_of(reply)
     text = "\n".join(texts)
-    value = _parsed(text)
-    match reply.structured:
-        case {"result": list(items), **others} if not others and value != reply.structured:
-            return items
-        case {"result": None, **others} if not others and not reply.content:
-            return None
-        case list(items):
-            return items
-    if value is not _NOT_JSON:
+    value = parsed(text)
+    result = unwrapped(reply.structured)
+    if (isinstance(result, list) and value != reply.structured) or (result is None and not reply.content):
+        return result
+    if isinstance(reply.structured, list):
+        return reply.structured
+    if value is not NOT_JSON:
         return value
-    if reply.structured is not None and reply.structured != {"result": text}:
+    if reply.structured is not None and result != text:
         return reply.structured
     if len(texts) != len(reply.content):
         return list(reply.content)
@@ -74,14 +77,14 @@ def _sent_value(reply: ToolReply) -> Any:
 
 def _items(texts: list[str]) -> list[Any]:
     """One value a block. If any block is not JSON, a scalar such as `42` stays text too."""
-    values = [_parsed(text) for text in texts]
-    if _NOT_JSON not in values:
+    values = [parsed(text) for text in texts]
+    if NOT_JSON not in values:
         return values
     return [value if isinstance(value, dict | list) else text for value, text in zip(values, texts, strict=True)]
 
 
-def _parsed(text: str) -> Any:
+def parsed(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        return _NOT_JSON
+        return NOT_JSON

@@ -134,20 +134,18 @@ def read_mcp_config(path: Path) -> dict[str, Server]:
     listed = document.get("mcpServers") if isinstance(document, dict) else None
     if not isinstance(listed, dict):
         raise UsageError(f'{path}: expected {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
-    entries = {name: _entry(path, name, raw) for name, raw in listed.items()}
-    return {name: _server(path, name, entry) for name, entry in entries.items() if not entry.disabled}
+    return {name: server for name, raw in listed.items() if (server := _server(path, name, raw))}
 
 
-def _entry(path: Path, name: str, raw: object) -> _Entry:
+def _server(path: Path, name: str, raw: object) -> Server | None:
     if not isinstance(raw, dict):
         raise UsageError(f"{path}: mcpServers.{name} must be an object with a command or a url.")
     try:
-        return _Entry.model_validate(raw)
+        entry = _Entry.model_validate(raw)
     except ValidationError as error:
         raise UsageError(f"{path}: {describe_errors(error.errors(), 'mcpServers', name)}.") from None
-
-
-def _server(path: Path, name: str, entry: _Entry) -> Server:
+    if entry.disabled:
+        return None
     if entry.command and not entry.url:
         return LocalServer(name, entry.command, entry.args, entry.env, entry.cwd)
     if entry.url and not entry.command:

@@ -1,11 +1,9 @@
 """Finding the text that holds a reply's rows: in its content, in its `structuredContent`, or through an adapter."""
 
-import json
 from collections.abc import Callable, Iterator
-from datetime import date, time
-from decimal import Decimal
 from typing import Any
 
+from fracta_strategies.connections.mcp.payload import NOT_JSON, parsed, unwrapped
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.paths import MISSING, find
@@ -27,32 +25,21 @@ def json_texts(reply: ToolReply, texts: list[str], text: str) -> Iterator[str]:
         yield wrapped
         return
     # Python's MCP servers send a list as a block for each item, and so an empty list as none.
-    is_list = len(reply.content) != 1 and len(texts) == len(reply.content) and all(map(_is_json, texts))
+    is_list = len(reply.content) != 1 and len(texts) == len(reply.content) and NOT_JSON not in map(parsed, texts)
     if is_list and (reply.structured is None or (texts and find(reply.structured, "result") is not MISSING)):
         items = f"[{','.join(texts)}]"
         if reply.structured is None:
             yield items
-        elif reply.structured == {"result": json.loads(items)}:
+        elif unwrapped(reply.structured) == parsed(items):
             yield f'{{"result":{items}}}'  # the same, with every digit
     if reply.structured is not None:
         yield json_text(reply.structured)
 
 
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
 def wrapped_text(reply: ToolReply) -> str | None:
     """A tool that returns text has it as the only member of its `structuredContent`."""
-    members = list(reply.structured.items()) if isinstance(reply.structured, dict) else []
-    match members:
-        case [("result", str(text))]:
-            return text
-    return None
+    text = unwrapped(reply.structured)
+    return text if isinstance(text, str) else None
 
 
 def text_instead(reply: ToolReply) -> str:
@@ -64,18 +51,6 @@ def text_instead(reply: ToolReply) -> str:
 
 def json_text(document: Any) -> str:
     try:
-        return _encode(document)
+        return exact_json.dumps(document)
     except (TypeError, RecursionError) as error:
         raise ValueError(f"a row is not JSON: {error}") from None
-
-
-def _plain(value: object) -> str:
-    """What adapters give that JSON has no form for."""
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, date | time | Decimal):
-        return str(value)
-    raise TypeError(f"it holds a {type(value).__name__}")
-
-
-_encode = exact_json.encoder(_plain)

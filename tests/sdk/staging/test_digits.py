@@ -114,4 +114,11 @@ def test_numbers_and_strings_come_back_as_written(pairs):
     with duckdb.connect() as db:
         [(found,)] = db.execute(f"SELECT {extracted} FROM (SELECT ? AS j)", [document]).fetchall()
     assert found == [each for pair in pairs for each in pair]
-    assert exact_json.encoder()(exact_json.loads(document)) == document
+    assert exact_json.dumps(exact_json.loads(document)) == document
+
+
+def test_staged_bytes_cast_back_to_the_same_blob():
+    data = bytes(range(256))
+    with duckdb.connect() as db:
+        text = exact_json.loads(exact_json.dumps(data))
+        assert db.execute("SELECT ?::BLOB", [text]).fetchall() == [(data,)]
