@@ -4,9 +4,10 @@ import inspect
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from fracta_strategies.definition.step_order import OrderError, dependencies, needed_for, step_order
+from fracta_strategies.definition.step_order import OrderError, step_order
 from fracta_strategies.errors import Category, DefinitionError, FractaError, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 from fracta_strategies.util.tracebacks import author_traceback, describe, was_interrupted
@@ -22,11 +23,14 @@ class Declaration(NamedTuple):
 
 
 class Step(NamedTuple):
-    method: str
+    name: str
+    """The method's name."""
     title: str
-    depends: list[str]
+    depends: tuple[str, ...]
     takes: list[str]
     """The steps whose values it receives."""
+    path: Path
+    line: int | None
 
 
 @dataclass
@@ -43,23 +47,23 @@ class StepsOutcome:
 def steps_of(cls: type, until: str | None = None) -> list[Step]:
     """The steps in the order that they run: all of them, or those that `until` needs."""
     marked = {name: getattr(cls, name) for name in dir(cls) if _is_step(getattr(cls, name, None))}
-    problems = [
-        _problem(cls, method, f"Step {name!r} {error}.")
-        for name, method in marked.items()
-        if (error := _signature_error(cls, name))
-    ]
     steps = {name: _step(cls, name, marked) for name in marked}
-    depends = {name: step.depends for name, step in steps.items()}
+    errors: list[tuple[str | None, str]] = [
+        (name, f"Step {name!r} {reason}.") for name in steps if (reason := _signature_error(cls, name))
+    ]
     try:
-        order = step_order(depends)
+        order = [steps[name] for name in step_order({name: step.depends for name, step in steps.items()})]
     except OrderError as error:
-        problems += [_problem(cls, marked.get(name or ""), message) for name, message in error.errors]
-    if problems:
-        raise DefinitionError(problems)
+        errors += error.errors
+    if errors:
+        raise DefinitionError(Problem(*_place(cls, name), message) for name, message in errors)
     if until is None:
-        return [steps[name] for name in order]
-    needed = needed_for(_find_step(until, steps), depends)
-    return [steps[name] for name in order if name in needed]
+        return order
+    needed = {_find_step(until, steps)}
+    for step in reversed(order):
+        if step.name in needed:
+            needed.update(step.depends)
+    return [step for step in order if step.name in needed]
 
 
 def run_steps(
@@ -81,26 +85,18 @@ def run_steps(
         started = time.perf_counter()
         failure_details = {}
         try:
-            value = getattr(strategy, step.method)(ctx, **{name: outcome.values[name] for name in step.takes})
+            value = getattr(strategy, step.name)(ctx, **{name: outcome.values[name] for name in step.takes})
             after_step(value)
             if step is steps[-1]:
                 outcome.result = to_result(value)
-            outcome.values[step.method] = value
+            outcome.values[step.name] = value
         except (Exception, SystemExit) as error:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
             outcome.failure, outcome.cause = _step_failure(step.title, error), error
             failure_details = {"traceback": author_traceback(error)}
-        status = "error" if outcome.failure else "ok"
-        entries.append(
-            {
-                "name": step.title,
-                "status": status,
-                "duration_ms": _ms_since(started),
-                **trace_details(),
-                **failure_details,
-            }
-        )
+        entry = {"name": step.title, "status": "error" if outcome.failure else "ok", "duration_ms": _ms_since(started)}
+        entries.append(entry | trace_details() | failure_details)
         if outcome.failure:
             break
     outcome.trace = {"steps": entries, "total_duration_ms": _ms_since(began)}
@@ -141,10 +137,10 @@ def _signature_error(cls: type, name: str) -> str | None:
 def _step(cls: type, name: str, marked: dict[str, Any]) -> Step:
     declared: Declaration = getattr(marked[name], MARK)
     named = [p for p in _parameters(cls, name)[1:] if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    required = [p.name for p in named if p.default is p.empty]
-    with_default = [p.name for p in named if p.default is not p.empty]
-    depends = dependencies(declared.depends, required, with_default, marked)
-    return Step(name, declared.title, depends, [p.name for p in named if p.name in marked])
+    # A parameter with a default is a dependency only if it names a step.
+    implied = [p.name for p in named if p.default is p.empty or p.name in marked]
+    depends = tuple(dict.fromkeys([*declared.depends, *implied]))
+    return Step(name, declared.title, depends, [p.name for p in named if p.name in marked], *_place(cls, name))
 
 
 def _find_step(wanted: str, steps: dict[str, Step]) -> str:
@@ -156,7 +152,8 @@ def _find_step(wanted: str, steps: dict[str, Step]) -> str:
     return found[0]
 
 
-def _problem(cls: type, method: Any, message: str) -> Problem:
-    if code := getattr(inspect.unwrap(method) if method else None, "__code__", None):
-        return Problem(code.co_filename, code.co_firstlineno, message)
-    return Problem(getattr(inspect.getmodule(cls), "__file__", None) or cls.__name__, None, message)
+def _place(cls: type, name: str | None) -> tuple[Path, int | None]:
+    """The file and line of a method, or else the file of the class."""
+    if name and (code := getattr(inspect.unwrap(getattr(cls, name)), "__code__", None)):
+        return Path(code.co_filename), code.co_firstlineno
+    return Path(getattr(inspect.getmodule(cls), "__file__", None) or cls.__name__), None

@@ -4,7 +4,6 @@ The result always matches what runs. If the code is too dynamic to guarantee tha
 """
 
 import ast
-import inspect
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,24 +13,14 @@ from fracta_strategies.analysis.symbols import DynamicCodeError, External, Local
 from fracta_strategies.definition.files import CODE
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.execution.loader import strategy_class
-from fracta_strategies.steps import steps_of
-
-
-@dataclass(frozen=True)
-class DagStep:
-    name: str
-    """The method's name."""
-    title: str
-    depends: tuple[str, ...]
-    path: Path
-    line: int
+from fracta_strategies.steps import Step, steps_of
 
 
 @dataclass(frozen=True)
 class Dag:
     """Holds one of: the steps, the reason why they are unknown, or the errors that would stop a run."""
 
-    steps: tuple[DagStep, ...] = ()
+    steps: tuple[Step, ...] = ()
     """In the order that they run. The last gives the result."""
     unknown: Problem | None = None
     problems: tuple[Problem, ...] = ()
@@ -41,11 +30,6 @@ class Dag:
         """Why there are no steps, in words that are the same on every machine."""
         causes = [self.unknown] if self.unknown else self.problems
         return " ".join(f"{Path(cause.path).name}:{cause.line}: {cause.message}" for cause in causes)
-
-    def ends(self) -> list[DagStep]:
-        """The steps that no other depends on."""
-        needed = {name for step in self.steps for name in step.depends}
-        return [step for step in self.steps if step.name not in needed]
 
 
 def read_dag(directory: Path) -> Dag:
@@ -57,10 +41,12 @@ def read_dag(directory: Path) -> Dag:
     except RecursionError:
         return Dag(unknown=Problem(directory / CODE, 1, "the code nests too deeply to be followed", "warning"))
     except DefinitionError as error:
-        return Dag(problems=tuple(_with_line(problem, directory) for problem in error.problems))
+        # An error about the entire class has no line, so report it at the top of strategy.py.
+        located = (each if each.line else each._replace(path=directory / CODE, line=1) for each in error.problems)
+        return Dag(problems=tuple(located))
 
 
-def _steps(program: Program) -> tuple[DagStep, ...]:
+def _steps(program: Program) -> tuple[Step, ...]:
     skeleton = Skeleton(program)
     try:
         cls = strategy_class(skeleton.main_module(), program.main.path)
@@ -73,11 +59,7 @@ def _steps(program: Program) -> tuple[DagStep, ...]:
         _reject_third_party_classes(program.main)
     refuse_indirection(program, [*skeleton.strategies(), *skeleton.ancestors(cls)])
     skeleton.fill(cls)
-    found = [(step, inspect.unwrap(getattr(cls, step.method)).__code__) for step in steps_of(cls)]
-    return tuple(
-        DagStep(step.method, step.title, tuple(step.depends), Path(code.co_filename), code.co_firstlineno)
-        for step, code in found
-    )
+    return tuple(steps_of(cls))
 
 
 def _reject_third_party_classes(main: Module) -> None:
@@ -94,8 +76,3 @@ def _reject_third_party_classes(main: Module) -> None:
                 raise DynamicCodeError(main.path, node, f"`{symbol.name}` may be a Strategy")
             if isinstance(symbol, Local) and isinstance(symbol.node, ast.Call):
                 raise DynamicCodeError(main.path, node, "a class is computed")
-
-
-def _with_line(problem: Problem, directory: Path) -> Problem:
-    """An error about the entire class has no line, so report it at the top of strategy.py."""
-    return problem if problem.line else problem._replace(path=directory / CODE, line=1)

@@ -122,9 +122,7 @@ class _ClassBody:
         match statement:
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                 self.members[name] = self._method(statement)
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                self.members[name] = self._value(value)
-            case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
                 self.members[name] = self._value(value)
             case ast.ClassDef(name=name):
                 self.members[name] = None

@@ -26,13 +26,8 @@ def details(contract: Contract, dag: Dag) -> dict[str, Any]:
     for name, table in contract.requires.tables.items():
         for column, declared in table.columns.items():
             written["requires"]["tables"][name]["columns"][column]["type"] = declared.type
-    return {
-        **contract.model_dump(include=_ALWAYS_SHOWN),
-        "params": {},
-        "requires": {},
-        **written,
-        "dag": dag_details(dag),
-    }
+    always: dict[str, Any] = contract.model_dump(include=_ALWAYS_SHOWN) | {"params": {}, "requires": {}}
+    return always | written | {"dag": dag_details(dag)}
 
 
 def dag_details(dag: Dag) -> dict[str, Any]:

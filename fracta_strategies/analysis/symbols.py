@@ -98,11 +98,8 @@ class Program:
     def _read(self, path: Path) -> Module:
         if path not in self.modules:
             inside(self._directory, path)
-            body = (
-                [node for statement in parse(path).body for node in _executed_on_import(statement)]
-                if path.is_file()
-                else []
-            )
+            statements = parse(path).body if path.is_file() else []
+            body = [node for statement in statements for node in _executed_on_import(statement)]
             module = self.modules[path] = Module(path, body)
             for statement in body:
                 for name, symbol in self._bindings(module, statement):
@@ -119,9 +116,7 @@ class Program:
                 yield from self._imported_names(module, statement)
             case ast.ClassDef(name=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                 yield name, Local(module, statement)
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                yield name, module.resolve(value)
-            case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
                 yield name, module.resolve(value)
             case _:
                 yield from self._conditional_bindings(module, statement)

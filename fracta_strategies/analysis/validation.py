@@ -142,10 +142,11 @@ def _code_problems(directory: Path) -> Iterator[Problem]:
     if dag.unknown:
         message = f"the steps are not checked, since the DAG cannot be known without running: {dag.unknown.message}"
         yield dag.unknown._replace(message=message)
-    if dag.steps and len(ends := dag.ends()) > 1:
+    needed = {name for step in dag.steps for name in step.depends}
+    if len(ends := [step.name for step in dag.steps if step.name not in needed]) > 1:
         last = dag.steps[-1]
         message = (
-            f"{len(ends)} steps end the DAG ({listing(step.name for step in ends)}), and the result is the value of "
+            f"{len(ends)} steps end the DAG ({listing(ends)}), and the result is the value of "
             f"{last.name!r}. Have the step that should give the result depend on the others"
         )
         yield Problem(last.path, last.line, message, "warning")

@@ -64,9 +64,8 @@ def index_page(groups: Mapping[str, Sequence[CatalogueEntry]], kind: Format, lin
 
 
 def is_generated(content: bytes) -> bool:
-    return content.replace(b"\r\n", b"\n").startswith(
-        (f"---\n# {GENERATED_MARKER}\n".encode(), f"<!-- {GENERATED_MARKER} -->\n".encode())
-    )
+    heads = f"---\n# {GENERATED_MARKER}\n".encode(), f"<!-- {GENERATED_MARKER} -->\n".encode()
+    return content.replace(b"\r\n", b"\n").startswith(heads)
 
 
 def _page(title: str, kind: Format, parts: list[str]) -> str:

@@ -34,9 +34,8 @@ def readme_as_mdx(readme: str) -> str:
             start, end = token.map
             text = "\n".join(lines[start:end])
             pieces = _CELL_BORDER.split(text) if token.type == "tr_open" else [text]
-            lines[start:end] = escape_module_syntax("|".join(_INLINE.sub(_escape, piece) for piece in pieces)).split(
-                "\n"
-            )
+            escaped = "|".join(_INLINE.sub(_escape, piece) for piece in pieces)
+            lines[start:end] = escape_module_syntax(escaped).split("\n")
     return "\n".join(lines)
 
 

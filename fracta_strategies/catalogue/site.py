@@ -59,7 +59,8 @@ def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | No
     wanted[out / f"{INDEX}.{kind}"] = index_page(groups, kind, link_suffix="" if nav else f".{kind}")
     changes.pages = len(wanted)
     try:
-        present = {path: path.read_bytes() for path in sorted(out.glob("*")) if _is_page(path)}
+        pages = [path for path in sorted(out.glob("*")) if path.suffix in _SUFFIXES and path.is_file()]
+        present = {path: path.read_bytes() for path in pages}
         if foreign := [str(path) for path in wanted if path in present and not is_generated(present[path])]:
             message = f"The catalogue would replace what it did not write: {listing(foreign)}."
             raise UsageError(message, code="file_exists", hint="Move it elsewhere.")
@@ -67,19 +68,13 @@ def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | No
         current = {path: content.replace(b"\r\n", b"\n") for path, content in present.items()}
         changes.to_write = {path: text for path, text in wanted.items() if current.get(path) != text.encode()}
         if not changes.has_errors:
-            changes.to_remove = [
-                path for path, content in present.items() if path not in wanted and is_generated(content)
-            ]
+            changes.to_remove = [path for path in pages if path not in wanted and is_generated(present[path])]
         if nav:
             text = with_catalogue(nav, _navigation(groups, out, nav))
             changes.to_write |= {} if nav.exists() and nav.read_bytes() == text.encode() else {nav: text}
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename}: {error.strerror}.", code="read_failed") from None
     return changes
-
-
-def _is_page(path: Path) -> bool:
-    return path.suffix in _SUFFIXES and path.is_file()
 
 
 def _entries(found: StrategyIndex, problems: list[Problem]) -> Iterator[CatalogueEntry]:

@@ -42,9 +42,8 @@ def describe(strategy: StrategyArgument, strategies: StrategiesOption = None, as
 
 def _print_head(definition: Definition) -> None:
     contract, screen = definition.contract, console()
-    screen.print(
-        styled(contract.name, "bold"), styled(contract.version, "dim"), styled(", ".join(contract.tags), "cyan")
-    )
+    tags = styled(", ".join(contract.tags), "cyan")
+    screen.print(styled(contract.name, "bold"), styled(contract.version, "dim"), tags)
     say(str(definition.directory), "dim")
     if contract.description:
         screen.print(styled(f"\n{contract.description.strip()}", lines=True))
@@ -69,14 +68,10 @@ def _print_table(name: str, declared: Table, binding: BindingFile | None) -> Non
     source = sources.get(entry.stager, "Made by the steps.") if entry else ""
     if words := " ".join(f"{declared.description} {source}".split()):
         console().print(styled(words))
-    rows = [
-        (
-            column + (" (optional)" if kind.optional else ""),
-            kind.type,
-            _notes(kind.description, "Also found as", ", ".join(kind.aliases)),
-        )
-        for column, kind in declared.columns.items()
-    ]
+    rows = []
+    for column, kind in declared.columns.items():
+        notes = _notes(kind.description, "Also found as", ", ".join(kind.aliases))
+        rows.append((column + (" (optional)" if kind.optional else ""), kind.type, notes))
     if rows:
         _print_rows(("Column", "Type", "Description"), rows)
     else:
@@ -88,9 +83,8 @@ def _print_steps(dag: Dag) -> None:
     if dag.unknown:
         console().print(styled(f"The DAG cannot be known without running the code: {dag.reason}.", "yellow"))
         return
-    _print_rows(
-        ("Step", "Title", "Depends on"), [(step.name, step.title, ", ".join(step.depends)) for step in dag.steps]
-    )
+    rows = [(step.name, step.title, ", ".join(step.depends)) for step in dag.steps]
+    _print_rows(("Step", "Title", "Depends on"), rows)
     say(f"They run in this order, and the result is the value of {dag.steps[-1].name}.", "dim")
 
 

@@ -1,11 +1,11 @@
 """Prints a run's result for a person: the answer as tables, then the timings and the receipt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from fracta_strategies.execution.result import RunResult
@@ -87,10 +87,8 @@ def _titled(title: str, body: Table) -> Table:
     return grid
 
 
-def _key_values(items: Iterator[tuple[str, str | Text]] | list[tuple[str, str]], style: str = "") -> Table:
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(overflow="fold")
-    grid.add_column(overflow="fold")
+def _key_values(items: Iterable[tuple[str, str | Text]], style: str = "") -> Table:
+    grid = Table.grid(Column(overflow="fold"), Column(overflow="fold"), padding=(0, 2))
     for name, value in items:
         grid.add_row(styled(name, style or "cyan"), value if isinstance(value, Text) else styled(value, style))
     return grid

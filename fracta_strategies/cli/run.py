@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
 from fracta_strategies.cli.options import JsonOption, StrategiesOption, StrategyArgument, pairs
+from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
 from fracta_strategies.execution.api import Executor, RunRequest, run_request
@@ -40,7 +41,7 @@ def run(
         Path | None, Option(metavar="FILE", help="In place of the strategy's own. It applies to files too.")
     ] = None,
     on_invalid: Annotated[
-        Literal["fail", "nullify"] | None,
+        OnInvalid | None,
         Option(help="For a value that does not fit its column: stop (the default), or make it NULL and count it."),
     ] = None,
     mcp_config: Annotated[

@@ -44,9 +44,8 @@ def validate(
     else:
         print_problems(problems, stderr=False)
         checked = "1 strategy" if len(found.cases) == 1 else f"{len(found.cases):,} strategies"
-        summary = (
-            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}" if problems else "no problems"
-        )
+        counts = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
+        summary = counts if problems else "no problems"
         say(f"Checked {checked}: {summary}.", "red" if errors else "yellow" if problems else "green")
     return 1 if errors else 0
 

@@ -17,12 +17,12 @@ from fracta_strategies.util.duration import Duration
 OnInvalid = Literal["fail", "nullify"]
 FetchMode = Literal["fracta_mcp_gateway", "mcp_client", "mcp", "native", "strategy_native"]
 
-StringList = Annotated[
-    list[str],
-    BeforeValidator(
-        lambda value: value if isinstance(value, list) else [value], json_schema_input_type=str | list[str]
-    ),
-]
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+StringList = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 """A string, or a list of strings."""
 
 
@@ -38,13 +38,11 @@ class FieldMapping(Model):
     values: dict[str, StringList] | None = Field(None, description="Each value, with the source's values that mean it.")
 
 
-PathOrMapping = Annotated[
-    FieldMapping,
-    BeforeValidator(
-        lambda value: {"path": value} if isinstance(value, str | int | float) else value,
-        json_schema_input_type=str | FieldMapping,
-    ),
-]
+def _as_mapping(value: object) -> object:
+    return {"path": value} if isinstance(value, str | int | float) else value
+
+
+PathOrMapping = Annotated[FieldMapping, BeforeValidator(_as_mapping, json_schema_input_type=str | FieldMapping)]
 
 
 class Pagination(Model):

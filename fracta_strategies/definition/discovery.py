@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_definition
 from fracta_strategies.definition.links import inside
-from fracta_strategies.definition.yaml_file import read_bounded, read_yaml, unreadable
+from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Hint, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 
@@ -171,10 +171,11 @@ def _mentions(directory: Path, name: str) -> bool:
 
 def _guess_names(directory: Path) -> set[str]:
     """A broken strategy's name, so that running it shows its errors instead of running the library's strategy."""
-    with suppress(DefinitionError, TypeError, KeyError):
-        return {str(read_yaml(inside(directory, directory / CONTRACT)).data["name"])}
     with suppress(DefinitionError):
-        for line in read_bounded(inside(directory, directory / CONTRACT)).decode(errors="replace").splitlines():
+        content = read_bounded(inside(directory, directory / CONTRACT))
+        with suppress(DefinitionError, TypeError, KeyError):
+            return {str(parse_yaml(content, CONTRACT).data["name"])}
+        for line in content.decode(errors="replace").splitlines():
             if line.startswith("name:"):
                 return {line.removeprefix("name:").partition("#")[0].strip(" \t'\"")}
     return {directory.name, directory.name.replace("_", "-")}

@@ -1,7 +1,7 @@
 """The order in which steps run: dependencies first, and among those that are ready, the first by name."""
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from fracta_strategies.util.text import listing, nearest
@@ -15,13 +15,6 @@ class OrderError(ValueError):
     def __init__(self, errors: list[tuple[str | None, str]]) -> None:
         super().__init__(" ".join(message for _, message in errors))
         self.errors = errors
-
-
-def dependencies(
-    depends: Iterable[str], required: Iterable[str], with_default: Iterable[str], steps: Collection[str]
-) -> list[str]:
-    """A step's `depends`, and its parameters after `ctx`, except optional ones that name no step."""
-    return list(dict.fromkeys([*depends, *required, *(name for name in with_default if name in steps)]))
 
 
 def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
@@ -53,16 +46,6 @@ def step_order(depends: Mapping[str, Collection[str]]) -> list[str]:
         order.append(heapq.heappop(ready))
         sorter.done(order[-1])
     return order
-
-
-def needed_for(target: str, depends: Mapping[str, Collection[str]]) -> set[str]:
-    """A step and everything that it depends on, directly or not."""
-    needed, waiting = {target}, [target]
-    while waiting:
-        new = set(depends[waiting.pop()]) - needed
-        needed |= new
-        waiting += new
-    return needed
 
 
 def _suggestion(need: str, name: str, depends: Mapping[str, Collection[str]]) -> str:

@@ -4,27 +4,21 @@ A string field gets its text as written, so `version: 1.10` stays "1.10". An unk
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic_core import ErrorDetails
 
 from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, YamlTree
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import clip, nearest
 from fracta_strategies.util.validation_errors import dotted, error_reason
 
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
-
 _EXPECTED = {
     "string_type": "text",
-    "bool_type": "true or false",
-    "bool_parsing": "true or false",
-    "int_type": "a whole number",
-    "int_parsing": "a whole number",
-    "int_from_float": "a whole number",
-    "float_type": "a number",
-    "float_parsing": "a number",
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "a number"),
 }
 _EMPTY: dict[str, type] = {"model_type": dict, "dict_type": dict, "list_type": list}
 
@@ -88,7 +82,7 @@ class YamlDocument(YamlTree):
 
     def _fix(
         self,
-        error: "ErrorDetails",
+        error: ErrorDetails,
         sibling_keys: dict[str, list[str]],
         strict: str,
         forbid: bool,
@@ -124,7 +118,7 @@ class YamlDocument(YamlTree):
             return None
         return value
 
-    def _describe(self, error: "ErrorDetails", secret: tuple[str, ...]) -> Problem:
+    def _describe(self, error: ErrorDetails, secret: tuple[str, ...]) -> Problem:
         at, kind = self._existing(error["loc"]), error["type"]
         if kind == "missing":
             return self.problem(at, f"{dotted((*at, error['loc'][-1]))} is missing")

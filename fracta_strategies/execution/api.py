@@ -109,9 +109,8 @@ def local_calls(
 
     def prepare(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
         search = roots.beside(caller.directory) if caller.relative_path == "." else roots
-        return local_job(
-            find_strategy(name, search), params, replace(sources or Sources(), passed=passed), samples=samples
-        )
+        offered = replace(sources or Sources(), passed=passed)
+        return local_job(find_strategy(name, search), params, offered, samples=samples)
 
     return prepare
 

@@ -1,4 +1,4 @@
-"""`ctx.run_strategy`: names tables to another strategy, and recording what it did."""
+"""`ctx.run_strategy`: passing tables to another strategy, and recording what it did."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -72,27 +72,20 @@ class Calls:
             ours = [row[0] for row in self._db.execute("SHOW TABLES").fetchall()]
         for table in tables.values():
             if not isinstance(table, str):
-                raise FractaError(
-                    "ctx.run_strategy takes table names.",
-                    code="unknown_table",
-                    hint="Make a table of rows with ctx.stage first.",
-                )
+                hint = "Make a table of rows with ctx.stage first."
+                raise FractaError("ctx.run_strategy takes table names.", code="unknown_table", hint=hint)
             if table.lower() not in map(str.lower, ours):
-                hint = nearest(table, ours) or f" There are: {listing(ours)}."
-                raise FractaError(
-                    f"ctx.run_strategy: this run has no table {clip(table, 140)!r} to pass.",
-                    code="unknown_table",
-                    hint=hint.strip(),
-                )
+                message = f"ctx.run_strategy: this run has no table {clip(table, 140)!r} to pass."
+                hint = nearest(table, ours).strip() or f"There are: {listing(ours)}."
+                raise FractaError(message, code="unknown_table", hint=hint)
         return {name: name for name in ours} | dict(tables)
 
     def _as_dataset(self, table: str, folder: Path) -> Dataset:
         path = folder / "passed.parquet"
         with self._using_db:
             write_parquet(self._db, identifier(table), path)
-            schema = {
-                name: kind for name, kind, *_ in self._db.execute(f"DESCRIBE FROM {parquet_scan([path])}").fetchall()
-            }
+            described = self._db.execute(f"DESCRIBE FROM {parquet_scan([path])}").fetchall()
+        schema = {name: kind for name, kind, *_ in described}
         return Dataset.from_parquet(path, schema, TableReceipt(f"table {table} of {self._chain[-1]}"))
 
 

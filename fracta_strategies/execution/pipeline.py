@@ -162,12 +162,11 @@ class _Run:
             raise failure
 
     def _record_tables(self, tables: Tables) -> None:
-        self.warnings += [
-            partial_warning(name, receipt) for name, receipt in tables.receipts.items() if receipt.partial
-        ]
+        partial = {name: receipt for name, receipt in tables.receipts.items() if receipt.partial}
+        self.warnings += [partial_warning(name, receipt) for name, receipt in partial.items()]
         self.warnings += tables.warnings
         self._add_to_receipt(
-            partial=any(receipt.partial for receipt in tables.receipts.values()),
+            partial=bool(partial),
             tables={name: receipt.to_dict() for name, receipt in tables.receipts.items()},
             absent_tables=tables.absent,
         )

@@ -70,9 +70,8 @@ def plan_tables(contract: Contract, binding: BindingFile | None, sources: Source
         applies = binding if sources.binding_reads_files or not offered else None
         entry = applies.binding.source_bindings.get(name) if applies else None
         entry = entry or (None if offered else sources.resolved.get(name))
-        merged = _merge_binding(
-            entry or SourceBinding(), _overrides(applies, name, table), chosen[name], sources.on_invalid
-        )
+        overrides = _overrides(applies, name, table)
+        merged = _merge_binding(entry or SourceBinding(), overrides, chosen[name], sources.on_invalid)
         if name in sources.passed:
             plans[name] = TablePlan("passed", merged)
         elif isinstance(given.get(name), str | os.PathLike):
@@ -121,9 +120,8 @@ def _chosen_fields(contract: Contract, fields: Mapping[str, str]) -> dict[str, d
     for key, path in fields.items():
         if key not in columns:
             hint = nearest(key, columns).strip() or f"There are: {listing(columns)}."
-            raise UsageError(
-                f"{contract.name} has no column {clip(key, 140)!r} to map.", code="unknown_column", hint=hint
-            )
+            message = f"{contract.name} has no column {clip(key, 140)!r} to map."
+            raise UsageError(message, code="unknown_column", hint=hint)
         name, column = columns[key]
         chosen[name][column] = path
     return chosen

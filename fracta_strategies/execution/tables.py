@@ -98,14 +98,11 @@ class Tables:
     def _no_source(self, name: str) -> tuple[str, Hint]:
         plan, flag, argument = self.job.plan.tables[name], f"--table {name}=PATH", f"tables={{{name!r}: PATH}}"
         if plan.kind == "fetch":
-            hint = Hint(
-                cli=f"Give --mcp-config, --gateway or {flag}.", python=f"Give mcp_config, gateway or {argument}."
-            )
+            hint = Hint(f"Give --mcp-config, --gateway or {flag}.", f"Give mcp_config, gateway or {argument}.")
             return f"Table {name!r} is fetched with {plan.binding.tool}, and this run has no tools.", hint
         if plan.kind == "agent":
-            return f"Table {name!r} is staged by an agent, and this run has none.", Hint(
-                f"Give {flag}.", f"Give {argument}."
-            )
+            hint = Hint(f"Give {flag}.", f"Give {argument}.")
+            return f"Table {name!r} is staged by an agent, and this run has none.", hint
         hint = Hint(f"Give {flag}, or a binding.", f"Give {argument}, or a binding.", "Give it a binding.")
         return f"Table {name!r} has no source.", hint
 

@@ -47,12 +47,10 @@ def draft_table(name: str, location: str, fixture: Path) -> Draft:
             columns[column] = Column(type=plain, optional=True, aliases=[] if path.lower() == column else [path])
         dataset = stage(replace(plan, columns=columns), context)
         if not (columns and dataset.receipt.rows):
-            raise InputError(
-                f"Table {name}: {location} has no rows to draft a contract from.", table=name, code="no_rows"
-            )
-        db.execute(
-            f"CREATE VIEW all_rows AS {dataset.select}; CREATE TABLE first_rows AS FROM all_rows LIMIT {FIXTURE_ROWS}"
-        )
+            message = f"Table {name}: {location} has no rows to draft a contract from."
+            raise InputError(message, table=name, code="no_rows")
+        db.execute(f"CREATE VIEW all_rows AS {dataset.select}")
+        db.execute(f"CREATE TABLE first_rows AS FROM all_rows LIMIT {FIXTURE_ROWS}")
         write_parquet(db, "first_rows", fixture)
         filled = _counts(db, "count({})", "all_rows", columns)
         # count(DISTINCT) would keep a hash table for each column, and run out of memory.
@@ -78,7 +76,6 @@ def _column_name(path: str, taken: Collection[str]) -> str:
 
 
 def _counts(db: DuckDBPyConnection, count: str, table: str, columns: Collection[str]) -> dict[str, int]:
-    [row] = db.execute(
-        f"SELECT {', '.join(count.format(identifier(name)) for name in columns)} FROM {table}"
-    ).fetchall()
+    counts = ", ".join(count.format(identifier(name)) for name in columns)
+    [row] = db.execute(f"SELECT {counts} FROM {table}").fetchall()
     return dict(zip(columns, row, strict=True))

@@ -59,8 +59,11 @@ fracta-strategies run {name} --table {table}=PATH
 def create_strategy(name: str, root: Path, source: tuple[str, str] | None) -> tuple[Path, list[str]]:
     """Return its directory and warnings. `source` is a table name and a file; without it, the rows are synthetic."""
     table, location = source or ("events", "")
-    directory = root / _checked(name).replace("-", "_").lstrip("_")
-    _checked(table)
+    try:
+        directory = root / check_name(name).replace("-", "_").lstrip("_")
+        check_name(table)
+    except ValueError as error:
+        raise UsageError(f"{str(error).capitalize()}.") from None
     if taken := [each.directory for each in scan(Roots((root,))) if each.name == name]:
         raise UsageError(f"A strategy named {name!r} is already in {taken[0]}.", code="name_taken", hint=_RENAME)
     if directory.exists():
@@ -76,13 +79,6 @@ def create_strategy(name: str, root: Path, source: tuple[str, str] | None) -> tu
         fixture = directory / "fixtures" / f"{table}.parquet"
         warnings.append(f"{fixture} holds up to {FIXTURE_ROWS} rows of your file. Read them before you share it.")
     return directory, warnings
-
-
-def _checked(name: str) -> str:
-    try:
-        return check_name(name)
-    except ValueError as error:
-        raise UsageError(f"{str(error).capitalize()}.") from None
 
 
 def _write(directory: Path, name: str, table: str, location: str) -> list[str]:

@@ -99,11 +99,6 @@ def read_case(path: Path, contract: Contract, *, may_expect_nothing: bool = Fals
     return case.model_copy(update={"params": case.params | as_written})
 
 
-def table_sources(case: Case, path: Path) -> dict[str, Path | Rows]:
-    """Each table's rows, or its path, resolved against the case's folder."""
-    return {name: path.parent / given if isinstance(given, str) else given for name, given in case.tables.items()}
-
-
 def is_case_file(path: Path) -> bool:
     return path.suffix in SUFFIXES and path.parent.name == FOLDER and not path.name.startswith((".", "_"))
 

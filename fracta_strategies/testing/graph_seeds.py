@@ -17,14 +17,13 @@ def seed_statements(graph: Any) -> list[str]:
     ).result_set
     if len(nodes) + len(edges) > MAX_ELEMENTS:
         raise FractaError(f"the graph has over {MAX_ELEMENTS:,} nodes and edges. Record against a smaller one")
-    patterns = [
-        *(
-            f"(n{n}{''.join(f':{cypher_name(label)}' for label in labels)}{_map(values)})"
-            for n, labels, values in nodes
-        ),
-        *(f"(n{start})-[:{cypher_name(kind)}{_map(values)}]->(n{end})" for start, kind, values, end in edges),
-    ]
+    patterns = [f"(n{n}{_labels(labels)}{_map(values)})" for n, labels, values in nodes]
+    patterns += [f"(n{start})-[{_labels([kind])}{_map(values)}]->(n{end})" for start, kind, values, end in edges]
     return [f"CREATE {', '.join(patterns)}"] if patterns else []
+
+
+def _labels(names: list[str]) -> str:
+    return "".join(f":{cypher_name(name)}" for name in names)
 
 
 def _map(values: dict[str, Any]) -> str:

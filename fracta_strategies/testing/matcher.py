@@ -30,9 +30,8 @@ def differences(expected: Any, actual: Any, path: str = "result") -> Iterator[st
 def updated_expectation(expected: Any, actual: Any) -> Any:
     """`actual`, without the keys that `expected` leaves out."""
     if isinstance(expected, dict) and isinstance(actual, dict):
-        return {
-            key: updated_expectation(value, actual[key]) for key, value in expected.items() if key in actual
-        } or actual
+        kept = {key: updated_expectation(value, actual[key]) for key, value in expected.items() if key in actual}
+        return kept or actual
     if isinstance(expected, list) and isinstance(actual, list) and expected:
         return [updated_expectation(expected[min(index, len(expected) - 1)], item) for index, item in enumerate(actual)]
     return actual

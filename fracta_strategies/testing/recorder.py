@@ -49,7 +49,7 @@ class Recording:
             raise UsageError("A case runs every step, so --record cannot go with --until.")
         with TemporaryDirectory(prefix="fracta-record-") as folder:
             recorder = _Recorder(Path(folder, self.path.name), environment)
-            result = execute(job, recorder.environment())
+            result = execute(job, recorder.environment)
             if not result.error:
                 self.failure = self._save(recorder, job, result)
         home = (job.definition.directory / FOLDER).resolve()
@@ -81,16 +81,9 @@ class _Recorder(RunObserver):
         self._calls: list[dict[str, Any]] = []
         self._seeds: list[str] | None = None
         self._error: FractaError | None = None
-
-    def environment(self) -> Environment:
-        tools, step_tools = self._live.tools, self._live.step_tools
-        return replace(
-            self._live,
-            tools=tools and _RecordingTools(tools, self._calls.append),
-            step_tools=step_tools and _RecordingTools(step_tools, self._calls.append),
-            graph=self._graph,
-            observer=self,
-        )
+        tools = live.tools and _RecordingTools(live.tools, self._calls.append)
+        step_tools = live.step_tools and _RecordingTools(live.step_tools, self._calls.append)
+        self.environment = replace(live, tools=tools, step_tools=step_tools, graph=self._graph, observer=self)
 
     def progress(self, table: str, rows: int, total: int | None) -> None:
         self._live.observer.progress(table, rows, total)

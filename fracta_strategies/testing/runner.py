@@ -18,7 +18,7 @@ from fracta_strategies.execution.job import Environment
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources
 from fracta_strategies.execution.result import RunResult, failed
-from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case, table_sources
+from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case
 from fracta_strategies.testing.fakes import FakeTools, seeded_graph
 from fracta_strategies.testing.matcher import differences, json_text, updated_expectation
 from fracta_strategies.testing.yaml_text import with_member
@@ -75,7 +75,9 @@ def run_case(
         result, unlisted = _run(case, path, definition, roots or Roots.chosen(), audience)
     except FractaError as error:
         return CaseResult(path, error.text(audience).splitlines(), malformed=True)
-    outcome.failures = _capped([*unlisted, *_failures(case, result)])
+    outcome.failures = [*unlisted, *_failures(case, result)]
+    if (left_out := len(outcome.failures) - MAX_FAILURES) > 0:
+        outcome.failures[MAX_FAILURES:] = [f"and {left_out:,} more"]
     can_update = update and not (unlisted or result.error or case.expect_error)
     if can_update and (outcome.failures or case.expects_nothing):
         outcome.failures = list(_update(path, case, result.result))
@@ -98,8 +100,9 @@ def _run(
             now=to_datetime(case.now, now) if case.now else now,
             audience=audience,
         )
+        tables = {name: path.parent / given if isinstance(given, str) else given for name, given in case.tables.items()}
         try:
-            job = local_job(definition, case.params, Sources(tables=table_sources(case, path)))
+            job = local_job(definition, case.params, Sources(tables=tables))
         except FractaError as error:
             return failed(error, audience=audience), []
         return execute(job, environment), list(dict.fromkeys(tools.unlisted))
@@ -127,8 +130,3 @@ def _update(path: Path, case: Case, value: Any) -> Iterable[str]:
     except (FractaError, OSError) as error:
         return [f"the case was not changed: {error}"]
     return []
-
-
-def _capped(failures: list[str]) -> list[str]:
-    left_out = len(failures) - MAX_FAILURES
-    return failures if left_out <= 0 else [*failures[:MAX_FAILURES], f"and {left_out:,} more"]

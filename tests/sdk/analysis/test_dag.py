@@ -31,7 +31,7 @@ def written(folder, code, helper=BASE):
 
 def as_it_runs(directory):
     with loaded(directory, code_files(directory)) as strategy:
-        return [(step.method, step.title, tuple(step.depends)) for step in steps_of(type(strategy))]
+        return [(step.name, step.title, tuple(step.depends)) for step in steps_of(type(strategy))]
 
 
 @st.composite
