@@ -5,7 +5,6 @@ Every checked cast starts from text, so that a value reads the same from a CSV c
 
 import re
 
-import duckdb
 from duckdb.sqltypes import DuckDBPyType
 
 from fracta_strategies.definition.binding import FieldMapping
@@ -31,8 +30,6 @@ _NOT_FINITE = r"(?i)[+-]?(nan|inf|infinity)"
 _WITH_COMMA = r"[+-]?(\d*|\d{1,3}([. \x{a0}\x{202f}]\d{3})+)(,\d+)?([eE][+-]?\d+)?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _PADDED = r"^[\s\pZ]+|[\s\pZ]+$"
-
-VARCHAR = duckdb.sqltypes.VARCHAR
 
 
 def is_json(kind: DuckDBPyType) -> bool:
@@ -165,11 +162,10 @@ def _time(text: str, target: DuckDBPyType, mapping: FieldMapping) -> str:
 def _nested(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int) -> str:
     """From JSON text, with each member checked as a column of its type would be."""
     document, item = f"TRY_CAST({text} AS JSON)", f"item{depth}"
+    texts, built = f"texts{depth}", f"built{depth}"
 
     def member(kind: DuckDBPyType) -> str:
         return checked(item, kind, mapping, depth + 1)
-
-    texts, built = f"texts{depth}", f"built{depth}"
 
     def extracted(path: str) -> str:
         return exact_json.extract(document, path, many=True)

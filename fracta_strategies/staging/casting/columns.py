@@ -61,9 +61,8 @@ def _mapping_problem(db: DuckDBPyConnection, column: ColumnSpec) -> str | None:
         return f"the format {clip(pattern, 80)!r} is not a strptime pattern such as %d/%m/%Y, {known} or decimal_comma."
     if mapping.format == "decimal_comma" and not casts.is_number(kind):
         return f"decimal_comma is for numbers, but the column is a {column.type}."
-    if kind.id not in casts.TIMES and (
-        mapping.timezone or mapping.year or mapping.format not in (None, "decimal_comma")
-    ):
+    has_time_option = mapping.timezone or mapping.year or mapping.format not in (None, "decimal_comma")
+    if has_time_option and kind.id not in casts.TIMES:
         return f"format, timezone and year are for times, but the column is a {column.type}."
     if pattern and not (mapping.year or times.has_year(pattern)):
         return f"the format {clip(pattern, 80)!r} has no year. Give one with year."

@@ -82,7 +82,9 @@ def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
         if structure in ("VARCHAR", "JSON"):
             types[path] = "VARCHAR"
         elif types[path] == "NESTED":
-            types[path] = _structure_type(structure, seen[path]["NESTED"].holds_long_fraction)
+            fraction = "JSON" if seen[path]["NESTED"].holds_long_fraction else "DOUBLE"
+            is_small = _member_count(structure, MAX_STRUCT_DEPTH) <= MAX_STRUCT_MEMBERS
+            types[path] = _nested_type(structure, MAX_STRUCT_DEPTH, fraction) if is_small else "JSON"
     return {path: "VARCHAR" if kind == "NESTED" else kind for path, kind in types.items()}
 
 
@@ -126,17 +128,10 @@ def _narrowest_type(kinds: dict[str, _Extent]) -> str:
     if kinds.keys() <= {"BIGINT", "LONG"}:
         return "BIGINT"
     if "DECIMAL" in kinds and kinds.keys() <= {"BIGINT", "LONG", "DOUBLE", "DECIMAL"}:
-        integer, places = (
-            max(each.integer_digits for each in kinds.values()),
-            max(each.places for each in kinds.values()),
-        )
+        integer = max(each.integer_digits for each in kinds.values())
+        places = max(each.places for each in kinds.values())
         return f"DECIMAL(38,{places})" if integer + places <= 38 else "VARCHAR"
     return _common(set(kinds))
-
-
-def _structure_type(structure: Any, holds_long_fraction: bool) -> str:
-    kind = _nested_type(structure, MAX_STRUCT_DEPTH, "JSON" if holds_long_fraction else "DOUBLE")
-    return kind if _member_count(structure, MAX_STRUCT_DEPTH) <= MAX_STRUCT_MEMBERS else "JSON"
 
 
 def _member_count(structure: Any, depth: int) -> int:

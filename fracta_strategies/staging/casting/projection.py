@@ -23,12 +23,6 @@ BATCH_COLUMNS = 100
 MIN_COLUMNS_SHARING_CAST = 5
 
 
-class InvalidValue(NamedTuple):
-    place: str
-    text: str
-    """The value, or why the record cannot be read."""
-
-
 @dataclass
 class Tally:
     """Of one column."""
@@ -50,13 +44,15 @@ class Part:
     notes: list[str] = field(default_factory=list)
     """For each column, the scan of the Parquet that it was written to. Empty if the source is read in place."""
 
-    def first_invalid(self, column: int) -> InvalidValue:
+    def first_invalid(self, column: int) -> tuple[str, str]:
+        """The value's place and its text."""
         file, row, text = self._first(self.notes[column], f"invalid{column}")
-        return InvalidValue(self.reader.place(file, row), text)
+        return self.reader.place(file, row), text
 
-    def first_broken(self) -> InvalidValue:
+    def first_broken(self) -> tuple[str, str]:
+        """The record's place, and why it cannot be read."""
         file, row, _ = self._first(self.notes[0], "nullif(fracta_broken, false)")
-        return InvalidValue(self.reader.place(file, row), self.reader.why_broken(file, row))
+        return self.reader.place(file, row), self.reader.why_broken(file, row)
 
     def _first(self, notes: str, note: str) -> tuple[int, int, str]:
         db = self.reader.db
@@ -71,12 +67,7 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
         choices, records = _query(reader, columns, limit)
         if all(choice.fits for choice in choices):
             return _in_place(reader, choices, records)
-    batches = [
-        _write_batch(
-            reader, columns[start : start + BATCH_COLUMNS], start, target.with_suffix(f".{start}.parquet"), limit
-        )
-        for start in range(0, len(columns), BATCH_COLUMNS)
-    ]
+    batches = [_write_batch(reader, columns, start, target, limit) for start in range(0, len(columns), BATCH_COLUMNS)]
     values = ", ".join(
         f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)
     )
@@ -135,8 +126,16 @@ class _FieldChoice:
     def source(self, names: Sequence[str]) -> str:
         return self.pick(names, [str(position) for position in range(len(names))], "CAST(NULL AS INTEGER)")
 
-    def sources(self, positions: Sequence[int] | None) -> list[Field]:
-        return [self.fields[position] for position in sorted(positions or ())]
+    def sources(self, positions: Sequence[int] | None, reader: Reader, records: str) -> list[Field]:
+        """The fields at `positions`. Failing those, one that is null in every record is still a field."""
+        if positions:
+            return [self.fields[position] for position in sorted(positions)]
+        certain = [each for each in self.found if not each.exists]
+        if certain or not self.found:
+            return certain[:1]
+        cases = " ".join(f"WHEN {each.exists} THEN {position}" for position, each in enumerate(self.found))
+        query = f"SELECT CASE {cases} END AS fracta_field FROM {records} WHERE fracta_field IS NOT NULL LIMIT 1"
+        return [self.found[position] for (position,) in reader.db.execute(query).fetchall()]
 
 
 def _is_object(text: str) -> str:
@@ -150,21 +149,16 @@ def _distinct(value: str) -> str:
 def _in_place(reader: Reader, choices: Sequence[_FieldChoice], records: str) -> Part:
     """Where each column has one field, this reads no more than the files' footers."""
     values = ", ".join(f"{each.value(each.candidates)} AS {identifier(each.column.name)}" for each in choices)
-    used = {}
-    for choice in choices:
-        if len(choice.fields) > 1:
-            used[choice] = _distinct(choice.source(choice.candidates))
+    used = {choice: _distinct(choice.source(choice.candidates)) for choice in choices if len(choice.fields) > 1}
     [(count, *found)] = reader.db.execute(f"SELECT {', '.join(['count(*)', *used.values()])} FROM {records}").fetchall()
     positions = dict(zip(used, found, strict=True))
-    tallies = [
-        Tally(choice.sources(positions.get(choice)) or _present_but_null(reader, choice.found, records), count)
-        for choice in choices
-    ]
+    tallies = [Tally(choice.sources(positions.get(choice), reader, records), count) for choice in choices]
     return Part(reader, f"SELECT {values} FROM {records}", reader.in_place, count, tallies)
 
 
 def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> _Batch:
-    """`first` is the number of the first of these columns in the table."""
+    """The batch of the table's columns that starts at `first`."""
+    columns, target = columns[first : first + BATCH_COLUMNS], target.with_suffix(f".{first}.parquet")
     choices, records = _query(reader, columns, limit)
     cast, results = _casts(choices, first)
     candidates, picked, noted, aggregates = [], [], [], []
@@ -189,7 +183,7 @@ def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, targ
     tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(aggregates)} FROM {scan}"
     [(count, broken, *counts)] = reader.db.execute(tally).fetchall()
     tallies = [
-        Tally(choice.sources(positions) or _present_but_null(reader, choice.found, records), found - invalid, invalid)
+        Tally(choice.sources(positions, reader, records), found - invalid, invalid)
         for choice, positions, found, invalid in zip(choices, counts[::3], counts[1::3], counts[2::3], strict=True)
     ]
     return _Batch(target, scan, count, broken, tallies)
@@ -214,14 +208,3 @@ def _casts(choices: Sequence[_FieldChoice], first: int) -> tuple[list[str], dict
             selected.append(f"{casts.checked(f'raw{number}', column.type, column.mapping)} AS cast{number}")
             results[number] = f"cast{number}"
     return selected, results
-
-
-def _present_but_null(reader: Reader, fields: Sequence[Field], records: str) -> list[Field]:
-    """A field that is null in every record is still a field."""
-    if certain := [each for each in fields if not each.exists]:
-        return certain[:1]
-    if not fields:
-        return []
-    first = f"CASE {' '.join(f'WHEN {each.exists} THEN {position}' for position, each in enumerate(fields))} END"
-    query = f"SELECT {first} AS fracta_field FROM {records} WHERE fracta_field IS NOT NULL LIMIT 1"
-    return [fields[position] for (position,) in reader.db.execute(query).fetchall()]

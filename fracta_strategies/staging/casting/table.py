@@ -36,9 +36,10 @@ def shape(
     columns = column_specs(staging.db, plan, plan.columns or _inferred_columns(plan, readers))
     parts = [part for part in _parts(readers, columns, staging.scratch, max_rows) if part.records]
     receipt.rows = sum(part.records - part.broken for part in parts)
+    nulls = ", ".join(f"CAST(NULL AS {column.type}) AS {identifier(column.name)}" for column in columns)
     dataset = Dataset(
         files=[path for part in parts for path in part.files],
-        select=" UNION ALL ".join(part.select for part in parts) or _empty(columns),
+        select=" UNION ALL ".join(part.select for part in parts) or f"SELECT {nulls} LIMIT 0",
         schema={column.name: str(column.type) for column in columns},
         receipt=receipt,
         warnings=[] if plan.columns else _case_conflicts(plan, readers, columns),
@@ -78,9 +79,8 @@ def _inferred_columns(plan: StagingPlan, readers: Sequence[Reader]) -> dict[str,
     from fracta_strategies.staging.casting.inference import distinct_names, infer_types, type_for
 
     mapped = plan.binding.field_map
-    names = distinct_names(
-        [*mapped, *with_recovery(readers, lambda: [name for each in readers for name in each.names()])]
-    )
+    found = with_recovery(readers, lambda: [name for each in readers for name in each.names()])
+    names = distinct_names([*mapped, *found])
     paths = [(name in mapped and mapped[name].path) or name for name in names]
     types = with_recovery(readers, lambda: infer_types(readers, paths))
     return {
@@ -99,10 +99,6 @@ def _case_conflicts(plan: StagingPlan, readers: Sequence[Reader], columns: Seque
         f"Table {plan.name}: {name} differs from {kept[folded(name)]} only in letter case, and so has no column."
         for name in conflicts
     ]
-
-
-def _empty(columns: Sequence[ColumnSpec]) -> str:
-    return f"SELECT {', '.join(f'CAST(NULL AS {each.type}) AS {identifier(each.name)}' for each in columns)} LIMIT 0"
 
 
 def _nullify_hint(purpose: str, more: str = "") -> Hint:

@@ -4,7 +4,6 @@ DuckDB's own cast drops offsets, takes `01-02-03` for the year 1 and ignores `PM
 """
 
 import re
-from collections.abc import Callable
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.util.sql import let, literal, matches
@@ -36,22 +35,16 @@ def timestamp(text: str, mapping: FieldMapping) -> str:
     """A TIMESTAMP. Digits beyond the microsecond are cut."""
     if mapping.format in EPOCH_DIGITS:
         return f"try(make_timestamp({_scaled(text, EPOCH_DIGITS[mapping.format] - 3)}))"
-
-    def in_utc(local: str) -> str:
-        return (
-            f"make_timestamp(epoch_us(timezone({literal(mapping.timezone)}, {local})))" if mapping.timezone else local
-        )
-
     if mapping.format:
-        return _by_pattern(text, mapping.format, mapping.year, in_utc)
+        return _by_pattern(text, mapping.format, mapping)
     plain = f"TRY_CAST({text} AS TIMESTAMP)"
     return f"""CASE
         WHEN {matches(text, _ISO + "Z")} THEN {plain}
         WHEN {matches(text, _RUN_TOGETHER)} THEN NULL
         WHEN {matches(text, _EPOCH)} AND NOT regexp_matches({text}, {literal(_BASIC)}) THEN {_epoch(text)}
-        WHEN {matches(text, _ISO)} THEN {in_utc(plain)}
+        WHEN {matches(text, _ISO)} THEN {_in_utc(plain, mapping.timezone)}
         WHEN {matches(text, _DISGUISED_EPOCH)} THEN {_disguised_epoch(text)}
-        WHEN {text} IS NOT NULL THEN {_written(text, mapping.year, in_utc)} END"""
+        WHEN {text} IS NOT NULL THEN {_written(text, mapping)} END"""
 
 
 def nanoseconds(text: str, mapping: FieldMapping) -> str:
@@ -60,13 +53,16 @@ def nanoseconds(text: str, mapping: FieldMapping) -> str:
         digits = EPOCH_DIGITS[mapping.format]
         return f"{_scaled(text, digits)} - 1000 * {_scaled(text, digits - 3)}"
     of_clock = rf"rpad(regexp_extract({text}, ':\d\d[.,]\d{{6}}(\d+)', 1), 3, '0')"
-    return (
-        f"CAST(CASE WHEN {matches(text, _EPOCH)} THEN right({_epoch_digits(text, 18)}, 3) ELSE {of_clock} END AS INT)"
-    )
+    of_epoch = f"right({_epoch_digits(text, 18)}, 3)"
+    return f"CAST(CASE WHEN {matches(text, _EPOCH)} THEN {of_epoch} ELSE {of_clock} END AS INT)"
 
 
 def has_year(pattern: str) -> bool:
     return bool(re.search(r"%-?[YyGcx]", pattern))
+
+
+def _in_utc(local: str, zone: str | None) -> str:
+    return f"make_timestamp(epoch_us(timezone({literal(zone)}, {local})))" if zone else local
 
 
 def _epoch_digits(text: str, least: int) -> str:
@@ -89,15 +85,15 @@ def _scaled(text: str, places: int) -> str:
     return f"CASE WHEN {matches(text, _NUMBER)} THEN try(CAST(floor({number} * {factor}) AS BIGINT)) END"
 
 
-def _by_pattern(text: str, pattern: str, year: int | None, in_utc: Callable[[str], str]) -> str:
-    if year and not has_year(pattern):
-        text, pattern = f"'{year:04} ' || {text}", f"%Y {pattern}"
+def _by_pattern(text: str, pattern: str, mapping: FieldMapping) -> str:
+    if mapping.year and not has_year(pattern):
+        text, pattern = f"'{mapping.year:04} ' || {text}", f"%Y {pattern}"
     parsed = f"make_timestamp(epoch_us(try_strptime({text}, {literal(pattern)})))"
-    known = parsed if re.search("%[zZ]", pattern) else in_utc(parsed)
+    known = parsed if re.search("%[zZ]", pattern) else _in_utc(parsed, mapping.timezone)
     return f"CASE WHEN regexp_matches({text}, '[0-9]') THEN {known} END"
 
 
-def _written(text: str, year: int | None, in_utc: Callable[[str], str]) -> str:
+def _written(text: str, mapping: FieldMapping) -> str:
     """A date, then perhaps a time of day and an offset, as people and other programs write them."""
     extended = rf"regexp_replace({text}, {literal(_BASIC)}, '\1-\2-\3 \4:\5:\6\7')"
     spaced = rf"regexp_replace(lower(trim({extended}, '[]')), '[\s\pZ]+', ' ', 'g')"
@@ -109,9 +105,9 @@ def _written(text: str, year: int | None, in_utc: Callable[[str], str]) -> str:
     hour = f"""CASE WHEN p['half'] = '' AND {number("h")} < 24 THEN {number("h")}
         WHEN {number("h")} BETWEEN 1 AND 12 THEN {number("h")} % 12 + if(p['half'] = 'pm', 12, 0) END"""
     clock = f"(({hour}) * 3600 + {number('m')} * 60 + {number('s')}) * 1000000 + rpad(p['fraction'], 6, '0')::BIGINT"
-    local = f"""{let("d", "p['date'] || p['year']", _date(year))} + to_microseconds({clock})"""
+    local = f"""{let("d", "p['date'] || p['year']", _date(mapping.year))} + to_microseconds({clock})"""
     offset = f"to_minutes(({number('offset_h')} * 60 + {number('offset_m')}) * if(p['sign'] = '-', -1, 1))"
-    zoned = f"CASE WHEN p['utc'] || p['sign'] = '' THEN {in_utc('t')} ELSE t - {offset} END"
+    zoned = f"CASE WHEN p['utc'] || p['sign'] = '' THEN {_in_utc('t', mapping.timezone)} ELSE t - {offset} END"
     return let("p", parts, let("t", local, zoned))
 
 
