@@ -133,11 +133,7 @@ def agent_tools(gateway: Gateway) -> Extension:
     return Extension(tools=gateway_tools(gateway.store, gateway.project))
 
 
-EXTENSIONS: list[Extend] = [
-    monitoring,
-    agent_tools,
-    strategies_and_graph,
-]
+EXTENSIONS: list[Extend] = [monitoring, agent_tools, strategies_and_graph]
 """Made and started in this order, and stopped in reverse."""
 
 _MCP_PATH = re.compile(r"(/agents/[^/]+)?/mcp/?")
@@ -183,7 +179,7 @@ class GatewayApp:
         self._registry.seed()
         async with AsyncExitStack() as stack:
             stack.enter_context(self.audit.running())
-            await stack.enter_async_context(self.gateway.backends.running(reserved=self._own.names))
+            await stack.enter_async_context(self.gateway.backends.running(reserved=self._own.by_name))
             for extension in self._extensions:
                 if extension.lifespan:
                     await stack.enter_async_context(extension.lifespan())

@@ -68,10 +68,7 @@ def logs(
 ) -> None:
     """Show an agent's raw log."""
     found = control_plane().get(_path(name, "logs"), lines=lines)
-    if as_json:
-        terminal.print_json(found)
-    else:
-        _print_raw(found["log"])
+    _print_raw(found, as_json, found["log"])
 
 
 def say(name: Name, text: Text, as_json: JsonFlag = False) -> None:
@@ -101,10 +98,7 @@ def inbox(
 def diff(name: Name, as_json: JsonFlag = False) -> None:
     """Show what an agent has changed, committed or not."""
     changes = control_plane().get(_path(name, "diff"))
-    if as_json:
-        terminal.print_json(changes)
-    else:
-        _print_raw(changes["patch"] and changes["patch"] + "\n")
+    _print_raw(changes, as_json, changes["patch"] and changes["patch"] + "\n")
 
 
 def merge(name: Name, as_json: JsonFlag = False) -> None:
@@ -153,6 +147,9 @@ def _indented(message: str) -> str:
     return message.strip("\n").replace("\n", "\n    ")
 
 
-def _print_raw(text: str) -> None:
+def _print_raw(value: object, as_json: bool, text: str) -> None:
     """Tabs stay, so that a patch can be applied. Other control characters are escaped."""
-    print("\t".join(terminal.visible(part, lines=True) for part in text.split("\t")), end="")
+    if as_json:
+        terminal.print_json(value)
+    else:
+        print("\t".join(terminal.visible(part, lines=True) for part in text.split("\t")), end="")

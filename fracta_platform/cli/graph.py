@@ -9,7 +9,7 @@ import typer
 
 from fracta_platform.cli.client import control_plane
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.output import print_json, print_result, print_text
+from fracta_platform.cli.output import print_json, print_result, print_rows, print_text
 from fracta_platform.errors import BadRequestError
 from fracta_platform.util.files import write_private
 from fracta_strategies.host import clip, counted, print_table
@@ -70,13 +70,8 @@ def load(
 def history(as_json: JsonFlag = False) -> None:
     """List restore points, newest first. Each is the graph as it was before a write that deleted or overwrote."""
     points = control_plane().get("/graph/history")
-    if as_json:
-        print_json(points)
-    elif points:
-        rows = [[each["id"], each["at"], each["caller"], _effect(each), clip(each["query"], 200)] for each in points]
-        print_table(["id", "time", "caller", "effect", "query"], rows)
-    else:
-        print_text("No restore points.")
+    rows = [{**each, "time": each["at"], "effect": _effect(each), "query": clip(each["query"], 200)} for each in points]
+    print_rows(points if as_json else rows, ["id", "time", "caller", "effect", "query"], as_json, "No restore points.")
 
 
 @commands.command()

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import anyio
 import pydantic_core
@@ -18,7 +19,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import UnavailableError
-from fracta_platform.store.audit import AuditedCall, CallOutcome, add_calls, delete_calls_before
+from fracta_platform.store.audit import CallOutcome, add_calls, calls
 from fracta_platform.store.database import Store
 from fracta_platform.util.periodic import repeating
 from fracta_strategies.host import clip
@@ -49,7 +50,7 @@ class AuditEntry:
 class Audit:
     def __init__(self, store: Store, metrics: CollectorRegistry) -> None:
         self._store = store
-        self._waiting: deque[AuditedCall] = deque()
+        self._waiting: deque[dict[str, Any]] = deque()
         self._calls = Counter("fracta_tool_calls", "Tool calls", ["tool", "outcome"], registry=metrics)
         self._bytes = Counter("fracta_tool_reply_bytes", "Size of the replies", ["tool"], registry=metrics)
         self._seconds = Histogram(
@@ -88,7 +89,7 @@ class Audit:
 
     def expire(self) -> None:
         with self._store.write() as db:
-            delete_calls_before(db, self._store.now() - KEPT_SECONDS)
+            db.execute(calls.delete().where(calls.c.time < self._store.now() - KEPT_SECONDS))
 
     def _record(self, caller: Caller, entry: AuditEntry, seconds: float) -> None:
         # Callers choose the names of unknown tools, and each label value costs memory for ever.
@@ -99,17 +100,16 @@ class Audit:
         if len(self._waiting) >= MAX_WAITING:
             self._dropped.inc()
             return
-        self._waiting.append(
-            AuditedCall(
-                time=self._store.now(),
-                caller=caller.name,
-                role=caller.role.value,
-                tool=clip(entry.tool, MAX_NAME_CHARACTERS).replace("\0", "\\0"),  # PostgreSQL stores no NUL.
-                outcome=entry.outcome.value,
-                seconds=round(seconds, 6),
-                bytes=entry.bytes,
-            )
-        )
+        row = {
+            "time": self._store.now(),
+            "caller": caller.name,
+            "role": caller.role.value,
+            "tool": clip(entry.tool, MAX_NAME_CHARACTERS).replace("\0", "\\0"),  # PostgreSQL stores no NUL.
+            "outcome": entry.outcome.value,
+            "seconds": round(seconds, 6),
+            "bytes": entry.bytes,
+        }
+        self._waiting.append(row)
 
 
 def _size(result: CallToolResult) -> int:

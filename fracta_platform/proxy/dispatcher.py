@@ -37,10 +37,10 @@ class Dispatcher:
         self, caller: Caller, name: str, arguments: dict[str, Any], progress: Progress | None = None
     ) -> CallToolResult:
         with self._audit.call(caller, name) as entry:
-            if name in self._own:
+            if own := self._own.by_name.get(name):
                 entry.exists = True
-                refusal = None if caller.role.covers(self._own[name].role) else CallOutcome.DENIED
-                return entry.answered(await self._own[name].call(caller, arguments), refusal)
+                refusal = None if caller.role.covers(own.role) else CallOutcome.DENIED
+                return entry.answered(await own.call(caller, arguments), refusal)
             if why := self._backends.withheld(name):
                 message = f"{name} is {why} on this gateway. Only an operator can change that."
                 return entry.answered(failure(ForbiddenError(message, code=f"tool_{why}")), CallOutcome.DENIED)

@@ -77,7 +77,8 @@ class Registry:
             known = rows.all_servers(db)
             for name, server in declared.items():
                 row = _row(name, server, declared=True)
-                seed = _digest([row.address, row.definition, server.tool_policy.model_dump(mode="json")])
+                entry = [row.address, row.definition, server.tool_policy.model_dump(mode="json")]
+                seed = hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()
                 if name not in known or known[name].seed != seed:
                     rows.put_server(db, replace(row, seed=seed))
             for row in known.values():
@@ -106,7 +107,12 @@ class Registry:
     def add(self, servers: Mapping[str, McpServer], *, overwrite: bool) -> None:
         """Add all the servers, or none."""
         for name, server in servers.items():
-            self._check(name, server)
+            if not self.store.embedded and (where := literal_credential(server)):
+                raise BadRequestError(
+                    f"{name}: {where} spells out a credential, which a shared store never holds.",
+                    code="literal_credential",
+                    hint="Write ${VARIABLE} in its place, and set that variable for the gateways.",
+                )
         with self.store.write(_LOCK) as db:
             known = rows.all_servers(db)
             if not overwrite and (taken := sorted(servers.keys() & _present(known).keys())):
@@ -149,14 +155,6 @@ class Registry:
         """The environment variables that backends refer to, for keeping them from agents."""
         return variables_in([registered.server for registered in self.current()[0].values()])
 
-    def _check(self, name: str, server: McpServer) -> None:
-        if not self.store.embedded and (where := literal_credential(server)):
-            raise BadRequestError(
-                f"{name}: {where} spells out a credential, which a shared store never holds.",
-                code="literal_credential",
-                hint="Write ${VARIABLE} in its place, and set that variable for the gateways.",
-            )
-
     def _registered(self, row: ServerRow) -> RegisteredServer:
         try:
             return RegisteredServer(row.name, self.project.root, self._server(row))
@@ -194,10 +192,6 @@ def _address(server: McpServer) -> str:
     assert server.remote
     url = urlsplit(server.remote.url)
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}" if url.netloc else url.path.partition("/")[0]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def _present(known: Mapping[str, ServerRow]) -> dict[str, ServerRow]:

@@ -1,18 +1,20 @@
 """Routes for `fracta registry` and `fracta audit`."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from fracta_platform.config.settings import McpServer, Name
-from fracta_platform.proxy import service
+from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError, operator_hint
 from fracta_platform.proxy.pool import BackendStatus
 from fracta_platform.proxy.registry import Registry, ServerInfo
+from fracta_platform.server.api_client import ApiClient
 from fracta_platform.server.routing import AsOperator, Platform, Services
 from fracta_platform.store.audit import CallOutcome, latest_calls
 from fracta_platform.util.times import iso_time
-from fracta_strategies.host import Duration
+from fracta_strategies.host import Duration, clip, nearest
 
 _MAX_AUDIT_ROWS = 100_000
 
@@ -66,12 +68,24 @@ def remove_server(_: AsOperator, platform: Platform, name: str) -> RemovedServer
 
 @router.get("/registry/status")
 def backend_status(caller: AsOperator, platform: Platform) -> list[BackendStatus]:
-    return service.backend_status(platform.project, caller)
+    # Only a gateway knows its backends' states.
+    return cast(list[BackendStatus], ApiClient(platform.project.gateway_url, caller.token, "gateway").get("/backends"))
 
 
 @router.post("/registry/tools")
 def switch_tool(caller: AsOperator, platform: Platform, switch: ToolSwitch) -> ToolSwitch:
-    service.switch_tool(_registry(platform), caller, switch.tool, enabled=switch.enabled)
+    registry, name = _registry(platform), switch.tool
+    server, _, tool = name.partition(".")
+    if not tool:
+        raise BadRequestError(f"a tool is named SERVER.TOOL, and this is {clip(name, 80)!r}.")
+    # Refuse an unknown name, since a typo would leave the real tool on. Until the tools are listed, accept any.
+    with suppress(UnavailableError):
+        backends = backend_status(caller, platform)
+        known = [each["name"] for backend in backends if backend["name"] == server for each in backend["tools"]]
+        if known and name not in known and (server, tool) not in registry.current()[1]:
+            hint = nearest(name, known).strip() or operator_hint(f"See `fracta registry status {server}`.")
+            raise NotFoundError(f"{server} has no tool named {clip(tool, 80)!r}.", code="unknown_tool", hint=hint)
+    registry.switch(server, tool, enabled=switch.enabled)
     return switch
 
 

@@ -55,7 +55,9 @@ class ToolSearch:
             _require_known("source", arguments.source, self.sources)
             filters.append({self.sources[arguments.source].tool})
         if arguments.semantic:
-            semantics = {name: _semantics_of(source) for name, source in self.sources.items()}
+            semantics = {
+                name: {each.semantic for each in source.fields.values()} for name, source in self.sources.items()
+            }
             _require_known("semantic", arguments.semantic, set().union(*semantics.values()))
             filters.append({self.sources[name].tool for name, own in semantics.items() if arguments.semantic in own})
         if arguments.strategy:
@@ -101,7 +103,3 @@ def _require_known(kind: str, name: str, known: Collection[str]) -> None:
             f"Declared: {', '.join(sorted(known))}." if known else "None is declared under `sources` in fracta.yaml."
         )
         raise NotFoundError(f"Unknown {kind} {clip(name, 80)!r}.{nearest(name, known)} {listing}")
-
-
-def _semantics_of(source: Source) -> set[str]:
-    return {field.semantic for field in source.fields.values()}

@@ -97,30 +97,20 @@ class Toolbox:
     """A fixed set of first-party tools."""
 
     def __init__(self, tools: Iterable[Tool]) -> None:
-        self._tools = {tool.name: tool for tool in tools}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._tools
-
-    def __getitem__(self, name: str) -> Tool:
-        return self._tools[name]
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._tools)
+        self.by_name = {tool.name: tool for tool in tools}
 
     def list_tools(self, caller: Caller) -> list[mcp_types.Tool]:
-        return [tool.definition for tool in self._tools.values() if caller.role.covers(tool.role)]
+        return [tool.definition for tool in self.by_name.values() if caller.role.covers(tool.role)]
 
     def input_schema(self, name: str) -> Mapping[str, Any] | None:
-        return self._tools[name].definition.input_schema if name in self else None
+        return self.by_name[name].definition.input_schema if name in self.by_name else None
 
     async def call_tool(
         self, caller: Caller, name: str, arguments: dict[str, Any], progress: Progress | None = None
     ) -> CallToolResult:
-        if name not in self:
+        if name not in self.by_name:
             return unknown_tool(name, self.list_tools(caller))
-        return await self._tools[name].call(caller, arguments)
+        return await self.by_name[name].call(caller, arguments)
 
 
 def reply(value: object, max_bytes: int) -> CallToolResult:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import TypedDict, cast
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -33,30 +33,16 @@ class CallOutcome(StrEnum):
     CANCELLED = "cancelled"
 
 
-class AuditedCall(TypedDict):
-    time: float
-    caller: str
-    role: str
-    tool: str
-    outcome: str
-    seconds: float
-    bytes: int
-
-
-def add_calls(db: sa.Connection, batch: Sequence[AuditedCall]) -> None:
+def add_calls(db: sa.Connection, batch: Sequence[dict[str, Any]]) -> None:
     db.execute(calls.insert(), batch)
 
 
-def latest_calls(db: sa.Connection, limit: int, since: float, **equal: str | None) -> list[AuditedCall]:
+def latest_calls(db: sa.Connection, limit: int, since: float, **equal: str | None) -> Sequence[sa.RowMapping]:
     """Newest first."""
     query = (
-        sa.select(*(calls.c[name] for name in AuditedCall.__annotations__))
+        calls.select()
         .where(calls.c.time >= since, *(calls.c[name] == value for name, value in equal.items() if value is not None))
         .order_by(calls.c.time.desc(), calls.c.id.desc())
         .limit(limit)
     )
-    return [cast(AuditedCall, dict(row)) for row in db.execute(query).mappings()]
-
-
-def delete_calls_before(db: sa.Connection, time: float) -> None:
-    db.execute(calls.delete().where(calls.c.time < time))
+    return db.execute(query).mappings().all()

@@ -1,5 +1,7 @@
 """Copying the store between databases: rows are read from one snapshot, and written in one transaction."""
 
+import importlib
+import pkgutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,10 +12,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from fracta_platform.config.roles import Kind
-from fracta_platform.store.database import Store, sqlite_engine, upsert
+from fracta_platform.store.database import Store, metadata, sqlite_engine, upsert
 from fracta_platform.store.migrations import upgrade
 from fracta_platform.store.registry import servers
-from fracta_platform.store.schema import full_schema
 from fracta_platform.store.tokens import tokens
 
 Row = dict[str, Any]
@@ -24,8 +25,10 @@ _STARTUP_ROWS = {tokens: tokens.c.kind == Kind.LOCAL.value, servers: servers.c.d
 
 
 def all_tables() -> list[sa.Table]:
-    """In foreign-key order."""
-    return full_schema().sorted_tables
+    """The tables of every module in this package, in foreign-key order."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
+        importlib.import_module(module.name)
+    return metadata.sorted_tables
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 Every check runs whatever the others found. None changes the store or runs a strategy or an agent.
 """
 
+import asyncio
 import shutil
 import subprocess
 import tempfile
@@ -12,8 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import anyio
-
 from fracta_platform.agents.adapters import ADAPTERS
 from fracta_platform.config.graph_location import embeds_graph, locate_graph
 from fracta_platform.config.project import Project
@@ -21,8 +20,9 @@ from fracta_platform.config.secrets import expand, reveal_all
 from fracta_platform.errors import ConfigError
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.http_server import listen
-from fracta_platform.store.database import Store, connect_store
+from fracta_platform.store.database import connect_store
 from fracta_platform.store.migrations import is_current
+from fracta_platform.store.registry import all_servers
 from fracta_platform.supervisor.control import status_of
 from fracta_platform.util.disks import explain_full_disk, require_space
 from fracta_strategies.errors import FractaError, require_extra
@@ -153,18 +153,11 @@ def _broker(project: Project) -> Iterator[Finding]:
 def _backends(project: Project) -> Iterator[Finding]:
     """Each is started or reached as the gateway would, all at once, and asked for its tools."""
     backends = _registered(project)
-    found: dict[str, Finding] = {}
 
-    async def probe(backend: RegisteredServer) -> None:
-        found[backend.name] = await _probe(project, backend)
+    async def probe_all() -> list[Finding]:
+        return await asyncio.gather(*(_probe(project, backend) for backend in backends.values()))
 
-    async def probe_all() -> None:
-        async with anyio.create_task_group() as probes:
-            for backend in backends.values():
-                probes.start_soon(probe, backend)
-
-    anyio.run(probe_all)
-    yield from (found[name] for name in backends)
+    yield from asyncio.run(probe_all())
     for name, source in project.config.sources.items():
         if source.mcp_server and source.mcp_server not in backends:
             hint = nearest(source.mcp_server, backends) or " Add it under mcp_servers."
@@ -193,17 +186,12 @@ def _registered(project: Project) -> dict[str, RegisteredServer]:
     backends = {name: RegisteredServer(name, project.root, server) for name, server in declared.items()}
     if project.has_store:
         with suppress(FractaError), connect_store(project) as store:  # the store's own check reports its errors
-            backends |= _added(project, store)
+            with store.read() as db:
+                added = [name for name, row in all_servers(db).items() if not row.declared] if is_current(db) else []
+            if added:
+                current, _ = Registry(project, store).current()
+                backends |= {name: backend for name, backend in current.items() if name in added}
     return backends
-
-
-def _added(project: Project, store: Store) -> dict[str, RegisteredServer]:
-    with store.read() as db:
-        if not is_current(db):
-            return {}
-    registry = Registry(project, store)
-    added = {entry["name"] for entry in registry.listing() if entry["origin"] == "registry"}
-    return {name: backend for name, backend in registry.current()[0].items() if name in added}
 
 
 def _git(project: Project) -> Iterator[Finding]:

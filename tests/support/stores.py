@@ -11,10 +11,10 @@ from alembic.migration import MigrationContext
 
 from fracta_platform.errors import ConflictError
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.store.database import connect_store, open_store
+from fracta_platform.store.copying import all_tables
+from fracta_platform.store.database import connect_store, metadata, open_store
 from fracta_platform.store.governance import created
 from fracta_platform.store.migrations import revisions
-from fracta_platform.store.schema import full_schema
 from tests.support.governance import EDITION, finished
 from tests.support.waiting import PATIENCE
 
@@ -39,7 +39,7 @@ def count(store, table):
 def contents(project):
     """Every row of the project's store, by table, in an order that does not depend on the database."""
     with open_store(project) as store, store.read() as db:
-        tables = full_schema().sorted_tables
+        tables = all_tables()
         return {table.name: sorted(map(dict, db.execute(table.select()).mappings()), key=repr) for table in tables}
 
 
@@ -58,16 +58,17 @@ def fill(store, rows=210):
         return None if column.nullable and n % 3 == 1 and column.name != "definition" else make(n)
 
     with store.write() as db:
-        for table in full_schema().sorted_tables:
+        for table in all_tables():
             db.execute(table.insert(), [{column.name: value(column, n) for column in table.c} for n in range(rows)])
 
 
 class StoreTests:
     def test_the_migrations_make_exactly_the_schema_that_the_code_declares(self, project):
         with open_store(project) as store, store.read() as db:
-            differences = compare_metadata(MigrationContext.configure(db), full_schema())
+            all_tables()  # registers them
+            differences = compare_metadata(MigrationContext.configure(db), metadata)
             assert not differences, differences
-            for table in full_schema().sorted_tables:
+            for table in all_tables():
                 made = sa.inspect(db).get_pk_constraint(table.name)["constrained_columns"]
                 assert made == table.primary_key.columns.keys()
 
