@@ -18,9 +18,6 @@ from starlette.types import Receive, Scope, Send
 from fracta_platform.agents.tools import gateway_tools
 from fracta_platform.config.project import Project
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.governance.routes import governance_routes
-from fracta_platform.governance.service import GovernanceService
-from fracta_platform.governance.tools import governance_tools
 from fracta_platform.knowledge.connection import GraphConnector
 from fracta_platform.knowledge.inventory_sync import InventorySync
 from fracta_platform.knowledge.service import MAX_RESULT_BYTES, TOOL_SECONDS, GraphService
@@ -41,7 +38,7 @@ from fracta_platform.store.database import Store, open_store
 from fracta_platform.strategies.creation import StrategyCreator
 from fracta_platform.strategies.planner import Planner
 from fracta_platform.strategies.repository import StrategyRepository
-from fracta_platform.strategies.routes import run_routes
+from fracta_platform.strategies.routes import strategy_routes
 from fracta_platform.strategies.runs import RunService
 from fracta_platform.strategies.service import StrategyService
 from fracta_platform.strategies.session_service import SessionService
@@ -98,7 +95,6 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     strategies = StrategyService(store, ledger, repository, planner, gateway.backends)
     runs = RunService(project, store, ledger, repository, planner, tracker)
     sessions = SessionService(store, repository, planner, runs, settings.max_result_bytes)
-    governance = GovernanceService(store, ledger, repository)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
     has_graph = project.config.connections.falkordb.enabled
 
@@ -116,9 +112,8 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     tools = [
         *(graph_tools(graph) if has_graph else ()),
         *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository)),
-        *governance_tools(governance),
     ]
-    routers = [run_routes(store, strategies), governance_routes(governance)]
+    routers = [strategy_routes(store, strategies)]
     return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
 
 

@@ -5,12 +5,12 @@ Each method works in its caller's transaction. Its cost does not grow with the n
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import sqlalchemy as sa
 
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.governance.revision import Revisioned, TrustStats, key_of
+from fracta_platform.governance.revision import StrategyRevision, TrustStats, key_of
 from fracta_platform.governance.rules import (
     RETIRE_DAYS,
     RETIRE_SECONDS,
@@ -36,7 +36,6 @@ _STATUS = sa.select(trust.c.status).where(*_IS_REVISION)
 _UPDATE_TRUST = trust.update().where(*_IS_REVISION)
 _TRUSTED = sa.select(*_KEY, trust.c.status).where(trust.c.status != Status.EXPLORATORY.value)
 _DEPRECATION = deprecations.select().where(deprecations.c.name == sa.bindparam("name"))
-_DEPRECATIONS = deprecations.select()
 _RECORDED = sa.select(runs.c.id).where(runs.c.session_id == sa.bindparam("session_id"))
 _INSERT_RUN = runs.insert()
 
@@ -59,17 +58,17 @@ class Ledger:
     now: Callable[[], float]
     auto_promote: bool = True
 
-    def status(self, db: sa.Connection, strategy: Revisioned) -> Status:
+    def status(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         if deprecation := db.execute(_DEPRECATION, {"name": strategy.name}).first():
             return self._deprecation_status(deprecation)
         return self.earned_status(db, strategy)
 
-    def earned_status(self, db: sa.Connection, strategy: Revisioned) -> Status:
+    def earned_status(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         """Its status apart from any deprecation, which can be undone."""
         return Status(db.scalar(_STATUS, _where(strategy)) or Status.EXPLORATORY)
 
-    def statuses(self, db: sa.Connection, strategies: Iterable[Revisioned]) -> list[Status]:
-        withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(_DEPRECATIONS)}
+    def statuses(self, db: sa.Connection, strategies: Iterable[StrategyRevision]) -> list[Status]:
+        withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(deprecations.select())}
         trusted = {row[:3]: Status(row[3]) for row in db.execute(_TRUSTED).all()}
         return [
             withdrawn.get(each.name)
@@ -77,11 +76,10 @@ class Ledger:
             for each in strategies
         ]
 
-    def stats(self, db: sa.Connection, strategy: Revisioned) -> TrustStats:
-        scores = db.execute(sa.select(*_SCORES).where(*_IS_REVISION), _where(strategy)).first() or ()
-        return replace(TrustStats(self.status(db, strategy), *scores), created_by=_creator(db, strategy.name))
+    def stats(self, db: sa.Connection, strategy: StrategyRevision) -> TrustStats:
+        return self.stats_of_all(db, [strategy])[0]
 
-    def stats_of_all(self, db: sa.Connection, strategies: Sequence[Revisioned]) -> list[TrustStats]:
+    def stats_of_all(self, db: sa.Connection, strategies: Sequence[StrategyRevision]) -> list[TrustStats]:
         scores = {row[:3]: row[3:] for row in db.execute(sa.select(*_KEY, *_SCORES))}
         creators = {row.name: row.caller for row in db.execute(created.select())}
         return [
@@ -91,7 +89,9 @@ class Ledger:
             for each, status in zip(strategies, self.statuses(db, strategies), strict=True)
         ]
 
-    def admit(self, db: sa.Connection, strategy: Revisioned, called_by: Revisioned | None = None) -> list[str]:
+    def admit(
+        self, db: sa.Connection, strategy: StrategyRevision, called_by: StrategyRevision | None = None
+    ) -> list[str]:
         """Call just before a run, nested or not. Returns the run's warnings, and refuses a retired strategy."""
         name, warnings = strategy.name, []
         if deprecation := db.execute(_DEPRECATION, {"name": name}).first():
@@ -106,7 +106,7 @@ class Ledger:
             warnings.append(f"{called_by.name} is promoted, but calls {name}, which is {status}.")
         return warnings
 
-    def record_run(self, db: sa.Connection, strategy: Revisioned, run: FinishedRun) -> None:
+    def record_run(self, db: sa.Connection, strategy: StrategyRevision, run: FinishedRun) -> None:
         """Add a run to the history and make the changes that it earns. A session is only ever counted once."""
         _lock(db, strategy.name)
         if db.scalar(_RECORDED, {"session_id": run.session_id}) is not None:
@@ -128,14 +128,14 @@ class Ledger:
         if outcome is not Outcome.UNCOUNTED:
             self._count(db, strategy, outcome is Outcome.SUCCESS, run.seconds)
 
-    def record_created(self, db: sa.Connection, strategy: Revisioned, caller: str) -> None:
+    def record_created(self, db: sa.Connection, strategy: StrategyRevision, caller: str) -> None:
         """Call before `strategy_create` writes any file. From then on the name is never promoted automatically."""
         _lock(db, strategy.name)
         insert = upsert(db, created).values(name=strategy.name, caller=caller)
         db.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"caller": caller}))
         self._record_change(db, strategy, "created", caller, "through strategy_create")
 
-    def check_promotable(self, db: sa.Connection, strategy: Revisioned) -> Status:
+    def check_promotable(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         status = self.status(db, strategy)
         if status in (Status.DEPRECATED, Status.RETIRED):
             command = f"First run `fracta strategy restore {strategy.name}`."
@@ -143,7 +143,7 @@ class Ledger:
             raise ConflictError(f"{strategy.name} is {status}.", code=f"strategy_{status}", hint=hint)
         return status
 
-    def promote(self, db: sa.Connection, strategy: Revisioned, actor: str, reason: str) -> Status:
+    def promote(self, db: sa.Connection, strategy: StrategyRevision, actor: str, reason: str) -> Status:
         """An operator's promotion. Returns the previous status."""
         _lock(db, strategy.name)
         before = self.check_promotable(db, strategy)
@@ -156,9 +156,8 @@ class Ledger:
     def deprecate(self, db: sa.Connection, name: str, actor: str, reason: str) -> None:
         _lock(db, name)
         if deprecation := db.execute(_DEPRECATION, {"name": name}).first():
-            raise ConflictError(
-                f"{name} is {self._deprecation_status(deprecation)} already.", code="already_deprecated"
-            )
+            status = self._deprecation_status(deprecation)
+            raise ConflictError(f"{name} is {status} already.", code="already_deprecated")
         db.execute(deprecations.insert().values(name=name, reason=reason, idle_since=self.now(), retired=False))
         self._record_change(db, name, Status.DEPRECATED, actor, reason)
 
@@ -176,9 +175,9 @@ class Ledger:
         retiring = due.values(retired=True).returning(deprecations.c.name, deprecations.c.idle_since)
         for name, idle_since in db.execute(retiring).all():
             reason = f"no run in {RETIRE_DAYS} days"
-            self._record_change(db, name, Status.RETIRED, AUTOMATIC, reason, time=idle_since + RETIRE_SECONDS)
+            self._record_change(db, name, Status.RETIRED, AUTOMATIC, reason, at=idle_since + RETIRE_SECONDS)
 
-    def _count(self, db: sa.Connection, strategy: Revisioned, succeeded: bool, seconds: float) -> None:
+    def _count(self, db: sa.Connection, strategy: StrategyRevision, succeeded: bool, seconds: float) -> None:
         status, record = _record_of(db, strategy)
         record = record.after(succeeded, round(seconds, 4))
         while (after := next_status(status, record, self.auto_promote)) is not None:
@@ -190,10 +189,8 @@ class Ledger:
             self._record_change(db, strategy, "demoted" if status is Status.PROMOTED else after, AUTOMATIC, reason)
             status = after
         scores = {name: getattr(record, name) for name in ("reliability", "median_seconds", "composite_score")}
-        db.execute(
-            _UPDATE_TRUST,
-            {**_where(strategy), **vars(record), **scores, "status": status.value, "last_run_at": self.now()},
-        )
+        values = {**vars(record), **scores, "status": status.value, "last_run_at": self.now()}
+        db.execute(_UPDATE_TRUST, _where(strategy) | values)
 
     def _idle_limit(self) -> float:
         return self.now() - RETIRE_SECONDS
@@ -203,10 +200,10 @@ class Ledger:
         return Status.RETIRED if retired else Status.DEPRECATED
 
     def _record_change(
-        self, db: sa.Connection, of: Revisioned | str, event: str, actor: str, reason: str, time: float | None = None
+        self, db: sa.Connection, of: StrategyRevision | str, event: str, actor: str, reason: str, at: float = 0.0
     ) -> None:
         subject = {"name": of} if isinstance(of, str) else {**key_of(of), "version": of.version}
-        when = self.now() if time is None else time
+        when = at or self.now()
         db.execute(changes.insert().values(**subject, time=when, event=str(event), actor=actor, reason=reason))
 
 
@@ -214,11 +211,8 @@ def parse_statuses(names: Collection[str]) -> set[Status]:
     """The statuses that a filter selects. An empty one, or `all`, selects every status."""
     wanted = {name.strip().lower() for name in names}
     if unknown := wanted - {"all", *Status}:
-        raise BadRequestError(
-            f"{clip(min(unknown), 80)!r} is no status.",
-            code="unknown_status",
-            hint=f"Use all, or some of {', '.join(Status)}.",
-        )
+        hint = f"Use all, or some of {', '.join(Status)}."
+        raise BadRequestError(f"{clip(min(unknown), 80)!r} is no status.", code="unknown_status", hint=hint)
     return set(Status) if not wanted or "all" in wanted else {Status(name) for name in wanted}
 
 
@@ -226,11 +220,11 @@ def _lock(db: sa.Connection, name: str) -> None:
     hold_lock(db, f"strategy:{name}")
 
 
-def _where(strategy: Revisioned) -> dict[str, str]:
+def _where(strategy: StrategyRevision) -> dict[str, str]:
     return {f"is_{name}": value for name, value in key_of(strategy).items()}
 
 
-def _record_of(db: sa.Connection, strategy: Revisioned) -> tuple[Status, RunRecord]:
+def _record_of(db: sa.Connection, strategy: StrategyRevision) -> tuple[Status, RunRecord]:
     """A revision's own status and run record. Inserts its row if it has none."""
     if row := db.execute(_RECORD, _where(strategy)).first():
         return Status(row.status), RunRecord(row.run_count, tuple(map(tuple, row.recent)))
@@ -238,9 +232,5 @@ def _record_of(db: sa.Connection, strategy: Revisioned) -> tuple[Status, RunReco
     return Status.EXPLORATORY, RunRecord()
 
 
-def _creator(db: sa.Connection, name: str) -> str | None:
-    return cast(str | None, db.scalar(sa.select(created.c.caller).where(created.c.name == name)))
-
-
 def _may_auto_promote(db: sa.Connection, name: str) -> bool:
-    return _creator(db, name) is None and db.execute(_DEPRECATION, {"name": name}).first() is None
+    return not any(db.scalar(sa.select(sa.exists().where(table.c.name == name))) for table in (created, deprecations))

@@ -95,9 +95,8 @@ def _word_overlap(query: str, contract: Contract) -> tuple[float, list[str]]:
     described = matches(asked, words(contract.description)) - named
     if not (named or described):
         return 0.0, []
-    return (len(named) + DESCRIPTION_WEIGHT * len(described)) / len(asked), [
-        f"words: {listing(sorted(named | described))}"
-    ]
+    score = (len(named) + DESCRIPTION_WEIGHT * len(described)) / len(asked)
+    return score, [f"words: {listing(sorted(named | described))}"]
 
 
 def _folded(names: Iterable[str]) -> set[str]:

@@ -1,7 +1,7 @@
 """Trust belongs to a revision: a strategy's name together with the exact bytes of its code and its binding."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -9,17 +9,6 @@ from fracta_platform.governance.rules import Status
 from fracta_platform.util.times import iso_time
 
 Reason = Annotated[str, Field(max_length=1000)]
-
-
-class Revisioned(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def version(self) -> str: ...
-    @property
-    def code_sha256(self) -> str: ...
-    @property
-    def binding_sha256(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -30,7 +19,7 @@ class StrategyRevision:
     binding_sha256: str | None = None
 
 
-def key_of(strategy: Revisioned) -> dict[str, str]:
+def key_of(strategy: StrategyRevision) -> dict[str, str]:
     """The version is left out: it is written in the contract, which the code's hash covers."""
     return {"name": strategy.name, "code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256 or ""}
 

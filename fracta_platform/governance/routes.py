@@ -9,16 +9,8 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
 from fracta_platform.governance import history
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.governance.responses import (
-    Deprecated,
-    Promoted,
-    RecordedRun,
-    Restored,
-    StatusChange,
-    StrategyStatus,
-)
 from fracta_platform.governance.revision import Reason
-from fracta_platform.governance.service import GovernanceService, PromoteArguments
+from fracta_platform.governance.rules import Outcome, Status
 from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.routing import AsAgent, AsOperator, Platform, Services
 from fracta_strategies.host import Name, nearest
@@ -34,6 +26,60 @@ class ChangeRequest(BaseModel, extra="forbid"):
 
 class PromoteRequest(ChangeRequest):
     version: str | None = None
+
+
+class StrategyStatus(BaseModel):
+    name: str
+    version: str
+    status: Status
+    run_count: int
+    reliability: float | None = None
+    median_seconds: float | None = None
+    composite_score: float | None = None
+    last_run_at: str | None = None
+    created_by: str | None = None
+
+
+class Promoted(BaseModel):
+    name: str
+    version: str
+    status: Status
+    was: Status
+
+
+class Deprecated(BaseModel):
+    deprecated: str
+
+
+class Restored(BaseModel):
+    restored: str
+
+
+class _HistoryEntry(BaseModel):
+    time: str
+    name: str
+    version: str | None
+    code_sha256: str | None
+    binding_sha256: str | None
+
+
+class StatusChange(_HistoryEntry):
+    event: str
+    actor: str
+    reason: str
+
+
+class RecordedRun(_HistoryEntry):
+    session_id: str
+    caller: str
+    status: str
+    outcome: Outcome
+    note: str | None
+    seconds: float
+    rows: int
+    staged_bytes: int
+    returned_bytes: int
+    bytes_kept_out: int
 
 
 @router.get("/strategies", response_model=list[StrategyStatus], response_model_exclude_none=True)
@@ -84,21 +130,6 @@ def list_runs(
         _require_known(caller, platform, strategy)
     with platform.store.read() as db:
         return history.latest_runs(db, caller, strategy, limit)
-
-
-def governance_routes(service: GovernanceService) -> APIRouter:
-    """The gateway's end of the two forwarded routes."""
-    forwarded = APIRouter(prefix="/api/v1/strategies")
-
-    @forwarded.get("", response_model=list[StrategyStatus], response_model_exclude_none=True)
-    async def listing(_: AsAgent, status: str = "") -> list[dict[str, Any]]:
-        return await service.listing([name for name in status.split(",") if name.strip()])
-
-    @forwarded.post("/{name}/promote", response_model=Promoted)
-    async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> dict[str, str]:
-        return await service.promote(caller, PromoteArguments(name=name, **body.model_dump()))
-
-    return forwarded
 
 
 def _gateway(caller: Caller, platform: Services) -> ApiClient:

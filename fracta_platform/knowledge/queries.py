@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import falkordb
+
 from fracta_platform.errors import BadRequestError, NotFoundError
-from fracta_platform.knowledge.results import plain
 from fracta_strategies.host import Graph, GraphQueryError, clip, cypher_name, jsonable, listing, nearest, records
 
 MAX_EDGES = 100
@@ -35,11 +36,8 @@ def schema(graph: Graph) -> dict[str, Any]:
     for label, key in _all(graph, "MATCH (n) UNWIND labels(n) AS l UNWIND keys(n) AS k WITH DISTINCT l, k", "l, k"):
         keys[label].append(key)
     labels = _all(graph, "MATCH (n) UNWIND labels(n) AS l WITH l, count(n) AS nodes", "l, nodes")
-    edges = _all(
-        graph,
-        "MATCH (a)-[e]->(b) WITH labels(a) AS a, type(e) AS t, labels(b) AS b, count(e) AS edges",
-        "a, t, b, edges",
-    )
+    shapes = "MATCH (a)-[e]->(b) WITH labels(a) AS a, type(e) AS t, labels(b) AS b, count(e) AS edges"
+    edges = _all(graph, shapes, "a, t, b, edges")
     return {
         "labels": [{"label": label, "count": count, "properties": keys[label]} for label, count in labels],
         "edges": [
@@ -93,6 +91,25 @@ def shortest_path(graph: Graph, start: tuple[str, str, Scalar], end: tuple[str, 
 def rows_of(result: Any) -> dict[str, Any]:
     rows = records([name for _, name in result.header], plain(result.result_set))
     return {"row_count": len(rows), "rows": jsonable(rows)}
+
+
+def plain(value: Any) -> Any:
+    """A value of a result, with nodes, edges, paths and durations as a reader of JSON would have them."""
+    match value:
+        case falkordb.Node():
+            return {"id": value.id, "labels": value.labels or [], "properties": plain(value.properties)}
+        case falkordb.Edge():
+            ends = {"from": value.src_node, "type": value.relation, "to": value.dest_node}
+            return ends | {"properties": plain(value.properties)} if value.properties else ends
+        case falkordb.Path():
+            return {"nodes": plain(value.nodes()), "edges": plain(value.edges())}
+        case dict():
+            return {key: plain(item) for key, item in value.items()}
+        case list():
+            return [plain(item) for item in value]
+    if type(value).__name__ == "relativedelta":
+        return f"P{value.years}Y{value.months}M{value.days}DT{value.hours}H{value.minutes}M{value.seconds}S"
+    return value
 
 
 def _all(graph: Graph, query: str, columns: str) -> list[list[Any]]:

@@ -60,9 +60,8 @@ class GraphService:
 
         def run() -> WriteResult:
             self._connector.require_space()
-            return guarded_write(
-                self._connector.graph(), GraphHistory(self._copier.graph()), caller.name, cypher, params
-            )
+            graph, history = self._connector.graph(), GraphHistory(self._copier.graph())
+            return guarded_write(graph, history, caller.name, cypher, params)
 
         await self._inventory.catch_up()
         async with self._writers.slot(caller.owner):

@@ -19,13 +19,11 @@ from fracta_platform.util.times import iso_time
 from fracta_strategies.host import Graph, count_fitting, shorten
 
 Answer = dict[str, Any]
-Cypher = Annotated[str, Field(min_length=1, description="openCypher, as FalkorDB speaks it")]
-Params = Annotated[dict[str, Any], Field(description="Values for the query's $names. Put no value in its text")]
 
 
 class QueryArguments(Arguments):
-    cypher: Cypher
-    params: Params = {}
+    cypher: str = Field(min_length=1, description="openCypher, as FalkorDB speaks it")
+    params: dict[str, Any] = Field({}, description="Values for the query's $names. Put no value in its text")
 
 
 class UpdateArguments(QueryArguments):

@@ -73,9 +73,8 @@ def _steps_if_risky(graph: Graph, cypher: str, params: Mapping[str, Any]) -> set
     Such a query has both one of the words and one of the steps. Either alone has many false alarms.
     """
     if "``" in cypher and "index" in cypher.lower() and "Create Index" in graph.operations(cypher, params):
-        raise BadRequestError(
-            "An index needs a label and a key that are not empty.", code="invalid_index"
-        )  # FalkorDB would crash
+        # FalkorDB would crash.
+        raise BadRequestError("An index needs a label and a key that are not empty.", code="invalid_index")
     steps = set(graph.operations(cypher, params)) if _RISKY_WORDS.search(cypher) else set()
     return steps if steps & _RISKY_STEPS else set()
 

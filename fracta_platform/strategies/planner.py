@@ -136,9 +136,8 @@ def _match(contract: Contract, name: str, declared: Mapping[str, Source], writte
             raise
         server, _, tool = hint.tool.rpartition(".")
         advice = {"mcp_server": server or None, "mcp_tool": tool or None, "query_template": hint.purpose or None}
-        return SourceMatch(
-            SourceBinding.model_validate({"fetch_mode": "mcp", **advice}), "discovery.mcp_hints names it"
-        )
+        binding = SourceBinding.model_validate({"fetch_mode": "mcp", **advice})
+        return SourceMatch(binding, "discovery.mcp_hints names it")
     asked = match.binding.mcp_args or [match.binding.index, match.binding.query_template]
     if match.binding.stager == "fetch" and (errors := check_templates(asked, contract.params)):
         raise UnresolvedError(f"Table {name!r} cannot be fetched: {match.why}, but {' '.join(errors)}")

@@ -8,26 +8,18 @@ from functools import cached_property
 from typing import Any
 
 from fracta_platform.config.project import Project
-from fracta_platform.governance.revision import Revisioned
+from fracta_platform.governance.revision import StrategyRevision
+from fracta_platform.runner import messages
 from fracta_platform.runner.client import RunnerClient
 from fracta_platform.runner.errors import RunAbortedError
-from fracta_platform.runner.messages import (
-    Bundle,
-    CheckReport,
-    Describe,
-    Find,
-    ListAll,
-    Listing,
-    RunTests,
-    StrategyInfo,
-)
+from fracta_platform.runner.messages import Bundle, StrategyInfo
 from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bounded
 
 
-@dataclass(frozen=True)
-class LoadedStrategy:
+@dataclass(frozen=True, kw_only=True)
+class LoadedStrategy(StrategyRevision):
     """A strategy, with the binding that applies to it."""
 
     entry: StrategyInfo
@@ -37,22 +29,6 @@ class LoadedStrategy:
     @property
     def contract(self) -> Contract:
         return self.entry.contract
-
-    @property
-    def name(self) -> str:
-        return self.entry.contract.name
-
-    @property
-    def version(self) -> str:
-        return self.entry.contract.version
-
-    @property
-    def code_sha256(self) -> str:
-        return self.entry.code_sha256
-
-    @cached_property
-    def binding_sha256(self) -> str | None:
-        return None if self.binding is None else hashlib.sha256(self.binding).hexdigest()
 
     def parsed_binding(self) -> BindingFile | None:
         return None if self.binding is None else parse_binding(self.binding, self.binding_path)
@@ -78,7 +54,7 @@ class StrategyRepository:
     async def listing(self) -> list[LoadedStrategy]:
         """By name. The runner looks at the disk each time, and sends the entries only when they have changed."""
         digest, known = self._known
-        reply = Listing.model_validate_json(await self.runner.ask(ListAll(digest=digest)))
+        reply = messages.Listing.model_validate_json(await self.runner.ask(messages.ListAll(digest=digest)))
         if reply.entries is not None:
             known = list(map(_with_own_binding, reply.entries))
             self._known = reply.digest, known
@@ -86,25 +62,25 @@ class StrategyRepository:
 
     async def find(self, name: str) -> LoadedStrategy:
         """Its `entry` is a `Bundle`."""
-        return self.with_binding(Bundle.model_validate_json(await self.runner.ask(Find(name=name))))
+        return self.with_binding(Bundle.model_validate_json(await self.runner.ask(messages.Find(name=name))))
 
     async def details(self, name: str) -> dict[str, Any]:
-        return dict(json.loads(await self.runner.ask(Describe(name=name))))
+        return dict(json.loads(await self.runner.ask(messages.Describe(name=name))))
 
-    async def failing_cases(self, strategy: Revisioned, caller: str) -> list[str]:
+    async def failing_cases(self, strategy: StrategyRevision, caller: str) -> list[str]:
         """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
+        request = messages.RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256)
         try:
-            reply = await self.runner.ask(RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256))
+            return messages.CheckReport.model_validate_json(await self.runner.ask(request)).errors
         except RunAbortedError as error:
             return [error.text("tool")]
-        return CheckReport.model_validate_json(reply).errors
 
     def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:
         return self._overridden(_with_own_binding(entry))
 
     def _overridden(self, own: LoadedStrategy) -> LoadedStrategy:
         path = self._bindings_dir and self._bindings_dir / own.entry.relative_path / BINDING
-        return LoadedStrategy(own.entry, read_bounded(path), str(path)) if path and os.path.lexists(path) else own
+        return _loaded(own.entry, read_bounded(path), str(path)) if path and os.path.lexists(path) else own
 
     def _overridden_if_readable(self, own: LoadedStrategy) -> LoadedStrategy:
         """An unreadable override must not hide other strategies. Running its own strategy reports it."""
@@ -115,4 +91,10 @@ class StrategyRepository:
 
 
 def _with_own_binding(entry: StrategyInfo) -> LoadedStrategy:
-    return LoadedStrategy(entry, entry.binding, f"{entry.relative_path}/{BINDING}")
+    return _loaded(entry, entry.binding, f"{entry.relative_path}/{BINDING}")
+
+
+def _loaded(entry: StrategyInfo, binding: bytes | None, path: str) -> LoadedStrategy:
+    name, version = entry.contract.name, entry.contract.version
+    digest = None if binding is None else hashlib.sha256(binding).hexdigest()
+    return LoadedStrategy(name, version, entry.code_sha256, digest, entry=entry, binding=binding, binding_path=path)

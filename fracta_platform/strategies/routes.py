@@ -1,15 +1,17 @@
-"""What a run asks of its gateway besides tools. Only a run's token is accepted, and only for its own session."""
+"""The gateway's routes: what a run asks for its own session, and what the control plane forwards."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from fracta_platform.errors import ForbiddenError
+from fracta_platform.governance.routes import PromoteRequest
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.server.auth_middleware import caller_of
+from fracta_platform.server.routing import AsAgent, AsOperator
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
-from fracta_platform.strategies.service import StrategyService
+from fracta_platform.strategies.service import PromoteArguments, StrategyService
 
 JSON = "application/json"
 
@@ -25,7 +27,7 @@ async def _session_of_run(request: Request) -> str:
 RunSession = Annotated[str, Depends(_session_of_run)]
 
 
-def run_routes(store: Store, service: StrategyService) -> APIRouter:
+def strategy_routes(store: Store, service: StrategyService) -> APIRouter:
     router = APIRouter()
 
     @router.post(CALLS_PATH)
@@ -38,5 +40,13 @@ def run_routes(store: Store, service: StrategyService) -> APIRouter:
     ) -> Response:
         with store.read() as db:
             return Response(staged_rows.page_of(db, session_id, table, page), media_type=JSON)
+
+    @router.get("/api/v1/strategies")
+    async def listing(_: AsAgent, status: str = "") -> list[dict[str, Any]]:
+        return await service.trust_listing([name for name in status.split(",") if name.strip()])
+
+    @router.post("/api/v1/strategies/{name}/promote")
+    async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> dict[str, str]:
+        return await service.promote(caller, PromoteArguments(name=name, **body.model_dump()))
 
     return router

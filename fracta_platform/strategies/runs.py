@@ -1,6 +1,7 @@
 """`strategy_run`: start or continue a session, and answer before a client would give up."""
 
 import asyncio
+import secrets
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -67,7 +68,8 @@ class RunService:
             _check_same(session, name, params, tables)
         elif name:
             now, shown = datetime.fromtimestamp(self._store.now(), UTC), ascii(clip(name, MAX_NAME_CHARACTERS))[1:-1]
-            session = Session(sessions.new_id(), caller.owner, name if _storable(name) else shown, params, tables, now)
+            storable = name.isprintable() and len(name) <= MAX_NAME_CHARACTERS
+            session = Session(secrets.token_hex(10), caller.owner, name if storable else shown, params, tables, now)
         else:
             raise BadRequestError("Give the name of a strategy, or a session_id to go on with.")
         try:
@@ -112,7 +114,9 @@ class RunService:
             return await self._refuse(caller, session, strategy, error)
         if not isinstance(admitted, Task):
             return admitted
-        self._tracker.track(caller, session, _revision(planned), admitted)
+        # A run on given files says nothing about the binding that it did not use.
+        revision = StrategyRevision(strategy.name, strategy.version, strategy.code_sha256, planned.plan.binding_sha256)
+        self._tracker.track(caller, session, revision, admitted)
         return None
 
     def _admit(
@@ -183,10 +187,6 @@ class RunService:
         return {**_heading(session, progress.state), "tables": progress.model_dump()["tables"], "next": advice}
 
 
-def _storable(name: str) -> bool:
-    return name.isprintable() and len(name) <= MAX_NAME_CHARACTERS
-
-
 def _check_same(session: Session, name: str, params: dict[str, Any], tables: dict[str, str]) -> None:
     """An answer to the earlier question must not be mistaken for the answer to a new one."""
     asked = {"name": (name, session.strategy), "params": (params, session.params), "tables": (tables, session.tables)}
@@ -200,12 +200,6 @@ def _check_same(session: Session, name: str, params: dict[str, Any], tables: dic
 
 def _heading(session: Session, status: str) -> dict[str, Any]:
     return {"status": status, "strategy": session.strategy, "session_id": session.id}
-
-
-def _revision(planned: StrategyPlan) -> StrategyRevision:
-    """A run on given files says nothing about the binding that it did not use."""
-    strategy = planned.strategy
-    return StrategyRevision(strategy.name, strategy.version, strategy.code_sha256, planned.plan.binding_sha256)
 
 
 def _with_types(prepared: Prepared, staged: Mapping[str, Staged]) -> Prepared:

@@ -1,4 +1,4 @@
-"""Listing, describing and resolving strategies. Nothing here runs a strategy's code or fetches anything."""
+"""Listing, matching, describing, resolving and promoting strategies. Nothing here starts a run or fetches anything."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,9 +8,10 @@ from anyio import to_thread
 from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
-from fracta_platform.errors import UnavailableError
+from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
 from fracta_platform.governance.ledger import Ledger, parse_statuses
-from fracta_platform.governance.revision import StrategyRevision
+from fracta_platform.governance.matcher import MatchArguments, best_matches
+from fracta_platform.governance.revision import Reason, StrategyRevision
 from fracta_platform.governance.rules import Status
 from fracta_platform.knowledge.inventory import StrategyEntry
 from fracta_platform.proxy.pool import Backends
@@ -21,7 +22,9 @@ from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.host import TemplateValues, check_params, listing
+from fracta_strategies.host import TemplateValues, check_params, clip, listing
+
+MAX_CASES_SHOWN = 5
 
 
 class ListArguments(Arguments):
@@ -38,6 +41,11 @@ class NameArguments(Arguments):
 
 class ResolveArguments(NameArguments):
     params: dict[str, Any] = {}
+
+
+class PromoteArguments(NameArguments):
+    version: str | None = Field(None, description="The version that was reviewed. Any other is refused")
+    reason: Reason = ""
 
 
 @dataclass(frozen=True)
@@ -70,11 +78,8 @@ class StrategyService:
     async def resolve(self, _: Caller, args: ResolveArguments) -> dict[str, Any]:
         strategy = await self.repository.find(args.name)
         planned = await self.planner.plan(strategy)
-        errors, warnings, params = (
-            [planned.why_unresolved()] if planned.unresolved else [],
-            [*planned.plan.warnings],
-            None,
-        )
+        errors = [planned.why_unresolved()] if planned.unresolved else []
+        warnings, params = list(planned.plan.warnings), None
         try:
             params, dropped = check_params(strategy.contract, args.params, datetime.now(UTC))
             warnings += dropped
@@ -83,6 +88,43 @@ class StrategyService:
         tables = {name: self._source_of(planned, name, params, errors) for name in planned.plan.tables}
         notes = {key: value for key, value in {"faults": errors, "warnings": warnings}.items() if value}
         return {"strategy": strategy.name, "runnable": not errors, "tables": tables, **notes}
+
+    async def trust_listing(self, statuses: list[str]) -> list[dict[str, Any]]:
+        wanted, strategies = parse_statuses(statuses), await self.repository.listing()
+        all_stats = await self.store.run_read(self.ledger.stats_of_all, strategies)
+        return [
+            {"name": each.name, "version": each.version, **stats.to_dict()}
+            for each, stats in zip(strategies, all_stats, strict=True)
+            if stats.status in wanted
+        ]
+
+    async def match(self, _: Caller, wanted: MatchArguments) -> list[dict[str, Any]]:
+        if not (wanted.has_lists or wanted.query):
+            hint = "strategy_list shows every strategy."
+            raise BadRequestError("Give a query, tags, semantics or sources.", hint=hint)
+        strategies = await self.repository.listing()
+        all_stats = await self.store.run_read(self.ledger.stats_of_all, strategies)
+        return await to_thread.run_sync(best_matches, wanted, [each.contract for each in strategies], all_stats)
+
+    async def promote(self, caller: Caller, args: PromoteArguments) -> dict[str, str]:
+        """Promotes exactly the revision whose cases passed."""
+        strategy = await self.repository.find(args.name)
+        if args.version not in (None, strategy.version):
+            raise ConflictError(
+                f"{strategy.name} is at version {strategy.version}, not {clip(args.version or '', 80)}.",
+                code="version_mismatch",
+                hint="Only the version on disk can be promoted.",
+            )
+        if await self.store.run_read(self.ledger.check_promotable, strategy) is not Status.PROMOTED:
+            await self._require_passing_cases(strategy, caller)
+        before = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason)
+        return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
+
+    async def _require_passing_cases(self, strategy: StrategyRevision, caller: Caller) -> None:
+        if failing := await self.repository.failing_cases(strategy, caller.owner):
+            shown = "\n".join(clip(each, 500) for each in failing[:MAX_CASES_SHOWN])
+            message = f"{strategy.name} is not promoted, because {len(failing)} of its cases failed:\n{shown}"
+            raise ConflictError(message, code="cases_failed")
 
     async def tools_of_strategy(self, name: str) -> set[str]:
         planned = await self.planner.plan(await self.repository.find(name))
@@ -122,10 +164,7 @@ class StrategyService:
     ) -> dict[str, Any]:
         table = planned.plan.tables[name]
         binding, source = table.binding, {"from": table.kind, "why": planned.why[name]}
-        details = {
-            "tool": binding.tool,
-            "fields": {column: mapping.path for column, mapping in binding.field_map.items() if mapping.path},
-        }
+        fields = {column: mapping.path for column, mapping in binding.field_map.items() if mapping.path}
         if table.kind == "fetch" and not self.backends.find(binding.tool):
             why = self.backends.withheld(binding.tool) or "not on offer"
             errors.append(f"Table {name!r} is fetched with {binding.tool}, which is {why} on this gateway.")
@@ -136,4 +175,4 @@ class StrategyService:
                 fetch_arguments(name, binding, TemplateValues(params, planned.strategy.contract.params))
             except UsageError as error:
                 errors.append(error.text("tool"))
-        return source | {key: value for key, value in details.items() if value}
+        return source | {key: value for key, value in {"tool": binding.tool, "fields": fields}.items() if value}

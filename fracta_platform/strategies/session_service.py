@@ -97,9 +97,8 @@ class SessionService:
             missing = [each for each in planned.of_kind("agent") if each not in staged_rows.staged(db, session.id)]
         advice = f"Stage {listing(missing)}, then call" if missing else "When all rows are staged, call"
         counts = {"table": name, "rows": now_staged.rows, "pages": now_staged.pages}
-        return (
-            counts | ({"warnings": warnings} if warnings else {}) | {"next": f"{advice} strategy_run with session_id."}
-        )
+        notes = {"warnings": warnings} if warnings else {}
+        return counts | notes | {"next": f"{advice} strategy_run with session_id."}
 
     def _slice(self, session: Session, args: ResultArguments) -> dict[str, Any]:
         with self.store.read() as db:

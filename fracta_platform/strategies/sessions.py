@@ -7,7 +7,6 @@ gateway that tracks a run touches its session every second; one left untouched f
 """
 
 import json
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,10 +46,6 @@ class Session:
     progress: Progress | None = None
     answer: dict[str, Any] | None = None
     touched_at: float = 0.0
-
-
-def new_id() -> str:
-    return secrets.token_hex(10)
 
 
 def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:

@@ -1,10 +1,17 @@
-"""The `strategy_*` tools, apart from the two in `governance`."""
+"""The `strategy_*` tools."""
 
 from fracta_platform.config.roles import Role
+from fracta_platform.governance.matcher import MAX_MATCHES, MatchArguments
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Tool
 from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
 from fracta_platform.strategies.runs import RunArguments, RunService
-from fracta_platform.strategies.service import ListArguments, NameArguments, ResolveArguments, StrategyService
+from fracta_platform.strategies.service import (
+    ListArguments,
+    NameArguments,
+    PromoteArguments,
+    ResolveArguments,
+    StrategyService,
+)
 from fracta_platform.strategies.session_service import ResultArguments, SessionArguments, SessionService, StageArguments
 
 MAX_LIST_BYTES = 4 * 2**20  # A list is complete unless `limit` is given. This holds some thousands of strategies.
@@ -19,6 +26,8 @@ _RUN = (
 _STAGE = "Give the rows of a table that strategy_run listed as pending."
 _STATUS = "A session's state, and the rows and pages that each table has so far."
 _RESULT = "Read a part of a finished run's result, such as what result_truncated left out."
+_MATCH = f"Find the {MAX_MATCHES} strategies that best fit a question or your data. Then call strategy_run."
+_PROMOTE = "Recommend a strategy, as its files are now, for routine use. Its test cases must pass."
 _CREATE = """
     Validate a strategy, run the tests given, and save it. code is strategy.py:
     from fracta_strategies import Strategy, step
@@ -42,4 +51,6 @@ def strategy_tools(
         Tool("strategy_stage_status", _STATUS, SessionArguments, sessions.status, read_only=True),
         Tool("strategy_result", _RESULT, ResultArguments, sessions.result, read_only=True, max_bytes=max_bytes),
         Tool("strategy_create", _CREATE, CreateArguments, creator.create, role=Role.AUTHOR),
+        Tool("strategy_match", _MATCH, MatchArguments, service.match, read_only=True),
+        Tool("strategy_promote", _PROMOTE, PromoteArguments, service.promote, role=Role.OPERATOR),
     ]

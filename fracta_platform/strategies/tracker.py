@@ -14,7 +14,7 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.auth.tokens import revoke_run_tokens
 from fracta_platform.errors import UnavailableError
 from fracta_platform.governance.ledger import FinishedRun, Ledger
-from fracta_platform.governance.revision import Revisioned, StrategyRevision
+from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Progress, RunOutcome, Task
@@ -38,8 +38,8 @@ STOP_SECONDS = 3.0
 @dataclass
 class TrackedRun:
     progress: Progress = field(default_factory=Progress)
-    request: "asyncio.Task[bytes] | None" = None
-    finalizer: "asyncio.Task[dict[str, Any] | None] | None" = None
+    request: asyncio.Task[bytes] | None = None
+    finalizer: asyncio.Task[dict[str, Any] | None] | None = None
     """Returns the answer, or None where it has to be read from the store."""
 
 
@@ -79,7 +79,12 @@ class RunTracker:
         return outcome_of(result, session.id, self._max_bytes)
 
     def end(
-        self, db: sa.Connection, caller: Caller, session: Session, revision: Revisioned | None, outcome: RunOutcome
+        self,
+        db: sa.Connection,
+        caller: Caller,
+        session: Session,
+        revision: StrategyRevision | None,
+        outcome: RunOutcome,
     ) -> bool:
         """False if the session has ended already."""
         if not sessions.finish(db, session.id, outcome.answer, outcome.full_result, self._store.now()):
@@ -95,7 +100,7 @@ class RunTracker:
         return True
 
     async def _finalize(
-        self, request: "asyncio.Task[bytes]", caller: Caller, session: Session, revision: StrategyRevision
+        self, request: asyncio.Task[bytes], caller: Caller, session: Session, revision: StrategyRevision
     ) -> dict[str, Any] | None:
         outcome = await self._outcome(request, session, revision)
         deadline = time.monotonic() + STORE_RETRY_SECONDS
@@ -108,9 +113,7 @@ class RunTracker:
                 await asyncio.sleep(TOUCH_SECONDS)
         return None
 
-    async def _outcome(
-        self, request: "asyncio.Task[bytes]", session: Session, revision: StrategyRevision
-    ) -> RunOutcome:
+    async def _outcome(self, request: asyncio.Task[bytes], session: Session, revision: StrategyRevision) -> RunOutcome:
         began = time.monotonic()
         try:
             return RunOutcome.model_validate_json(await request)
