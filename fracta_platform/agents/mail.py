@@ -48,12 +48,8 @@ def broadcast(store: Store, caller: Caller, message: str, exclude: agents.Agent)
     with store.write(agents.LOCK) as db:
         sender = member_of(db, caller)
         row = {"sender": sender.address, "text": message, "sent_at": store.now()}
-        boxes = [
-            agent.key
-            for agent in agents.select(db, agents.agents.c.has_workspace)
-            if agent.key not in (sender.box, exclude.key)
-        ]
-        if boxes:
+        readers = {agent.key for agent in agents.select(db, agents.agents.c.has_workspace)}
+        if boxes := readers - {sender.box, exclude.key}:
             db.execute(messages.insert(), [{**row, "box": box} for box in boxes])
 
 

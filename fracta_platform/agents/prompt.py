@@ -27,17 +27,11 @@ _NO_CONTRACT = "You were given no contract. Go by your name, {name}, and your ma
 def prompt_for(agent: Agent) -> str:
     """The briefing and the contract, unless the agent already has them, followed by its waiting messages."""
     messages = [message.rstrip("\n") + "\n" for message in agent.waiting[: agent.told]]
-    return "\n".join(messages if is_briefed(agent) else [_briefing(agent), *messages])
+    workspace = _IN_WORKTREE.format(branch=agent.branch) if agent.branch else _IN_DIRECTORY
+    contract = agent.contract.rstrip("\n") or _NO_CONTRACT.format(name=agent.name)
+    briefing = _BRIEFING.format(name=agent.name, parent=agent.parent, workspace=workspace, contract=contract)
+    return "\n".join(messages if is_briefed(agent) else [briefing, *messages])
 
 
 def is_briefed(agent: Agent) -> bool:
     return agent.resume_token is not None if ADAPTERS[agent.adapter].is_agent_cli else agent.set_up
-
-
-def _briefing(agent: Agent) -> str:
-    return _BRIEFING.format(
-        name=agent.name,
-        parent=agent.parent,
-        workspace=_IN_WORKTREE.format(branch=agent.branch) if agent.branch else _IN_DIRECTORY,
-        contract=agent.contract.rstrip("\n") or _NO_CONTRACT.format(name=agent.name),
-    )

@@ -29,14 +29,6 @@ class SpawnBody(spawner.SpawnArguments, defer_build=False):
     dry_run: bool = False
 
 
-class SendBody(SendArguments, defer_build=False):
-    pass
-
-
-class IntentBody(IntentArguments, defer_build=False):
-    pass
-
-
 class SayBody(BaseModel, extra="forbid"):
     message: str
 
@@ -112,7 +104,7 @@ def agent_routes(swarm: Swarm) -> APIRouter:  # noqa: C901 - each route counts a
                 await anyio.sleep(_POLL_SECONDS)
 
     @router.post("/messages", status_code=201)
-    def send(caller: AsAgent, body: SendBody) -> models.SentMail:
+    def send(caller: AsAgent, body: SendArguments) -> models.SentMail:
         return mail.send(store, caller, body.to, body.message)
 
     @router.post("/inbox")
@@ -126,7 +118,7 @@ def agent_routes(swarm: Swarm) -> APIRouter:  # noqa: C901 - each route counts a
         return mail.already_read(store, caller)
 
     @router.post("/intent")
-    def set_intent(caller: AsAgent, body: IntentBody) -> models.IntentResult:
+    def set_intent(caller: AsAgent, body: IntentArguments) -> models.IntentResult:
         return mail.set_intent(store, caller, body.intent)
 
     return router

@@ -1,6 +1,5 @@
 """A runtime: an adapter with the program, models and variables that fracta.yaml gives it."""
 
-import re
 from dataclasses import dataclass
 
 from fracta_platform.agents.adapters import ADAPTERS
@@ -9,8 +8,6 @@ from fracta_platform.config.secrets import reveal_all
 from fracta_platform.errors import BadRequestError, operator_hint
 from fracta_strategies.host import clip, listing
 
-_MODEL = re.compile(r"\w[!-~]{0,299}", re.ASCII)
-
 
 @dataclass(frozen=True)
 class ResolvedRuntime:
@@ -18,22 +15,10 @@ class ResolvedRuntime:
     adapter: str
     program: list[str]
     variables: dict[str, str]
-    default_model: str | None
-    tiers: dict[str, str]
-
-    def model(self, model: str | None, tier: str | None) -> str | None:
-        """An explicit model takes precedence over a tier."""
-        if tier is not None and tier not in self.tiers:
-            raise BadRequestError(
-                f"The runtime {self.name} has no tier {clip(tier, 80)!r}. Its model_tiers are: {listing(self.tiers)}.",
-                code="unknown_tier",
-            )
-        if model is not None and not _MODEL.fullmatch(model):
-            raise BadRequestError(f"{clip(model, 80)!r} is not the name of a model.")
-        return model or (self.tiers[tier] if tier else self.default_model)
+    model: str | None
 
 
-def resolve_runtime(swarm: Swarm, name: str | None) -> ResolvedRuntime:
+def resolve_runtime(swarm: Swarm, name: str | None, tier: str | None = None) -> ResolvedRuntime:
     """The named runtime, or the default one. Raises if its program is not installed."""
     config = swarm.project.config.agents
     name = name or config.default_runtime
@@ -50,4 +35,9 @@ def resolve_runtime(swarm: Swarm, name: str | None) -> ResolvedRuntime:
             code="runtime_not_installed",
             hint=operator_hint(adapter.install_hint),
         )
-    return ResolvedRuntime(name, given.adapter, list(program), variables, given.model, dict(given.model_tiers))
+    if tier is not None and tier not in given.model_tiers:
+        known = listing(given.model_tiers)
+        message = f"The runtime {name} has no tier {clip(tier, 80)!r}. Its model_tiers are: {known}."
+        raise BadRequestError(message, code="unknown_tier")
+    model = given.model_tiers[tier] if tier else given.model
+    return ResolvedRuntime(name, given.adapter, list(program), variables, model)

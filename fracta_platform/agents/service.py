@@ -66,14 +66,8 @@ def merge(swarm: Swarm, caller: Caller, name: str) -> models.MergeResult:
             mail.broadcast(swarm.store, caller, notice, exclude=agent)
         except UnavailableError as error:
             logger.warning("%s was merged, but the other agents were not notified: %s", agent.branch, error)
-    return {
-        "name": name,
-        "branch": agent.branch,
-        "into": merged.into,
-        "commit": merged.commit,
-        "files": files,
-        "uncommitted": uncommitted,
-    }
+    changes: models.BranchChanges = {"name": name, "branch": agent.branch, "files": files}
+    return {**changes, "into": merged.into, "commit": merged.commit, "uncommitted": uncommitted}
 
 
 def kill(swarm: Swarm, caller: Caller, name: str, keep_files: bool) -> models.KillResult:

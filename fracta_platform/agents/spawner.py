@@ -28,6 +28,7 @@ MAX_QUEUED = 1000
 MAX_PROMPT_BYTES = 256 * 1024
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+_MODEL = re.compile(r"\w[!-~]{0,299}", re.ASCII)
 
 
 class SpawnArguments(Arguments):
@@ -116,7 +117,9 @@ def _prepare(swarm: Swarm, caller: Caller, request: SpawnArguments) -> tuple[Age
         message = f"Agents may be spawned to a depth of {MAX_DEPTH}, and {caller.name} is at that depth."
         raise ForbiddenError(message, code="spawn_too_deep")
     swarm.executor.check()
-    runtime, workspace = resolve_runtime(swarm, request.runtime), swarm.executor.new_workspace(name)
+    runtime, workspace = resolve_runtime(swarm, request.runtime, request.tier), swarm.executor.new_workspace(name)
+    if request.model is not None and not _MODEL.fullmatch(request.model):
+        raise BadRequestError(f"{clip(request.model, 80)!r} is not the name of a model.")
     agent = Agent(
         id=secrets.token_hex(6),
         name=name,
@@ -125,7 +128,7 @@ def _prepare(swarm: Swarm, caller: Caller, request: SpawnArguments) -> tuple[Age
         role=Role(config.agents.role).capped_at(caller.role),
         runtime=runtime.name,
         adapter=runtime.adapter,
-        model=runtime.model(request.model, request.tier),
+        model=request.model or runtime.model,
         contract=request.contract,
         site=swarm.site,
         workspace=str(workspace.path),

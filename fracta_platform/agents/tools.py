@@ -39,7 +39,7 @@ class KillArguments(AgentArguments):
     keep_files: bool = False
 
 
-class SendArguments(Arguments):
+class SendArguments(Arguments, defer_build=False):  # also a route's body
     to: str = Field(description="An agent's name, or chessmaster for the people in charge.")
     message: str
     sender: str | None = Field(None, alias="from", description="Ignored.")
@@ -49,7 +49,7 @@ class InboxArguments(Arguments):
     name: str | None = Field(None, description="Ignored.")
 
 
-class IntentArguments(InboxArguments):
+class IntentArguments(InboxArguments, defer_build=False):  # also a route's body
     intent: str
 
 

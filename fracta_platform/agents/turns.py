@@ -34,6 +34,7 @@ MAX_EVENT_BYTES = 8000
 MAX_REASON_CHARACTERS = 1000
 
 _STOPPING_SECONDS = 60
+_TOO_MUCH_OUTPUT = f"It printed more than {MAX_OUTPUT_BYTES // 2**20} MiB in one turn."
 _TOKEN = re.compile(r"fracta_[0-9a-f]{48}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BEGUN_LINE = re.compile(f"^{re.escape(BEGUN)}\n", re.MULTILINE)
@@ -46,7 +47,22 @@ class _StaleTurnError(Exception):
 def advance(swarm: Swarm, agent: Agent) -> None:
     """Take the next step that is due. The caller must lock the agent, and then read it."""
     with suppress(_StaleTurnError):
-        _advance(swarm, agent)
+        state = swarm.executor.state(agent.turn_id)
+        if not (agent.launched or agent.stopping):  # even if it seems to run: a start may have been cut short
+            try:
+                with explain_full_disk(swarm.executor.state_dir):
+                    _launch(swarm, agent)
+                return
+            except UnavailableError:
+                raise
+            except (FractaError, OSError) as error:
+                state = TurnState(TurnPhase.ENDED, error=str(error))
+        agent = _copy_output(swarm, agent, to_the_end=False)
+        if state.phase == TurnPhase.RUNNING and agent.output_read > MAX_OUTPUT_BYTES:
+            state = TurnState(TurnPhase.ENDED, error=_TOO_MUCH_OUTPUT)
+        if state.phase != TurnPhase.RUNNING or agent.stopping:
+            swarm.executor.stop(agent.turn_id)
+            _finalize(swarm, _copy_output(swarm, agent, to_the_end=True), state)
 
 
 def request_stop(swarm: Swarm, db: sa.Connection, agent: Agent, reason: str) -> None:
@@ -70,25 +86,6 @@ def invocation_of(swarm: Swarm, agent: Agent, runtime: ResolvedRuntime, writable
     allowed = swarm.project.config.project.allowed_tools
     context = TurnContext(agent, runtime.program, _gateway_url(swarm, agent), allowed, writable, environment)
     return ADAPTERS[agent.adapter].invoke(context)
-
-
-def _advance(swarm: Swarm, agent: Agent) -> None:
-    state = swarm.executor.state(agent.turn_id)
-    if not (agent.launched or agent.stopping):  # even if it seems to run: a start may have been cut short
-        try:
-            with explain_full_disk(swarm.executor.state_dir):
-                return _launch(swarm, agent)
-        except UnavailableError:
-            raise
-        except (FractaError, OSError) as error:
-            state = TurnState(TurnPhase.ENDED, error=str(error))
-    agent = _copy_output(swarm, agent, to_the_end=False)
-    if state.phase == TurnPhase.RUNNING and agent.output_read > MAX_OUTPUT_BYTES:
-        state = TurnState(TurnPhase.ENDED, error=f"It printed more than {MAX_OUTPUT_BYTES // 2**20} MiB in one turn.")
-    if state.phase != TurnPhase.RUNNING or agent.stopping:
-        swarm.executor.stop(agent.turn_id)
-        _finalize(swarm, _copy_output(swarm, agent, to_the_end=True), state)
-    return None
 
 
 def _launch(swarm: Swarm, agent: Agent) -> None:

@@ -31,12 +31,9 @@ def describe(store: Store, name: str) -> models.AgentDetails:
 
 def summary(agent: Agent, unread: Mapping[str, int]) -> models.AgentSummary:
     return {
-        "name": agent.name,
-        "status": agent.status,
-        "reason": agent.reason,
+        **_activity(agent),
         "branch": agent.branch,
         "workspace": agent.workspace if agent.has_workspace else None,
-        "current_intent": agent.intent,
         "unread_messages": unread.get(agent.key, 0),
         "parent": agent.parent,
         "role": agent.role,
@@ -56,13 +53,11 @@ def peek(store: Store, name: str) -> models.AgentOutput:
         agent = require_agent(db, name)
         recent = agents.last_events(db, agent, PEEK_EVENTS)
     lines = [row.text if row.kind == "text" else f"[{row.kind}] {row.text}" for row in recent if row.kind != "status"]
-    return {
-        "name": name,
-        "status": agent.status,
-        "reason": agent.reason,
-        "current_intent": agent.intent,
-        "output": tail("\n".join(lines), PEEK_BYTES),
-    }
+    return {**_activity(agent), "output": tail("\n".join(lines), PEEK_BYTES)}
+
+
+def _activity(agent: Agent) -> models.AgentActivity:
+    return {"name": agent.name, "status": agent.status, "reason": agent.reason, "current_intent": agent.intent}
 
 
 def log(store: Store, caller: Caller, name: str, lines: int | None) -> str:

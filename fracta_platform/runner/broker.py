@@ -11,7 +11,6 @@ import time
 import uuid
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, cast
 
 from anyio import to_thread
@@ -40,22 +39,12 @@ KEEP_SECONDS = 60  # RunKeys expire this long after their owner last refreshed t
 CONNECTION: dict[str, Any] = {"socket_connect_timeout": 5, "socket_timeout": 15}
 
 
-@dataclass(frozen=True)
 class RunKeys:
-    run: str
-
-    @property
-    def request(self) -> str:
-        return f"fracta:run:{self.run}:request"
-
-    @property
-    def replies(self) -> str:
-        return f"fracta:run:{self.run}:replies"
-
-    @property
-    def waiting(self) -> str:
-        """Exists while a gateway is waiting for the answer."""
-        return f"fracta:run:{self.run}:wanted"
+    def __init__(self, run: str) -> None:
+        self.run = run
+        self.request = f"fracta:run:{run}:request"
+        self.replies = f"fracta:run:{run}:replies"
+        self.waiting = f"fracta:run:{run}:wanted"  # Exists while a gateway is waiting for the answer.
 
 
 def broker_url(project: Project) -> str:

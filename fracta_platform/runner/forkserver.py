@@ -8,7 +8,6 @@ monitor kills it and its descendants and deletes its scratch folder. A killed po
 """
 
 import contextlib
-import ctypes
 import faulthandler
 import gc
 import json
@@ -24,10 +23,10 @@ from pathlib import Path
 import psutil
 
 from fracta_platform.runner import frames, run_process
+from fracta_platform.util.processes import adopt_orphans
 from fracta_strategies.host import scratch_folder
 
 OUTPUT_TAIL_BYTES = 1000  # What a run printed last, which often says why it crashed.
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 def main(requests: socket.socket, scratch_parent: Path) -> None:
@@ -58,8 +57,7 @@ def _fork(work: Callable[..., None], *arguments: object, closing: socket.socket)
 def _monitor(control: socket.socket, channel: socket.socket, scratch_parent: Path) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # It must clean up, and exits with its run anyway.
-    if sys.platform == "linux":  # Adopt orphans, so that even a daemonized child can be killed.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     with contextlib.suppress(OSError):
         frames.send(control, str(os.getpid()).encode())
     scratch_parent.mkdir(parents=True, exist_ok=True)

@@ -12,19 +12,8 @@ from functools import partial
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
-from fracta_platform.runner import frames
-from fracta_platform.runner.messages import (
-    CheckDraft,
-    CheckReport,
-    CheckRequest,
-    Describe,
-    Find,
-    ListAll,
-    RunTests,
-    Task,
-    Write,
-    read_request,
-)
+from fracta_platform.runner import frames, messages
+from fracta_platform.runner.messages import CheckReport, CheckRequest, read_request
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
 from fracta_platform.runner.strategy_files import StrategyFiles
@@ -63,19 +52,19 @@ class Runner(socketserver.ThreadingUnixStreamServer):
             return CheckReport.model_validate_json(self._pool.ask(caller, request.encoded(), self._limits, heartbeat))
 
         match read_request(encoded):
-            case Task(caller=caller, limits=limits):
+            case messages.Task(caller=caller, limits=limits):
                 return self._pool.ask(caller, encoded, limits, heartbeat)
-            case ListAll(digest=digest):
+            case messages.ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
-            case Find(name=name):
+            case messages.Find(name=name):
                 return self._files.bundle(name).encoded()
-            case Describe(name=name):
+            case messages.Describe(name=name):
                 return self._files.describe(name)
-            case RunTests(caller=caller, name=name, code_sha256=code_sha256):
+            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256):
                 return check(caller, self._files.test_request(name, code_sha256)).encoded()
-            case CheckDraft(caller=caller, draft=draft):
+            case messages.CheckDraft(caller=caller, draft=draft):
                 return check_draft(self._files, draft, partial(check, caller)).encoded()
-            case Write(draft=draft):
+            case messages.Write(draft=draft):
                 return write_draft(self._files, draft)
             case other:
                 raise TypeError(f"the runner takes no {other.kind}")

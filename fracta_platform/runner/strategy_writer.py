@@ -7,13 +7,12 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
 from fracta_platform.runner.messages import CheckedDraft, CheckReport, CheckRequest, StrategyDraft
 from fracta_platform.runner.strategy_files import StrategyFiles, strategy_info
+from fracta_platform.util.times import time_stamp
 from fracta_strategies import Contract
 from fracta_strategies.host import (
     CODE,
@@ -32,20 +31,12 @@ UNTAGGED = "general"
 MAX_ERRORS = 10
 
 
-@dataclass(frozen=True)
-class _Target:
-    directory: Path
-    """Where the strategy will be."""
-    start_from: Path | None
-    """The earlier version, whose other files carry over."""
-
-
 def check_draft(
     files: StrategyFiles, draft: StrategyDraft, check: Callable[[CheckRequest], CheckReport]
 ) -> CheckedDraft:
     """Run every check, without changing any strategy."""
-    place = _target_of(files, draft)
-    with _assembled(files, draft, place) as (directory, left_out):
+    target, earlier = _target_of(files, draft)
+    with _assembled(files, draft, target, earlier) as (directory, left_out):
         report = check(files.check_request(str(directory), validating=True, testing=_has_tests(draft)))
         errors, warnings = (
             [line.replace(f"{directory}/", "") for line in lines] for lines in (report.errors, report.warnings)
@@ -55,7 +46,7 @@ def check_draft(
             more = [f"There are {len(errors) - MAX_ERRORS} more."] if len(errors) > MAX_ERRORS else []
             lines = ["Nothing was written. Fix these errors:", *errors[:MAX_ERRORS], *more]
             raise BadRequestError("\n".join(lines), code="invalid_definition")
-        definition = read_definition(directory, place.directory.relative_to(files.folder).as_posix())
+        definition = read_definition(directory, target.relative_to(files.folder).as_posix())
         return CheckedDraft(
             entry=strategy_info(definition, code_files(directory)), warnings=warnings, cases=report.cases
         )
@@ -64,20 +55,21 @@ def check_draft(
 def write_draft(files: StrategyFiles, draft: StrategyDraft) -> bytes:
     """Returns the path of the archived earlier version, as JSON."""
     with files.lock:
-        place = _target_of(files, draft)
-        with _assembled(files, draft, place) as (directory, _):
-            place.directory.parent.mkdir(parents=True, exist_ok=True)
-            archived = _archive(files.folder, place.directory) if os.path.lexists(place.directory) else None
+        target, earlier = _target_of(files, draft)
+        with _assembled(files, draft, target, earlier) as (directory, _):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            archived = _archive(files.folder, target) if os.path.lexists(target) else None
             try:
-                directory.rename(place.directory)
+                directory.rename(target)
             except OSError:
                 if archived:
-                    archived.rename(place.directory)
+                    archived.rename(target)
                 raise
     return json.dumps(archived and archived.relative_to(files.folder).as_posix()).encode()
 
 
-def _target_of(files: StrategyFiles, draft: StrategyDraft) -> _Target:
+def _target_of(files: StrategyFiles, draft: StrategyDraft) -> tuple[Path, Path | None]:
+    """Where the strategy will be, and the earlier version, whose other files carry over."""
     contract, _ = parse_contract(draft.files[CONTRACT].encode(), CONTRACT)
     if files.roots.library and not draft.by_operator and _is_shipped(contract.name):
         raise ForbiddenError(
@@ -94,8 +86,8 @@ def _target_of(files: StrategyFiles, draft: StrategyDraft) -> _Target:
         if earlier.relative_path == ".":
             raise ConflictError(f"{contract.name} is strategy.dir itself, which cannot be replaced.")
         if not earlier.shipped:
-            return _Target(earlier.directory, earlier.directory)
-    return _Target(_new_directory(files.folder, contract), earlier.directory if earlier else None)
+            return earlier.directory, earlier.directory
+    return _new_directory(files.folder, contract), earlier.directory if earlier else None
 
 
 def _is_shipped(name: str) -> bool:
@@ -125,14 +117,16 @@ def _has_tests(draft: StrategyDraft) -> bool:
 
 
 @contextmanager
-def _assembled(files: StrategyFiles, draft: StrategyDraft, place: _Target) -> Iterator[tuple[Path, list[str]]]:
+def _assembled(
+    files: StrategyFiles, draft: StrategyDraft, target: Path, earlier: Path | None
+) -> Iterator[tuple[Path, list[str]]]:
     """Yields the draft's folder and the links left out. It is on the target's file system, so one rename moves it."""
     try:
         files.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=files.folder) as hidden:
-            directory = Path(hidden) / place.directory.name
+            directory = Path(hidden) / target.name
             with files.lock:
-                left_out = _copy_inside(place.start_from, directory) if place.start_from else []
+                left_out = _copy_inside(earlier, directory) if earlier else []
             if _has_tests(draft):
                 for case in directory.glob("tests/*.y*ml"):
                     case.unlink()
@@ -158,6 +152,6 @@ def _copy_inside(source: Path, target: Path) -> list[str]:
 
 
 def _archive(root: Path, directory: Path) -> Path:
-    archived = root / ARCHIVE / directory.name / datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+    archived = root / ARCHIVE / directory.name / time_stamp()
     archived.parent.mkdir(parents=True, exist_ok=True)
     return directory.rename(archived)

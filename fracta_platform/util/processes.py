@@ -1,5 +1,6 @@
 """Stopping processes. Each is identified by PID and start time, so a stale record never stops an unrelated one."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -13,6 +14,7 @@ import psutil
 GRACE_SECONDS = 5.0  # time for a program to save its work after SIGTERM
 _KILL_SECONDS = 5.0  # SIGKILL cannot be ignored, but a process inside a disk call takes a moment to exit
 _POLL_SECONDS = 0.02
+_PR_SET_CHILD_SUBREAPER = 36
 _TICK_SECONDS = 0.005  # half of the clock tick in which the kernel counts start times
 
 
@@ -121,3 +123,9 @@ def _start_time(process: psutil.Process) -> float:
     except psutil.NoSuchProcess:
         return -1.0
     return round(created - psutil.boot_time(), 2) if sys.platform == "linux" else created
+
+
+def adopt_orphans() -> None:
+    """On Linux, become the parent of orphaned descendants, so that even one that daemonizes can be found and killed."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -13,7 +13,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from fracta_platform.agents.executors.turn import Turn
-from fracta_platform.agents.executors.turn_folder import read_output
+from fracta_platform.agents.executors.turn_folder import OUTPUT, read_plain_file
 from fracta_platform.agents.workspaces.base import Workspace
 
 WORKSPACES = ".worktrees"
@@ -75,7 +75,7 @@ class Executor(ABC):
 
     def output(self, turn_id: str, offset: int, limit: int) -> bytes:
         """Up to `limit` bytes of standard output and error from `offset`. Fewer only at the current end."""
-        return read_output(self._folder(turn_id), offset, limit)
+        return read_plain_file(self._folder(turn_id) / OUTPUT, offset, limit)
 
     def forget(self, turn_id: str) -> None:
         """Delete the files of a stopped turn."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from fracta_platform.agents.executors import shim
 from fracta_platform.agents.executors.base import WORKSPACES, Executor, TurnPhase, TurnState
 from fracta_platform.agents.executors.turn import Turn
-from fracta_platform.agents.executors.turn_folder import OUTPUT, has_finished, read_exit_code
+from fracta_platform.agents.executors.turn_folder import FINISHED, OUTPUT, read_exit_code
 from fracta_platform.agents.workspaces.base import Workspace
 from fracta_platform.agents.workspaces.directory import Directory
 from fracta_platform.agents.workspaces.git import LOCATION_VARIABLES, Git
@@ -105,7 +105,7 @@ class LocalExecutor(Executor):
         if (code := read_exit_code(folder)) is not None:
             return TurnState(TurnPhase.ENDED, code)
         if alive:
-            return TurnState(TurnPhase.RUNNING, finished=has_finished(folder))
+            return TurnState(TurnPhase.RUNNING, finished=(folder / FINISHED).exists())
         if (folder / OUTPUT).exists():
             causes = "it was killed, the machine restarted, or this project is a copy"
             return TurnState(TurnPhase.ENDED, error=f"Its process vanished: {causes}.")

@@ -5,7 +5,6 @@ recorded, and the token is never on a command line or a disk. It stays until the
 that all of them can be found and killed.
 """
 
-import ctypes
 import os
 import signal
 import sys
@@ -14,15 +13,13 @@ from pathlib import Path
 
 from fracta_platform.agents.executors.turn import Turn
 from fracta_platform.agents.executors.turn_folder import run_in_folder
-
-_PR_SET_CHILD_SUBREAPER = 36
+from fracta_platform.util.processes import adopt_orphans
 
 
 def supervise(folder: Path) -> None:
     os.setsid()
     signal.signal(signal.SIGTERM, lambda *_: None)  # unlike ignoring it, a handler is not inherited
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     print(os.getpid(), flush=True)
     run_in_folder(folder, Turn.from_json(sys.stdin.read()))
     with suppress(ChildProcessError):

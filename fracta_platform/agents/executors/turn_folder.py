@@ -24,7 +24,7 @@ from fracta_platform.util.disks import NO_SPACE, full_disk
 OUTPUT = "output"
 
 _EXIT_CODE = "exit-code"
-_STARTED, _FINISHED = "started", "finished"  # one empty file, since renaming it works on a full disk
+_STARTED, FINISHED = "started", "finished"  # one empty file, since renaming it works on a full disk
 _OVERDUE = b"\nIts time (reaper.max_age) was over, and no control plane was there to stop it.\n"
 _PIPE_BYTES = 2**20  # the most that a pipe holds, so one read empties it
 _RETRY_SECONDS = 0.25
@@ -76,7 +76,7 @@ def run_in_folder(folder: Path, turn: Turn) -> int:
     finally:
         deadline.cancel()
     with suppress(OSError):
-        (folder / _STARTED).replace(folder / _FINISHED)
+        (folder / _STARTED).replace(folder / FINISHED)
     full = full_disk(Path(turn.workspace)) if code else None
     # On a network volume, the exit code could otherwise be seen before the last lines.
     output.save(f"\n{full}\n" if full else "")
@@ -86,16 +86,8 @@ def run_in_folder(folder: Path, turn: Turn) -> int:
     return code
 
 
-def read_output(folder: Path, offset: int, limit: int) -> bytes:
-    return _read(folder / OUTPUT, offset, limit)
-
-
-def has_finished(folder: Path) -> bool:
-    return (folder / _FINISHED).exists()
-
-
 def read_exit_code(folder: Path) -> int | None:
-    digits = _read(folder / _EXIT_CODE, 0, 3)
+    digits = read_plain_file(folder / _EXIT_CODE, 0, 3)
     return int(digits) if digits.isdigit() else None
 
 
@@ -118,7 +110,7 @@ def _end_overdue(folder: Path) -> None:
     end_group(ProcessId.of(os.getpid()))
 
 
-def _read(path: Path, offset: int, limit: int) -> bytes:
+def read_plain_file(path: Path, offset: int, limit: int) -> bytes:
     try:
         if not stat.S_ISREG(path.lstat().st_mode):
             return b""

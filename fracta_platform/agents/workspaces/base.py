@@ -1,16 +1,16 @@
-"""The interface of a workspace, and helpers for the guarantee that all share: nothing is removed before it is saved."""
+"""What all workspaces share, including one guarantee: nothing is removed before it is saved."""
 
 import os
 import shutil
 import stat
 import tarfile
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
 
 from fracta_platform.errors import ConflictError
+from fracta_platform.util.times import time_stamp
 
 
 @dataclass(frozen=True)
@@ -35,36 +35,71 @@ class GitAccess:
     variables: dict[str, str] = field(default_factory=dict)
 
 
-class Workspace(Protocol):
-    @property
-    def path(self) -> Path: ...
+class Workspace(ABC):
+    path: Path
 
     @property
-    def branch(self) -> str | None: ...
+    def branch(self) -> str | None:
+        return None
 
     def check(self, base: str | None) -> None:
         """Raise unless `create` can work without touching anything that is already there."""
+        if os.path.lexists(self.path):
+            hint = "Choose another name, or move it away."
+            raise ConflictError(f"{self.path} already exists.", code="name_taken", hint=hint)
 
+    @abstractmethod
     def create(self, base: str | None) -> None:
         """Make the workspace. A failure leaves nothing behind."""
 
     def access(self) -> GitAccess:
-        """Raises if the workspace is gone."""
+        self._check_present()
+        return GitAccess()
 
+    @abstractmethod
     def holds_work(self) -> bool:
         """Whether there is anything here that has not been merged."""
 
+    @abstractmethod
     def remove(self) -> list[str]:
         """Save whatever would be lost, then remove the workspace. Returns the refs and archives that hold the work."""
 
-    def diff(self) -> WorkspaceDiff: ...
+    def diff(self) -> WorkspaceDiff:
+        raise self._without_git("compare")
 
-    def merge(self) -> MergeOutcome: ...
+    def merge(self) -> MergeOutcome:
+        raise self._without_git("merge")
 
+    def _without_git(self, verb: str) -> ConflictError:
+        message = f"There is no branch to {verb}: this workspace is a plain directory, not a git worktree."
+        return ConflictError(message, code="no_branch", hint=f"Copy what you need from {self.path}.")
 
-def time_stamp() -> str:
-    """Names a saved state. It is valid in a ref and in a file name, and sorts by time."""
-    return datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%fZ")
+    def _check_present(self) -> None:
+        if not self.path.is_dir():
+            raise ConflictError(f"The workspace {self.path} is gone.", code="no_workspace")
+
+    def _make_parent(self) -> None:
+        """Make the folder that holds the workspaces, hidden from git without a change to the user's .gitignore."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with (self.path.parent / ".gitignore").open("a+b") as file:
+            file.seek(0)
+            rules = file.read()
+            if b"*" not in rules.splitlines():
+                file.write(b"\n*\n" if rules else b"*\n")
+
+    def _delete(self, saved: list[str]) -> None:
+        """`saved` holds its work. Some tools leave read-only folders, such as Go's module cache."""
+        try:
+            if not is_folder(self.path):
+                self.path.unlink(missing_ok=True)
+                return
+            for folder, _, _ in os.walk(self.path):
+                if not os.access(folder, os.W_OK):
+                    Path(folder).chmod(stat.S_IRWXU)
+            shutil.rmtree(self.path)
+        except OSError as error:
+            where = f" Its work is saved in {' and '.join(saved)}." if saved else ""
+            raise ConflictError(f"Could not remove all of {self.path}: {error}.{where}") from None
 
 
 def archive(members: Mapping[str, Path], folder: Path) -> Path:
@@ -88,16 +123,6 @@ def archive(members: Mapping[str, Path], folder: Path) -> Path:
     return target
 
 
-def make_parent(path: Path) -> None:
-    """Make the folder that holds the workspaces, hidden from git without a change to the user's .gitignore."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with (path.parent / ".gitignore").open("a+b") as file:
-        file.seek(0)
-        rules = file.read()
-        if b"*" not in rules.splitlines():
-            file.write(b"\n*\n" if rules else b"*\n")
-
-
 def is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
@@ -111,28 +136,3 @@ def files_under(folder: Path) -> Iterator[Path]:
                 pending.append(path)
             else:
                 yield path
-
-
-def delete(path: Path, saved: list[str]) -> None:
-    """Delete a workspace whose work is in `saved`. Some tools leave read-only folders, such as Go's module cache."""
-    try:
-        if not is_folder(path):
-            path.unlink(missing_ok=True)
-            return
-        for folder, _, _ in os.walk(path):
-            if not os.access(folder, os.W_OK):
-                Path(folder).chmod(stat.S_IRWXU)
-        shutil.rmtree(path)
-    except OSError as error:
-        where = f" Its work is saved in {' and '.join(saved)}." if saved else ""
-        raise ConflictError(f"Could not remove all of {path}: {error}.{where}") from None
-
-
-def check_free(path: Path) -> None:
-    if os.path.lexists(path):
-        raise ConflictError(f"{path} already exists.", code="name_taken", hint="Choose another name, or move it away.")
-
-
-def check_present(path: Path) -> None:
-    if not path.is_dir():
-        raise ConflictError(f"The workspace {path} is gone.", code="no_workspace")

@@ -75,13 +75,8 @@ class Git:
         """Variables that let `name` commit if the user has configured no git identity. Otherwise empty."""
         if self.try_run("var", "GIT_COMMITTER_IDENT") is not None:
             return {}
-        email = f"{name}@fracta.invalid"
-        return {
-            "GIT_AUTHOR_NAME": name,
-            "GIT_AUTHOR_EMAIL": email,
-            "GIT_COMMITTER_NAME": name,
-            "GIT_COMMITTER_EMAIL": email,
-        }
+        identity = {"NAME": name, "EMAIL": f"{name}@fracta.invalid"}
+        return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
 
     def _run(self, arguments: tuple[str, ...], stdin: str) -> subprocess.CompletedProcess[bytes]:
         if shutil.which("git") is None:

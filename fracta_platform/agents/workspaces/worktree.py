@@ -10,27 +10,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fracta_platform.agents.workspaces.base import (
-    GitAccess,
-    MergeOutcome,
-    WorkspaceDiff,
-    archive,
-    check_free,
-    check_present,
-    delete,
-    is_folder,
-    make_parent,
-    time_stamp,
-)
+from fracta_platform.agents.workspaces.base import GitAccess, MergeOutcome, Workspace, WorkspaceDiff, archive, is_folder
 from fracta_platform.agents.workspaces.git import Git
 from fracta_platform.agents.workspaces.index import changed_files, fresh_index, read_index
 from fracta_platform.agents.workspaces.merge import merge_branch, reporting_full_disk
 from fracta_platform.agents.workspaces.unsaved_work import files_not_in, unreachable_commits
 from fracta_platform.errors import BadRequestError, ConflictError
+from fracta_platform.util.times import time_stamp
 
 
 @dataclass(frozen=True)
-class Worktree:
+class Worktree(Workspace):
     root: Path
     path: Path
     archives: Path
@@ -45,11 +35,11 @@ class Worktree:
         if self._tip() is not None:
             hint = "Choose another name, or rename the branch."
             raise ConflictError(f"The branch {self.branch} already exists.", code="name_taken", hint=hint)
-        check_free(self.path)
+        super().check(base)
 
     def create(self, base: str | None) -> None:
         with self._main.exclusive():
-            make_parent(self.path)
+            self._make_parent()
             self._main("branch", "--no-track", self.branch, self._start_of(base))
             try:
                 # Only the reflog remembers a commit that the agent has left. Once it exists, git always adds to it.
@@ -60,7 +50,7 @@ class Worktree:
                 raise
 
     def access(self) -> GitAccess:
-        check_present(self.path)
+        self._check_present()
         shared = self._own.location("--git-common-dir")
         writable = [shared / "objects", shared / "refs", shared / "logs", self._own.location("--git-dir")]
         return GitAccess(writable, self._own.fallback_identity(self.path.name))
@@ -87,7 +77,7 @@ class Worktree:
 
     def diff(self) -> WorkspaceDiff:
         """Everything that the agent changed since it left the checked-out branch, committed or not."""
-        check_present(self.path)
+        self._check_present()
         fork = self._main("merge-base", "HEAD", self._own("rev-parse", "HEAD"))
         files = self._files_tree()
         patch = self._main("diff-tree", "--patch", "--find-renames", fork, files)
@@ -225,7 +215,7 @@ class Worktree:
         return members
 
     def _delete(self, saved: list[str]) -> None:
-        delete(self.path, saved)
+        super()._delete(saved)
         self._main.try_run("worktree", "remove", "--force", "--force", str(self.path))
         # Git refuses if the user has since checked the branch out, and then it is theirs.
         self._main.try_run("branch", "--delete", "--force", self.branch)
