@@ -32,7 +32,6 @@ _KEY = [trust.c.name, trust.c.code_sha256, trust.c.binding_sha256]
 _SCORES = [trust.c.run_count, trust.c.reliability, trust.c.median_seconds, trust.c.composite_score, trust.c.last_run_at]
 _IS_REVISION = [column == sa.bindparam(f"is_{column.name}") for column in _KEY]
 _RECORD = sa.select(trust.c.status, trust.c.run_count, trust.c.recent).where(*_IS_REVISION)
-_STATUS = sa.select(trust.c.status).where(*_IS_REVISION)
 _UPDATE_TRUST = trust.update().where(*_IS_REVISION)
 _TRUSTED = sa.select(*_KEY, trust.c.status).where(trust.c.status != Status.EXPLORATORY.value)
 _DEPRECATION = deprecations.select().where(deprecations.c.name == sa.bindparam("name"))
@@ -65,7 +64,7 @@ class Ledger:
 
     def earned_status(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         """Its status apart from any deprecation, which can be undone."""
-        return Status(db.scalar(_STATUS, _where(strategy)) or Status.EXPLORATORY)
+        return Status(db.scalar(_RECORD, _where(strategy)) or Status.EXPLORATORY)
 
     def statuses(self, db: sa.Connection, strategies: Iterable[StrategyRevision]) -> list[Status]:
         withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(deprecations.select())}
@@ -128,12 +127,13 @@ class Ledger:
         if outcome is not Outcome.UNCOUNTED:
             self._count(db, strategy, outcome is Outcome.SUCCESS, run.seconds)
 
-    def record_created(self, db: sa.Connection, strategy: StrategyRevision, caller: str) -> None:
+    def record_created(self, db: sa.Connection, strategy: StrategyRevision, caller: str) -> Status:
         """Call before `strategy_create` writes any file. From then on the name is never promoted automatically."""
         _lock(db, strategy.name)
         insert = upsert(db, created).values(name=strategy.name, caller=caller)
         db.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"caller": caller}))
         self._record_change(db, strategy, "created", caller, "through strategy_create")
+        return self.status(db, strategy)
 
     def check_promotable(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         status = self.status(db, strategy)

@@ -17,9 +17,8 @@ def names_it_may_call(bundle: Bundle) -> set[str]:
         names.update(_strings([param.default, param.choices]))
     for source in sources:
         with suppress(SyntaxError, ValueError, RecursionError):  # such a file cannot be imported either
-            names.update(
-                _strings([node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)])
-            )
+            constants = [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
+            names.update(_strings(constants))
     return names
 
 

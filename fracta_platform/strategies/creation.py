@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass
 from typing import Any, cast
 
-import sqlalchemy as sa
 from anyio import to_thread
 from pydantic import Field
 
@@ -18,7 +17,7 @@ from fracta_platform.runner.messages import Bundle, CheckDraft, CheckedDraft, St
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.callees import names_it_may_call
-from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
+from fracta_platform.strategies.repository import StrategyRepository
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import BINDING, CODE, CONTRACT, check_name, clip, parse_contract, parse_yaml, yaml_text
 
@@ -55,7 +54,7 @@ class StrategyCreator:
         await self._check_may_replace(caller, args.name)  # It may have been promoted while the draft was tested.
         vetted = CheckedDraft.model_validate_json(reply)
         strategy = self.repository.with_binding(vetted.entry)
-        status = await self.store.run_write(self._record, strategy, caller)
+        status = await self.store.run_write(self.ledger.record_created, strategy, caller.name)
         archived = json.loads(await self.repository.runner.ask(Write(draft=draft)))
         notes = {"archived": archived, "tests_passed": vetted.cases, "warnings": vetted.warnings}
         made = {"name": strategy.name, "version": strategy.version, "status": status}
@@ -91,10 +90,6 @@ class StrategyCreator:
             pending += [(dependent, each) for each in sorted(called & unseen)]
             unseen -= called
         return None
-
-    def _record(self, db: sa.Connection, strategy: LoadedStrategy, caller: Caller) -> str:
-        self.ledger.record_created(db, strategy, caller.name)
-        return self.ledger.status(db, strategy).value
 
 
 def _protected(action: str) -> ForbiddenError:

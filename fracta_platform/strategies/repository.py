@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from fracta_platform.config.project import Project
@@ -56,7 +57,7 @@ class StrategyRepository:
         digest, known = self._known
         reply = messages.Listing.model_validate_json(await self.runner.ask(messages.ListAll(digest=digest)))
         if reply.entries is not None:
-            known = list(map(_with_own_binding, reply.entries))
+            known = list(map(_loaded, reply.entries))
             self._known = reply.digest, known
         return [self._overridden_if_readable(each) for each in known] if self._bindings_dir else known
 
@@ -76,11 +77,11 @@ class StrategyRepository:
             return [error.text("tool")]
 
     def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:
-        return self._overridden(_with_own_binding(entry))
+        return self._overridden(_loaded(entry))
 
     def _overridden(self, own: LoadedStrategy) -> LoadedStrategy:
         path = self._bindings_dir and self._bindings_dir / own.entry.relative_path / BINDING
-        return _loaded(own.entry, read_bounded(path), str(path)) if path and os.path.lexists(path) else own
+        return _loaded(own.entry, path) if path and os.path.lexists(path) else own
 
     def _overridden_if_readable(self, own: LoadedStrategy) -> LoadedStrategy:
         """An unreadable override must not hide other strategies. Running its own strategy reports it."""
@@ -90,11 +91,9 @@ class StrategyRepository:
             return own
 
 
-def _with_own_binding(entry: StrategyInfo) -> LoadedStrategy:
-    return _loaded(entry, entry.binding, f"{entry.relative_path}/{BINDING}")
-
-
-def _loaded(entry: StrategyInfo, binding: bytes | None, path: str) -> LoadedStrategy:
+def _loaded(entry: StrategyInfo, override: Path | None = None) -> LoadedStrategy:
+    binding = read_bounded(override) if override else entry.binding
+    path = str(override or f"{entry.relative_path}/{BINDING}")
     name, version = entry.contract.name, entry.contract.version
     digest = None if binding is None else hashlib.sha256(binding).hexdigest()
     return LoadedStrategy(name, version, entry.code_sha256, digest, entry=entry, binding=binding, binding_path=path)

@@ -115,16 +115,13 @@ class StrategyService:
                 code="version_mismatch",
                 hint="Only the version on disk can be promoted.",
             )
-        if await self.store.run_read(self.ledger.check_promotable, strategy) is not Status.PROMOTED:
-            await self._require_passing_cases(strategy, caller)
-        before = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason)
-        return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
-
-    async def _require_passing_cases(self, strategy: StrategyRevision, caller: Caller) -> None:
-        if failing := await self.repository.failing_cases(strategy, caller.owner):
+        status = await self.store.run_read(self.ledger.check_promotable, strategy)
+        if status is not Status.PROMOTED and (failing := await self.repository.failing_cases(strategy, caller.owner)):
             shown = "\n".join(clip(each, 500) for each in failing[:MAX_CASES_SHOWN])
             message = f"{strategy.name} is not promoted, because {len(failing)} of its cases failed:\n{shown}"
             raise ConflictError(message, code="cases_failed")
+        before = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason)
+        return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
 
     async def tools_of_strategy(self, name: str) -> set[str]:
         planned = await self.planner.plan(await self.repository.find(name))
