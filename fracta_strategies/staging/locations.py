@@ -20,10 +20,8 @@ def expand_location(location: str) -> list[Path]:
     matches = [location] if os.path.lexists(location) else sorted(glob.glob(location, recursive=True))  # noqa: PTH207
     if not matches:
         pattern = any(mark in location for mark in "*?[")
-        raise ReadError(
-            f"no file matches {location}." if pattern else f"there is no file or folder {location}.",
-            code="file_not_found",
-        )
+        message = f"no file matches {location}." if pattern else f"there is no file or folder {location}."
+        raise ReadError(message, code="file_not_found")
     files: dict[str, Path] = {}
     for match in map(Path, matches):
         for path in _within(match) if match.is_dir() else [match]:

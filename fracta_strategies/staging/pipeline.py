@@ -79,10 +79,11 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
 
 
 def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Paginator]:
-    from fracta_strategies.staging.fetch.fetcher import fetch_pages, shown_arguments
+    from fracta_strategies.staging.fetch.fetcher import Fetch, shown_arguments
 
     receipt, tool = context.receipt, context.plan.binding.tool
-    pages, paginator = fetch_pages(context.plan, context.staging, source, context.replies)
+    fetch = Fetch(context.plan, context.staging, source, context.replies)
+    pages = fetch.pages()
     receipt.source, receipt.bytes, receipt.arguments = tool, context.replies.bytes, shown_arguments(source.arguments)
     files: list[SourceFile] = []
     for number, path in enumerate(pages, 1):
@@ -91,7 +92,7 @@ def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile]
             files += delimited.open_delimited(label, path, context)
         else:
             files.append(json_lines.converted_file(label, path))
-    return files, paginator
+    return files, fetch.paginator
 
 
 def _check_replies(context: FormatContext, files: list[SourceFile], fetch: Paginator | None) -> list[str]:

@@ -89,15 +89,12 @@ def tabular_text(text: str) -> list[dict[str, Any]]:
         for index, (_, line) in enumerate(lines):
             if line.startswith(label):
                 _check_not_truncated(lines[:index])
-                return read(_names(line.removeprefix(label), separator), lines[index + 1 :])
+                header = line.removeprefix(label).strip()
+                names = [name.strip() for name in header.split(separator)]
+                if len(set(names)) < len(names):
+                    raise ValueError(f"its header names a column twice: {clip(header, 200)}")
+                return read(names, lines[index + 1 :])
     raise ValueError("it has no line that starts with 'Columns:' or 'Column Names:'")
-
-
-def _names(header: str, separator: str) -> list[str]:
-    names = [name.strip() for name in header.split(separator)]
-    if len(set(names)) < len(names):
-        raise ValueError(f"its header names a column twice: {clip(header.strip(), 200)}")
-    return names
 
 
 def _check_not_truncated(prose: Lines) -> None:

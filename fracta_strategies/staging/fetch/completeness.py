@@ -11,6 +11,7 @@ from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.staging.fetch.paginator import Page, Paginator
 from fracta_strategies.staging.parsing.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
+from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.reader import Reader, SourceFile
 from fracta_strategies.util.text import clip
 
@@ -24,10 +25,9 @@ def report(binding: SourceBinding, receipt: TableReceipt, paginator: Paginator, 
     receipt.stop_reason = paginator.stop_reason
     if paginator.stop_reason and (paginator.total or 0) > receipt.rows:
         receipt.total = paginator.total
-    missing_rows = (
-        [_missing_rows_warning(binding, paginator.partial_signals, is_live)] if paginator.partial_signals else []
-    )
-    return [*paginator.warnings, *missing_rows]
+    if not paginator.partial_signals:
+        return paginator.warnings
+    return [*paginator.warnings, _missing_rows_warning(binding, paginator.partial_signals, is_live)]
 
 
 def check_saved_pages(pages: Sequence[Page]) -> Paginator:
@@ -49,14 +49,8 @@ def _check_answer(pages: Sequence[Page]) -> Paginator:
     incomplete = [signal for page in pages for signal in page.signals.incomplete]
     paginator = Paginator(None, sys.maxsize)
     paginator.pages = len(pages) - 1
-    paginator.take(
-        replace(
-            last,
-            rows=sum(page.rows for page in pages),
-            truncated=any(page.truncated for page in pages),
-            signals=replace(last.signals, incomplete=incomplete),
-        )
-    )
+    rows, truncated = sum(page.rows for page in pages), any(page.truncated for page in pages)
+    paginator.take(replace(last, rows=rows, truncated=truncated, signals=replace(last.signals, incomplete=incomplete)))
     return paginator
 
 
@@ -93,8 +87,7 @@ def check_ids(
 
 
 def _holds_hits(file: SourceFile) -> bool:
-    with file.path.open("rb") as rows:
-        opening = rows.read(HIT_OPENING_BYTES)
+    opening = head(file.path, HIT_OPENING_BYTES)
     return b'"_id"' in opening and b'"_index"' in opening
 
 

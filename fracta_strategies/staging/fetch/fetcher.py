@@ -17,15 +17,7 @@ from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR, REQUES
 from fracta_strategies.connections.mcp.payload import successful
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.definition.binding import Pagination, SourceBinding
-from fracta_strategies.errors import (
-    Category,
-    FetchError,
-    FractaError,
-    Hint,
-    MCPGatewayConnectionError,
-    MCPToolError,
-    UsageError,
-)
+from fracta_strategies.errors import FetchError, FractaError, Hint, MCPGatewayConnectionError, MCPToolError, UsageError
 from fracta_strategies.staging.fetch.adapters import find_adapter
 from fracta_strategies.staging.fetch.paginator import Page, Paginator, PagingError, limit_param, position_param
 from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
@@ -48,14 +40,6 @@ _TRANSIENT_FAILURE = re.compile(
     r"|gateway time-?out|connection (?:reset|refused|closed|error)|(?:http|status|code|error)\W{0,3}(?:429|50[234])\b",
     re.IGNORECASE,
 )
-
-
-def fetch_pages(
-    plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader
-) -> tuple[list[Path], Paginator]:
-    """The files that hold the rows, and the paginator, which knows whether those are all the rows."""
-    fetch = _Fetch(plan, staging, source, reader)
-    return fetch.pages(), fetch.paginator
 
 
 def fetch_arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
@@ -106,8 +90,8 @@ class _OutOfTimeError(Exception):
     """`total_timeout` has passed."""
 
 
-class _Fetch:
-    """One table's calls."""
+class Fetch:
+    """One table's calls. Afterwards, `paginator` knows whether they brought all the rows."""
 
     def __init__(self, plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader) -> None:
         paging = plan.binding.pagination
@@ -134,9 +118,8 @@ class _Fetch:
                 self._stop_or_raise(number, error)
             else:
                 kept += [path] if self.paginator.rows > rows_before or number == self.paginator.pages == 1 else []
-                self._staging.progress(
-                    self.paginator.rows, self.paginator.total and min(self.paginator.total, self._binding.max_rows)
-                )
+                total = self.paginator.total
+                self._staging.progress(self.paginator.rows, total and min(total, self._binding.max_rows))
         if self._filled_its_own_limit():
             self.paginator.stop("max_rows")
         return kept
@@ -162,8 +145,8 @@ class _Fetch:
 
     def _failure(self, number: int, reason: str, transient: bool = False, hint: Hint | str = "") -> FetchError:
         place = f"Table {self._name}, page {number}" if self._binding.pagination else f"Table {self._name}"
-        category: Category = "transient" if transient else "permanent"
-        return FetchError(f"{place}: {reason}", category=category, phase="staging", hint=hint)
+        message = f"{place}: {reason}"
+        return FetchError(message, category="transient" if transient else "permanent", phase="staging", hint=hint)
 
     def _probe(self) -> tuple[Path, Page] | None:
         """Page 0, or None where the source refuses it. It is tried twice, since one error may be a coincidence."""
@@ -191,19 +174,16 @@ class _Fetch:
         return self._attempt(arguments)
 
     def _attempt(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
-        try:
-            return self._reader.spool(self._call(arguments), arguments)
-        except FailedReplyError as error:
-            raise MCPToolError(f"{self._binding.tool} failed: {error}", INTERNAL_ERROR) from None
-
-    def _call(self, arguments: dict[str, Any]) -> ToolReply:
-        """One attempt, in a thread that can be abandoned, since the call may block until its time-out."""
+        """One call, in a thread that can be abandoned, since it may block until its time-out."""
         binding = self._binding
         self._check_cancel_and_deadline()
         answer = _in_background(lambda: self._source.tools.call(binding.tool, arguments, binding.timeout))
         while not wait([answer], CANCEL_POLL_SECONDS).done:
             self._check_cancel_and_deadline()
-        return successful(binding.tool, answer.result())
+        try:
+            return self._reader.spool(successful(binding.tool, answer.result()), arguments)
+        except FailedReplyError as error:
+            raise MCPToolError(f"{binding.tool} failed: {error}", INTERNAL_ERROR) from None
 
     def _check_cancel_and_deadline(self) -> None:
         if self._staging.cancelled.is_set():

@@ -152,12 +152,9 @@ def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
         return ",".join(_item_texts(value))
     if filter_name in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[filter_name].time):
         return time(value)
-    _check_quotable(name, value, filter_name, values.declared[name])
-    text = (
-        _literal(found[0], value, filter_name)
-        if filter_name in LANGUAGES
-        else _bare(name, value, values.declared[name])
-    )
+    param = values.declared[name]
+    _check_quotable(name, value, filter_name, param)
+    text = _literal(found[0], value, filter_name) if filter_name in LANGUAGES else _bare(name, value, param)
     if "--" in (after[-1:] + text[:1], text[-1:] + found.string[found.end() :][:1]):
         raise TemplateError(f"Param {name} is {clip(text, 80)!r}, which makes '--' with the '-' beside {found[0]}.")
     return text
@@ -165,20 +162,17 @@ def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
 
 def _check_quotable(name: str, value: Any, filter_name: str | None, param: Param) -> None:
     """Refuses what the filter's quotes would not keep as text."""
+    from_contract = (param.default, *(param.choices or ()))
     for item in _item_texts(value):
         if filter_name == "sql" and "\\" in item:
             raise TemplateError(
                 f"Param {name} holds a backslash, which SQL dialects read differently.", hint=_DIALECT_HINT
             )
-        if filter_name == "spl" and "*" in item and item not in _contract_texts(param):
+        if filter_name == "spl" and "*" in item and not any(item in _item_texts(each) for each in from_contract):
             raise TemplateError(
                 f"Param {name} holds {clip(item, 80)!r}, and Splunk reads * as a wildcard even inside quotes.",
                 hint=f"To allow that, write {{{{{name}|spl:wildcards}}}} in the binding.",
             )
-
-
-def _contract_texts(param: Param) -> set[str]:
-    return {text for value in (param.default, *(param.choices or ())) for text in _item_texts(value)}
 
 
 def _literal(placeholder: str, value: Any, filter_name: str) -> str:

@@ -90,11 +90,8 @@ class DelimitedReader(Reader):
         exact = [start for start in direct if self._names[start[0]] == path] or direct
         if len(exact) > 1:
             places = " and ".join(str(position + 1) for position, _ in exact)
-            raise ReadError(
-                f"{self.files[0].label} has {path!r} as the header of columns {places}.",
-                code="duplicate_header",
-                hint="Rename all but one.",
-            )
+            message = f"{self.files[0].label} has {path!r} as the header of columns {places}."
+            raise ReadError(message, code="duplicate_header", hint="Rename all but one.")
         return exact + [start for start in found if start not in direct]
 
     def hint(self) -> str:

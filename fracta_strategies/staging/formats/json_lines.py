@@ -91,7 +91,8 @@ class JsonReader(Reader):
         ]
 
     def _field(self, path: str, label: str, key: str, rests: Sequence[Sequence[str | int]], as_json: bool) -> Field:
-        if rests != [()] and any(_holds_json(record.get(key)) for record in self._sample):
+        sampled = (record.get(key) for record in self._sample)
+        if rests != [()] and any(isinstance(value, str) and value.startswith("{") for value in sampled):
             # JSON within a string, as in Splunk's _raw. An object in another record is its JSON text too.
             return inside_json(path, label, self._field(path, key, key, [()], False).sql, rests)
         places = [literal(json_path([key, *rest])) for rest in rests]
@@ -113,9 +114,8 @@ class JsonReader(Reader):
                 paths = f"[{', '.join(literal(json_path(steps)) for steps in places)}]"
                 first, keys = f"rounded_{_FOUND[as_json]}", [steps[-1] for steps in places]
                 rounded.append(f"{exact_json.extract_rounded('json', paths, many=True, as_json=as_json)} AS {first}")
-                exact.append(
-                    f"{exact_json.corrected(first, 'json', paths, keys, as_json=as_json)} AS {_FOUND[as_json]}"
-                )
+                corrected = exact_json.corrected(first, "json", paths, keys, as_json=as_json)
+                exact.append(f"{corrected} AS {_FOUND[as_json]}")
         return f"SELECT {', '.join(exact)} FROM (SELECT {', '.join(rounded)} FROM {self._scan})"
 
     def place(self, file: int, row: int) -> str:
@@ -130,9 +130,8 @@ class JsonReader(Reader):
         except UnicodeDecodeError:
             return NOT_UTF8
         except (ValueError, RecursionError) as error:
-            return (
-                f"it is not valid JSON ({getattr(error, 'msg', 'too deep or too long').removesuffix(' at')}): {shown}"
-            )
+            reason = getattr(error, "msg", "too deep or too long").removesuffix(" at")
+            return f"it is not valid JSON ({reason}): {shown}"
         if isinstance(value, dict):
             return f"it holds half a Unicode character, a stray byte order mark or a number out of range: {shown}"
         hint = " For rows that are lists, set columns_path in a binding." if isinstance(value, list) else ""
@@ -145,24 +144,18 @@ class JsonReader(Reader):
         return False
 
     def _lines(self, file: int) -> Iterator[tuple[int, bytes]]:
-        with self.files[file].path.open("rb") as lines:
+        source = self.files[file]
+        with source.path.open("rb") as lines:
             for number, line in enumerate(iter(lambda: lines.readline(MAX_RECORD_BYTES + 1), b""), 1):
                 if len(line) > MAX_RECORD_BYTES:
-                    source = self.files[file]
                     place = f"{source.label}, {'line' if source.has_lines else 'row'} {number}"
-                    raise ReadError(
-                        f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB.",
-                        code="record_too_large",
-                    )
+                    message = f"{place}: one record is over the limit of {MAX_RECORD_BYTES >> 20} MiB."
+                    raise ReadError(message, code="record_too_large")
                 if line.removeprefix(b"\xef\xbb\xbf" if number == 1 else b"").strip():
                     yield number, line.strip()
 
     def _record(self, file: int, row: int) -> tuple[int, bytes]:
         return next(itertools.islice(self._lines(file), row - 1, None), (row, b""))
-
-
-def _holds_json(value: Any) -> bool:
-    return isinstance(value, str) and value.startswith("{")
 
 
 def _parsed(text: str) -> Any:

@@ -32,7 +32,13 @@ TEXT_FORMATS = _formats(
 def open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:
     files: list[SourceFile] = []
     for label, name, unpacked in unpack(str(path), path.absolute(), context):
-        files += _open(Probe(label, unpacked, Path(name.lower()).suffix, partitioned), context) or []
+        probe = Probe(label, unpacked, Path(name.lower()).suffix, partitioned)
+        opened = _first_match(BINARY_FORMATS, probe, context)
+        if opened is None:
+            utf8 = as_utf8(label, unpacked, context.plan.binding.encoding, context.new_path(".txt"))
+            text = replace(probe, path=utf8)
+            opened = _first_match(TEXT_FORMATS, text, context) if text.lines else []
+        files += opened or []
     return files
 
 
@@ -42,15 +48,6 @@ def warnings(files: Sequence[SourceFile]) -> list[str]:
         for each in (*BINARY_FORMATS, *TEXT_FORMATS)
         for warning in each.warnings([file for file in files if file.format == each.name])
     ]
-
-
-def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
-    if (files := _first_match(BINARY_FORMATS, probe, context)) is not None:
-        return files
-    text = replace(
-        probe, path=as_utf8(probe.label, probe.path, context.plan.binding.encoding, context.new_path(".txt"))
-    )
-    return _first_match(TEXT_FORMATS, text, context) if text.lines else []
 
 
 def _first_match(formats: Iterable[Format], probe: Probe, context: FormatContext) -> list[SourceFile] | None:

@@ -28,6 +28,7 @@ _TYPES = {
     "port": "INTEGER",
     "bool": "BOOLEAN",
 }
+_MARKS = ("set_separator", "empty_field", "unset_field", "path")
 _ESCAPE = re.compile(r"\\x([0-7][0-9a-fA-F])")
 
 
@@ -92,7 +93,8 @@ def _header(label: str, lines: Iterable[str]) -> ZeekHeader:
     separator, directives = "\t", dict[str, list[str]]()
     for line in lines:
         if line.startswith("#separator"):
-            separator, directives = _unescaped(line.removeprefix("#separator")[1:].rstrip("\t") or "\t"), {}
+            written = line.removeprefix("#separator")[1:].rstrip("\t") or "\t"
+            separator, directives = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), written), {}
             if len(separator) != 1 or not separator.isascii() or separator in "\0\r\n#":
                 raise ReadError(
                     f"{label}: its #separator must be one character, such as \\x09, not {separator[:20]!r}."
@@ -105,16 +107,8 @@ def _header(label: str, lines: Iterable[str]) -> ZeekHeader:
         raise ReadError(f"{label} starts as a Zeek log does, but no #fields line names its columns.")
     if types and len(types) != len(fields):
         raise ReadError(f"{label}: its #fields line has {len(fields)} names, but its #types line {len(types)}.")
-    marks = {
-        key: directives[key][0]
-        for key in ("set_separator", "empty_field", "unset_field", "path")
-        if directives.get(key)
-    }
+    marks = {key: directives[key][0] for key in _MARKS if directives.get(key)}
     return ZeekHeader(separator, fields=tuple(fields), types=tuple(types or ["string"] * len(fields)), **marks)
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
 
 
 class ZeekReader(DelimitedReader):

@@ -104,9 +104,8 @@ def read_records(path: Path, dialect: Dialect) -> Iterator[CsvRecord]:
                 return
             except _OverLimitError as error:
                 reason = f"{_OVER_THE_LIMIT}{'' if error.closed else ', with a quote that is never closed'}."
-                yield from (
-                    CsvRecord(lost, [], reason) for lost in range(line, (line if error.closed else lines.count) + 1)
-                )
+                last = line if error.closed else lines.count
+                yield from (CsvRecord(lost, [], reason) for lost in range(line, last + 1))
                 continue
             except csv.Error as error:
                 # A quote that runs on has swallowed the records after it, and each of those is lost too.

@@ -70,11 +70,8 @@ class DocumentSplitter:
         binding = self._binding
         if binding.columns_path:
             names = column_names(envelope, binding.columns_path)
-            texts = (
-                [f"[{','.join(rows.texts())}]"]
-                if binding.single_item and isinstance(rows, SpooledRows)
-                else rows.texts()
-            )
+            is_one_row = binding.single_item and isinstance(rows, SpooledRows)
+            texts = [f"[{','.join(rows.texts())}]"] if is_one_row else rows.texts()
             lines.writelines(encoded(named_row(names, text, number)) for number, text in enumerate(texts, 1))
             return 1 if binding.single_item else len(rows)
         if isinstance(rows, SpooledRows):

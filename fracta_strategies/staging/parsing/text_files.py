@@ -1,6 +1,5 @@
 """Text files as UTF-8. One that is already UTF-8 is not copied."""
 
-import io
 import shutil
 from pathlib import Path
 
@@ -38,18 +37,12 @@ def as_utf8(label: str, path: Path, encoding: str | None, copy: Path) -> Path:
 
 def _recoded(label: str, path: Path, encoding: str, copy: Path) -> Path:
     try:
-        with (
-            path.open("rb") as raw,
-            io.TextIOWrapper(raw, encoding, newline="") as text,
-            copy.open("w", encoding="utf-8", newline="") as recoded,
-        ):
+        with path.open(encoding=encoding, newline="") as text, copy.open("w", encoding="utf-8", newline="") as recoded:
             shutil.copyfileobj(text, recoded, 2**20)
     except LookupError:
-        raise ReadError(
-            f"the encoding {encoding!r} is not known.", code="wrong_encoding", hint="Use one such as cp1252 or utf-16."
-        ) from None
+        hint = "Use one such as cp1252 or utf-16."
+        raise ReadError(f"the encoding {encoding!r} is not known.", code="wrong_encoding", hint=hint) from None
     except UnicodeError as error:
-        raise ReadError(
-            f"{label} is not in the binding's encoding, {encoding}: {error}.", code="wrong_encoding"
-        ) from None
+        message = f"{label} is not in the binding's encoding, {encoding}: {error}."
+        raise ReadError(message, code="wrong_encoding") from None
     return copy
