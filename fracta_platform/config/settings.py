@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from fracta_platform.config.mcp_servers import McpServer
 from fracta_platform.config.roles import Role
@@ -92,6 +92,7 @@ class Strategies(Model):
     bindings_dir: str | None = None
     data_dirs: StringList = []
     env: list[VariableName] = []
+    sandbox: Literal["auto", "required", "off"] = "auto"
     gateway_access: bool = False
     auto_promote: bool = True
     pool_size: int = Field(default_factory=lambda: os.cpu_count() or 1, gt=0)
@@ -100,6 +101,11 @@ class Strategies(Model):
     max_result_bytes: int = Field(32768, ge=1024)
     executor: Literal["local", "celery"] = "local"
     broker_url: str | None = Field(None, repr=False)
+
+    @field_validator("sandbox", mode="before")
+    @classmethod
+    def _bare_off(cls, given: object) -> object:
+        return "off" if given is False else given  # A tool that rewrites YAML 1.1 turns `off` into `false`.
 
     @model_validator(mode="after")
     def _has_a_broker(self) -> Self:

@@ -64,6 +64,10 @@ class Prepared(Message):
     bundle: Bundle
     plan: Plan
     graph: GraphAddress | None = None
+    trusted: bool = False
+    """It may run unconfined, on a machine that cannot confine."""
+    external_access: bool = False
+    """An operator granted this code its `requires.external_access`."""
 
 
 class StrategyCall(Message):
@@ -112,6 +116,18 @@ class CheckedDraft(Message):
     cases: int
 
 
+class SandboxStatus(Message):
+    """Whether the runner confines what it starts."""
+
+    mode: Literal["auto", "required", "off"]
+    unavailable: str | None
+    """Why this machine cannot confine, or None if it can."""
+
+
+class GetSandboxStatus(Message):
+    kind: Literal["sandbox"] = "sandbox"
+
+
 class ListAll(Message):
     kind: Literal["list"] = "list"
     digest: str = ""
@@ -132,6 +148,8 @@ class RunTests(Message):
     caller: str
     name: str
     code_sha256: str
+    trusted: bool = False
+    external_access: bool = False
 
 
 class CheckDraft(Message):
@@ -172,6 +190,10 @@ class CheckRequest(Message):
     library: bool
     validating: bool
     testing: bool
+    trusted: bool = False
+    external_access: bool = False
+    graph_socket: str | None = None
+    """The Unix socket that serves the temporary graphs of its cases."""
 
 
 class CheckReport(Message):
@@ -180,7 +202,7 @@ class CheckReport(Message):
     cases: int
 
 
-Request = ListAll | Find | Describe | RunTests | CheckDraft | Write | Task
+Request = GetSandboxStatus | ListAll | Find | Describe | RunTests | CheckDraft | Write | Task
 _REQUESTS: TypeAdapter[Request | CheckRequest] = TypeAdapter(
     Annotated[Request | CheckRequest, Field(discriminator="kind")]
 )

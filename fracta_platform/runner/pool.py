@@ -16,9 +16,10 @@ from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Strategies
 from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.errors import busy
-from fracta_platform.runner.messages import Limits
+from fracta_platform.runner.messages import Limits, SandboxStatus
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
+from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_platform.util.fair_semaphore import FairSemaphore
 from fracta_strategies.host import memory_bytes
 
@@ -47,6 +48,7 @@ def limits_of(settings: Strategies) -> Limits:
 class Pool:
     def __init__(self, project: Project, *, spares: bool = True) -> None:
         size, staging_dir = project.config.strategy.pool_size, project.config.runtime.staging_dir
+        self.sandbox = SandboxStatus(mode=project.config.strategy.sandbox, unavailable=why_unavailable())
         self._root = project.root
         self._environment = run_environment(project.config.strategy.env)
         self._scratch_parent = project.path(staging_dir) if staging_dir else Path(tempfile.gettempdir())

@@ -54,14 +54,17 @@ class Runner(socketserver.ThreadingUnixStreamServer):
         match read_request(encoded):
             case messages.Task(caller=caller, limits=limits):
                 return self._pool.ask(caller, encoded, limits, heartbeat)
+            case messages.GetSandboxStatus():
+                return self._pool.sandbox.encoded()
             case messages.ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
             case messages.Find(name=name):
                 return self._files.bundle(name).encoded()
             case messages.Describe(name=name):
                 return self._files.describe(name)
-            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256):
-                return check(caller, self._files.test_request(name, code_sha256)).encoded()
+            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
+                grants = {"trusted": asked.trusted, "external_access": asked.external_access}
+                return check(caller, self._files.test_request(name, code_sha256).model_copy(update=grants)).encoded()
             case messages.CheckDraft(caller=caller, draft=draft):
                 return check_draft(self._files, draft, partial(check, caller)).encoded()
             case messages.Write(draft=draft):

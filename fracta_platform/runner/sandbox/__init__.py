@@ -1,0 +1,1 @@
+"""Confines a run with Landlock and seccomp, and without capabilities."""
