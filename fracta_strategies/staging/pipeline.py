@@ -30,6 +30,10 @@ def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
     with format_context(plan, staging) as context:
         files, fetch = open_source(context)
         readers = context.readers(files)
+        if plan.unwrap:
+            from fracta_strategies.staging.wrappers.unwrapping import unwrap
+
+            readers = [unwrap(reader, context, keep=plan.wanted_names) for reader in readers]
         dataset = shape(plan, staging, readers, context.receipt, max_rows=fetch.rows if fetch else None)
         warnings = _check_replies(context, files, fetch)
     warnings += context.warnings[:MAX_FILE_WARNINGS] + registry.warnings(files)

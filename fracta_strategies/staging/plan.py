@@ -53,6 +53,8 @@ class StagingPlan:
     binding: SourceBinding = field(default_factory=SourceBinding)
     """`--map`, `field_overrides` and `--on-invalid` are already merged into it."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    unwrap: bool = False
+    """Whether to undo the wrappers that an export put round each record."""
 
     @cached_property
     def wanted_names(self) -> set[str]:

@@ -20,6 +20,7 @@ def _formats(*modules: str) -> list[Format]:
 
 BINARY_FORMATS = _formats(
     "parquet",
+    "evtx",
 )
 TEXT_FORMATS = _formats(
     "zeek",

@@ -13,7 +13,6 @@ _UNSUPPORTED = {
     b"\x28\xb5\x2f\xfd": ("packed with zstd", "Unpack it: only gzip is read."),
     b"\xfd7zXZ": ("packed with xz", "Unpack it: only gzip is read."),
     b"BZh91AY": ("packed with bzip2", "Unpack it: only gzip is read."),
-    b"ElfFile": ("a Windows event log", "Export it as JSON Lines or CSV."),
 }
 
 

@@ -1,0 +1,1 @@
+"""Undoing what an export did to a log's records, once for every log type. Nothing here knows a log type."""

@@ -1,0 +1,45 @@
+"""A record inside one field of another: an object, JSON, a Windows event as XML, or a line of a text log."""
+
+from functools import partial
+from typing import Any
+
+from fracta_strategies.staging.parsing import windows_events
+from fracta_strategies.staging.wrappers.base import Record, Wrapper, always, as_object, key_of, lift
+
+# What a shipper or CloudWatch says of a message. The message's own fields replace these, and no others.
+_OF_THE_SHIPPER = {"id", "timestamp", "host", "source", "type", "version"}
+_OF_CLOUDWATCH = {"logstreamname", "logstream", "ingestiontime", "@message"}
+
+
+def parse_text(value: Any) -> Record | None:
+    if (inner := as_object(value)) is not None or not isinstance(value, str):
+        return inner
+    text = value.strip()
+    if text.startswith("<") and (event := windows_events.from_xml(text)):
+        return event
+    return windows_events.from_splunk_text(text)
+
+
+def _undo(name: str, record: Record) -> Record | None:
+    key = key_of(record, name)
+    inner = parse_text(record[key]) if key else None
+    return lift(record, key, inner) if inner else None
+
+
+def _undo_message(record: Record) -> Record | None:
+    """Any log may have a `message`, so the record's own fields stay as they are."""
+    key = "@message" if "@message" in record else "message"
+    if not (inner := parse_text(record.get(key))):
+        return None
+    # CloudWatch's `eventId` would be taken for CloudTrail's or Windows' own.
+    outer = {name: value for name, value in record.items() if name not in (key, "eventId")}
+    added = {name: value for name, value in inner.items() if name in _OF_THE_SHIPPER or outer.get(name) is None}
+    return lift(outer, None, added)
+
+
+WRAPPERS = [
+    Wrapper("splunk_raw", ("_raw",), partial(_undo, "_raw"), always),
+    Wrapper("purview", ("auditdata",), partial(_undo, "AuditData"), always),
+    Wrapper("cloudtrail_lookup", ("cloudtrailevent",), partial(_undo, "CloudTrailEvent"), always),
+    Wrapper("message", ("message", "@message"), _undo_message, lambda names: bool(names & _OF_CLOUDWATCH)),
+]
