@@ -34,6 +34,8 @@ def _may_have_envelope(line: str, plan: StagingPlan, is_alone: bool) -> bool:
     """Whether the first line may start a document that holds many records."""
     if plan.binding.items_path or plan.binding.columns_path or line.startswith("[") or SEARCH_REPLY.match(line):
         return True
+    if _has_joined_documents(line):
+        return True
     wrapper = WRAPPER.match(line)
     if wrapper and folded(wrapper[1]) not in plan.wanted_names and not _is_object(line, min_members=2):
         return True
@@ -41,6 +43,15 @@ def _may_have_envelope(line: str, plan: StagingPlan, is_alone: bool) -> bool:
         return bool(usual_location(json.loads(line), plan.wanted_names, is_alone))
     # Only the start of a long line was sampled, so the splitter has to decide between a reply and a record.
     return len(line) > SAMPLED_CHARACTERS // 2 and bool(USUAL_ROWS.match(line))
+
+
+def _has_joined_documents(line: str) -> bool:
+    """Firehose writes objects with nothing between them, and an array that lost its brackets has commas."""
+    try:
+        end = json.JSONDecoder().raw_decode(line)[1]
+    except (ValueError, RecursionError):
+        return False
+    return line.startswith("{") and line[end:].lstrip().startswith(("{", ","))
 
 
 def _is_object(line: str, min_members: int = 0) -> bool:

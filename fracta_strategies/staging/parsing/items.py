@@ -10,6 +10,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Self
 
 from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.staging.parsing.envelopes import known_location
 from fracta_strategies.staging.parsing.json_scanner import item_texts
 from fracta_strategies.staging.parsing.signals import is_envelope_name
 from fracta_strategies.staging.paths import MISSING, Step, find, folded, locate
@@ -19,7 +20,7 @@ MAX_HINT_DEPTH = 4
 SPOOL_MEMORY_BYTES = 4 * 2**20
 
 _USUAL_KEYS = ("records", "value", "items", "results", "data", "rows", "events", "entries", "hits")
-USUAL_ROWS = re.compile(rf'\{{.*?"(?:{"|".join(_USUAL_KEYS)})"\s*:\s*\[', re.IGNORECASE)
+USUAL_ROWS = re.compile(rf'\{{.*?"(?:{"|".join(_USUAL_KEYS)}|logEvents)"\s*:\s*\[', re.IGNORECASE)
 """The start of an object that may hold rows under one of the usual keys."""
 
 
@@ -93,6 +94,8 @@ def usual_location(document: Any, record_keys: Collection[str], is_alone: bool) 
     hits = document.get("hits")
     if isinstance(hits, dict) and isinstance(hits.get("hits"), list) and "hits" not in record_keys:
         return ("hits", "hits")
+    if known := known_location(document, record_keys):
+        return known
     is_only_member = len(document) == 1 and not document.keys() & {"errors", "warnings"}
     data = [key for key in document if is_only_member or not is_envelope_name(key)]
     if len(data) != 1 or not isinstance(rows := document[data[0]], list) or folded(data[0]) in record_keys:

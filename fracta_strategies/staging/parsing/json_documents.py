@@ -6,13 +6,22 @@ DuckDB would hold `{"Records": [...]}` in memory, and reads an array that is cut
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from fracta_strategies.definition.binding import SourceBinding
-from fracta_strategies.staging.parsing.items import SpooledRows, column_names, named_row, rows_location, usual_location
+from fracta_strategies.staging import exact_json
+from fracta_strategies.staging.parsing.envelopes import QUERY_TABLES, TABLE_COLUMNS, TABLE_ROWS, with_records_only
+from fracta_strategies.staging.parsing.items import (
+    ShapeError,
+    SpooledRows,
+    column_names,
+    named_row,
+    rows_location,
+    usual_location,
+)
 from fracta_strategies.staging.parsing.json_scanner import Scanner
 from fracta_strategies.staging.paths import Step, readings
 
@@ -51,7 +60,10 @@ class DocumentSplitter:
         self.close()
         self._documents += 1
         scanner.mark()
-        envelope = self._walk(readings(binding.items_path) if binding.items_path else _UNBOUND)
+        if binding.items_path:
+            envelope = self._walk(readings(binding.items_path))
+        else:
+            envelope = with_records_only(self._walk(_UNBOUND))
         if self._record_keys is None or binding.items_path or binding.columns_path or binding.single_item:
             location: tuple[Step, ...] | None = rows_location(envelope, binding)
         else:
@@ -63,13 +75,23 @@ class DocumentSplitter:
         rows = envelope
         for step in location:
             rows = rows[step]
-        count = self._write(rows, envelope, lines)
+        columns_path = binding.columns_path
+        if location == TABLE_ROWS and not binding.items_path:
+            if len(envelope["tables"]) > 1:
+                raise ShapeError(
+                    f"it holds {len(envelope['tables'])} tables. For the first, set items_path: tables.0.rows and "
+                    f"columns_path: {TABLE_COLUMNS} in a binding."
+                )
+            columns_path = columns_path or TABLE_COLUMNS
+        count = self._write(rows, envelope, columns_path, lines)
         return SplitDocument(envelope, location if location or not binding.single_item else None, count)
 
-    def _write(self, rows: Any, envelope: Any, lines: IO[bytes]) -> int:
+    def _write(self, rows: Any, envelope: Any, columns_path: str | None, lines: IO[bytes]) -> int:
         binding = self._binding
-        if binding.columns_path:
-            names = column_names(envelope, binding.columns_path)
+        if isinstance(rows, list) and not isinstance(rows, SpooledRows):
+            rows = self._spooled([exact_json.dumps(row)] for row in rows)
+        if columns_path:
+            names = column_names(envelope, columns_path)
             is_one_row = binding.single_item and isinstance(rows, SpooledRows)
             texts = [f"[{','.join(rows.texts())}]"] if is_one_row else rows.texts()
             lines.writelines(encoded(named_row(names, text, number)) for number, text in enumerate(texts, 1))
@@ -84,19 +106,28 @@ class DocumentSplitter:
         """The next value. A list at the end of one of the routes may be the rows, so it is spooled."""
         scanner, opening = self._scanner, self._scanner.peek()
         if () in routes and opening == "[":
-            rows = self._spools.enter_context(SpooledRows(self._scratch))
-            for texts in scanner.item_batches():
-                rows.add(encoded("\n".join(texts) + "\n"), len(texts))
-            return rows
+            return self._spooled(scanner.item_batches())
         if () in routes and opening == "{" and self._binding.single_item:
             return _Single(*scanner.value())
         onward = [route for route in routes if route]
         if onward and opening == "{":
-            return {key: self._walk([r[1:] for r in onward if r[0] in (key, _ANY_KEY)]) for key in scanner.keys()}  # noqa: SIM118
+            return {key: self._walk(self._routes_from(key, onward)) for key in scanner.keys()}  # noqa: SIM118
         indexed = [(first, tuple(rest)) for first, *rest in onward if isinstance(first, int)]
         if indexed and opening == "[":
             return [self._walk([rest for at, rest in indexed if at == index or at < 0]) for index in scanner.indexes()]
         return scanner.value()[0]
+
+    def _routes_from(self, key: str, routes: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
+        scanner = self._scanner
+        if key == "tables" and (_ANY_KEY,) in routes and scanner.peek() and scanner.match(QUERY_TABLES):
+            return [TABLE_ROWS[1:]]
+        return [route[1:] for route in routes if route[0] in (key, _ANY_KEY)]
+
+    def _spooled(self, batches: Iterable[list[str]]) -> SpooledRows:
+        rows = self._spools.enter_context(SpooledRows(self._scratch))
+        for texts in batches:
+            rows.add(encoded("\n".join(texts) + "\n"), len(texts))
+        return rows
 
 
 class _Single(dict[str, Any]):
