@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from duckdb import ConnectionException, DuckDBPyConnection
 
 from fracta_strategies.errors import FractaError
+from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.util.json_values import records
 from fracta_strategies.util.sql import identifier
 
@@ -30,6 +31,14 @@ class StrategyContext:
     _call: Callable[[str, Mapping[str, Any], Mapping[str, str]], Any] | None = field(
         default=None, init=False, repr=False
     )
+    _receipts: Mapping[str, TableReceipt] = field(default_factory=dict, init=False, repr=False)
+
+    def receipt(self, table: str) -> dict[str, Any]:
+        """What staging says of a table, such as `other_events`. It has every member, also those that are 0 or empty.
+
+        For a table that was not staged, they all are.
+        """
+        return asdict(self._receipts.get(table) or TableReceipt())
 
     def rows(self, sql: str, params: Sequence[Any] | Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         """A query's rows as dicts. Pass values through `params`, for `?` or `$name`. Unused names are ignored."""

@@ -68,7 +68,7 @@ def check(name: str, table: Table, binding: SourceBinding, records: list[dict[st
     from fracta_strategies.host import RowSource, StagingContext, StagingPlan, stage
 
     with closing(database.connect()) as db, tempfile.TemporaryDirectory(prefix="fracta-rows-") as folder:
-        plan = StagingPlan(name, RowSource(records, "agent"), table.columns, binding)
+        plan = StagingPlan(name, RowSource(records, "agent"), table.columns, binding, events=table.events)
         return stage(plan, StagingContext(db, Path(folder))).warnings
 
 

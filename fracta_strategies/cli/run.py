@@ -44,6 +44,13 @@ def run(
         OnInvalid | None,
         Option(help="For a value that does not fit its column: stop (the default), or make it NULL and count it."),
     ] = None,
+    log_type: Annotated[
+        list[str] | None,
+        Option(metavar="TABLE=NAME", help="The log that a table of events holds, or none; repeatable."),
+    ] = None,
+    year: Annotated[
+        int | None, Option("--year", metavar="YEAR", help="For a log whose times have none, such as syslog.")
+    ] = None,
     mcp_config: Annotated[
         Path | None, Option(metavar="FILE", help="MCP servers, as the mcpServers JSON that MCP clients use.")
     ] = None,
@@ -79,6 +86,8 @@ def run(
         map=pairs(field, "--map", "TABLE.COLUMN=FIELD"),
         binding=binding,
         on_invalid=on_invalid,
+        log_type=pairs(log_type, "--log-type", "TABLE=NAME"),
+        year=year,
         mcp_config=mcp_config,
         gateway=gateway,
         graph=graph,

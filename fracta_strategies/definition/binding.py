@@ -101,6 +101,8 @@ class SourceBinding(Model):
     field_map: dict[str, PathOrMapping] = {}
     on_invalid: OnInvalid = "fail"
     encoding: str | None = None
+    log_type: str | None = Field(None, description="For a table of events: the log that this is, or none.")
+    year: int | None = Field(None, ge=1, le=9999, description="For a log whose times have none, such as syslog.")
 
     max_rows: int = Field(10_000, gt=0)
     timeout: Duration = Field(30.0, description="For each call.")

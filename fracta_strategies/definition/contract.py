@@ -7,9 +7,12 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
+from fracta_strategies.definition.event_kinds import EventKind, KindName, event_kind
 from fracta_strategies.definition.values import ParamType, convert
 from fracta_strategies.definition.yaml_file import Model
-from fracta_strategies.util.text import clip, listing
+from fracta_strategies.util.text import clip, listing, nearest
+
+MAX_EVENT_COLUMNS = 90
 
 _NAME = re.compile(r"\w[\w.-]{0,127}")
 _TYPE_ALIASES = {"INT64": "BIGINT", "FLOAT64": "DOUBLE"}
@@ -99,14 +102,69 @@ class Column(Model):
         return _TYPE_ALIASES.get(name.upper(), name)
 
 
+def kind_column(kind: EventKind, name: str) -> Column:
+    """As an optional column of a table."""
+    return Column(**_from_kind(kind, name), optional=True)
+
+
+def _from_kind(kind: EventKind, name: str) -> dict[str, Any]:
+    own = kind.columns[name]
+    return {"type": own.type, "semantic": own.semantic, "description": own.description, "aliases": own.aliases}
+
+
+def _event_column(kind: EventKind, name: str, given: Any) -> Any:
+    """What a contract says of a column, completed from its kind."""
+    given = given.model_dump(exclude_unset=True) if isinstance(given, Column) else {} if given is None else given
+    if not isinstance(given, dict):
+        return given
+    if name not in kind.columns:
+        if "type" not in given:
+            advice = nearest(name, kind.columns) or " To read a field of that name, give the column a type."
+            raise ValueError(f"{kind.name} events have no column {clip(name, 80)!r}.{advice}")
+        return given
+    own = _from_kind(kind, name)
+    declared = str(given.get("type", own["type"])).upper()
+    if _TYPE_ALIASES.get(declared, declared) != own["type"]:
+        raise ValueError(f"{name} is a {own['type']} in {kind.name} events, not a {clip(declared, 80)}")
+    aliases = given.get("aliases", [])
+    if isinstance(aliases, list):
+        aliases = aliases + [alias for alias in own["aliases"] if alias not in aliases]
+    return own | given | {"aliases": aliases}
+
+
+Columns = Annotated[dict[Annotated[str, Field(min_length=1)], Column], DistinctNames]
+
+
 class Table(Model):
-    """A table that is staged before the first step. With no `columns`, it has whatever its source has."""
+    """A table that is staged before the first step. With no `columns`, it has whatever its source has.
+
+    With `events`, its rows are the events of that kind that log types find in the source.
+    """
 
     description: str = ""
     optional: bool = Field(False, description="With no source, the table does not exist.")
     volume_hint: str | None = None
-    columns: Annotated[dict[Annotated[str, Field(min_length=1)], Column], DistinctNames] = {}
+    events: KindName | None = Field(None, description="The kind supplies each column's type, tag and aliases.")
+    also_events: list[str] = Field([], description="List params that name more codes of records that are events.")
+    columns: Columns = Field({}, validate_default=True, description="With events, a list of names will do.")
     writable: bool = Field(False, description="A real table that steps may change, rather than a view.")
+
+    @field_validator("columns", mode="before", json_schema_input_type=Columns | list[str])
+    @classmethod
+    def _complete_from_kind(cls, columns: Any, info: ValidationInfo) -> Any:
+        if not info.data.get("events"):
+            return columns
+        kind = event_kind(info.data["events"])
+        if isinstance(columns, list) and all(isinstance(name, str) for name in columns):
+            columns = dict.fromkeys(columns)
+        if not isinstance(columns, dict):
+            return columns
+        columns = columns or {name: {"optional": True} for name in kind.columns}
+        if len(columns) > MAX_EVENT_COLUMNS:
+            raise ValueError(f"a table of events has at most {MAX_EVENT_COLUMNS} columns")
+        if columns.keys() & {"event_kind", "event_code"} & kind.columns.keys() and "log_type" not in columns:
+            columns = {**columns, "log_type": {"optional": True}}  # A code means nothing without its log.
+        return {name: _event_column(kind, name, given) for name, given in columns.items()}
 
 
 class Requires(Model):
@@ -146,3 +204,13 @@ class Contract(Model):
     requires: Requires = Field(default_factory=Requires)
     pinned_backend: str | None = None
     discovery: Discovery | None = None
+
+    @model_validator(mode="after")
+    def _check_also_events(self) -> Self:
+        for name, table in self.requires.tables.items():
+            if table.also_events and not table.events:
+                raise ValueError(f"table {name} has also_events, but no events")
+            for param in table.also_events:
+                if param not in self.params or self.params[param].type != "list":
+                    raise ValueError(f"table {name}: also_events names {param!r}, which is not a list param")
+        return self

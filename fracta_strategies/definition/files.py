@@ -92,6 +92,12 @@ def code_sha256(files: Mapping[str, bytes]) -> str:
     return digest.hexdigest()
 
 
+def log_types_hash(hashes: Mapping[str, str]) -> str | None:
+    """Of some log types, each given by its name and the SHA-256 of its file."""
+    lines = "".join(f"{name} {hashes[name]}\n" for name in sorted(hashes))
+    return hashlib.sha256(lines.encode(errors="surrogateescape")).hexdigest() if hashes else None
+
+
 def _read_code(directory: Path, folder: str, prefix: str, links_followed: frozenset[str]) -> dict[str, bytes]:
     files = {}
     with os.scandir(folder) as entries:

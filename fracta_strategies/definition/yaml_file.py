@@ -50,6 +50,12 @@ class YamlDocument(YamlTree):
     def problem(self, location: Location, message: str, *, warning: bool = False) -> Problem:
         return Problem(self.path, self.line_of(*location), message, "warning" if warning else "error")
 
+    def nest_under(self, key: str) -> None:
+        """Make the document a mapping with one key, so that a model can describe a file that is a list."""
+        self.data = {key: self.data}
+        self.lines = {(key, *at): line for at, line in self.lines.items()}
+        self.written = {(key, *at): text for at, text in self.written.items()}
+
     def to_model(
         self, model: type[M], *, secret: tuple[str, ...] = (), strict: str = "", forbid_unknown: bool = False
     ) -> tuple[M, list[Problem]]:

@@ -19,7 +19,7 @@ MAX_DEPTH = 100  # libyaml composes by recursion in C, where too deep a file wou
 
 Location = tuple[str | int, ...]
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _KEYWORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -47,7 +47,7 @@ class YamlTree:
             raise self._error(None, "the file is over the limit of 1 MB")
         try:
             self._check_shape(content)
-            root: yaml.Node | None = yaml.compose(content, _LOADER)
+            root: yaml.Node | None = yaml.compose(content, LOADER)
         except yaml.MarkedYAMLError as error:
             start = error.context_mark.line + 1 if error.context_mark else None
             line = error.problem_mark.line + 1 if error.problem_mark else start
@@ -62,7 +62,7 @@ class YamlTree:
 
     def _check_shape(self, content: bytes) -> None:
         depth = nodes = 0
-        for event in yaml.parse(content, _LOADER):
+        for event in yaml.parse(content, LOADER):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             nodes += isinstance(event, yaml.NodeEvent)
             self._check_limits(depth, nodes)

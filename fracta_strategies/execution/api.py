@@ -14,6 +14,7 @@ from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Folders, Roots, find_strategy, locate
 from fracta_strategies.definition.files import BindingFile, Definition, own_binding, read_binding
 from fracta_strategies.definition.links import outside_links
+from fracta_strategies.definition.log_type_files import log_type_folders
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.errors import Audience, DefinitionError, FractaError, UsageError
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, Job
@@ -37,6 +38,8 @@ class RunRequest:
     map: Mapping[str, str] = field(default_factory=dict)
     binding: PathLike | None = None
     on_invalid: OnInvalid | None = None
+    log_type: Mapping[str, str] = field(default_factory=dict)
+    year: int | None = None
     mcp_config: PathLike | None = None
     gateway: str | None = None
     graph: PathLike | None = None
@@ -56,6 +59,8 @@ def run(
     map: Mapping[str, str] | None = None,
     binding: PathLike | None = None,
     on_invalid: OnInvalid | None = None,
+    log_type: Mapping[str, str] | None = None,
+    year: int | None = None,
     mcp_config: PathLike | None = None,
     gateway: str | None = None,
     graph: PathLike | None = None,
@@ -67,7 +72,7 @@ def run(
     """Run a strategy, given by name or by directory. A failure is a result whose `status` is `error`.
 
     The options are those of the `run` command. A table is a path, dicts, an Arrow table or a data frame, and `map`
-    takes `{"TABLE.COLUMN": "FIELD"}`.
+    takes `{"TABLE.COLUMN": "FIELD"}`. `log_type` takes `{"TABLE": "NAME"}`.
     """
     return run_request(RunRequest(**{name: value for name, value in locals().items() if value is not None}))
 
@@ -118,11 +123,13 @@ def local_calls(
 def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: ExitStack) -> tuple[Job, Environment]:
     if request.on_invalid not in (None, "fail", "nullify"):
         raise UsageError(f"on_invalid is fail or nullify, not {clip(repr(request.on_invalid), 40)}.")
-    shared = Sources(fixtures=_path(request.fixtures), on_invalid=request.on_invalid)
+    if request.year is not None and not (type(request.year) is int and 1 <= request.year <= 9999):
+        raise UsageError(f"year is a number such as 2025, not {clip(repr(request.year), 40)}.")
+    shared = Sources(fixtures=_path(request.fixtures), on_invalid=request.on_invalid, year=request.year)
     binding_path = _path(request.binding)
     binding = read_binding(binding_path) if binding_path else None
     samples = not (request.tables or request.fixtures or binding or request.mcp_config or request.gateway)
-    sources = replace(shared, tables=request.tables, fields=request.map)
+    sources = replace(shared, tables=request.tables, fields=request.map, log_types=request.log_type)
     job = replace(local_job(definition, request.params, sources, binding, samples=samples), until=request.until)
     tools = _tools(request, stack)
     return job, Environment(
@@ -132,6 +139,7 @@ def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: E
         graph=cache(lambda: _graph(request.graph, stack)),
         now=_now(request.now, request.audience),
         memory_limit=request.memory_limit,
+        log_type_folders=log_type_folders(roots, definition.directory),
         audience=request.audience,
     )
 

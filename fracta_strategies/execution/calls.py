@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,14 @@ class Calls:
     """The strategies that one run calls. `chain` names the running strategies, from the top one to this one."""
 
     def __init__(
-        self, chain: tuple[str, ...], environment: Environment, db: DuckDBPyConnection, run: RunCalled
+        self,
+        chain: tuple[str, ...],
+        environment: Environment,
+        db: DuckDBPyConnection,
+        run: RunCalled,
+        events: Mapping[str, str | None],
     ) -> None:
+        self._events = events
         self._chain, self._environment, self._db, self._run = chain, environment, db, run
         self._using_db = threading.Lock()
         self._traced = 0
@@ -86,7 +93,8 @@ class Calls:
             write_parquet(self._db, identifier(table), path)
             described = self._db.execute(f"DESCRIBE FROM {parquet_scan([path])}").fetchall()
         schema = {name: kind for name, kind, *_ in described}
-        return Dataset.from_parquet(path, schema, TableReceipt(f"table {table} of {self._chain[-1]}"))
+        dataset = Dataset.from_parquet(path, schema, TableReceipt(f"table {table} of {self._chain[-1]}"))
+        return replace(dataset, events=self._events.get(table))
 
 
 def _capped(calls: list[dict[str, Any]]) -> dict[str, Any]:

@@ -49,6 +49,8 @@ class Environment:
     """Called for each strategy that requires the graph. None means that there is none; an error fails the run."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT
+    log_type_folders: tuple[Path, ...] = ()
+    """Where the project's own log types are."""
     audience: Audience = "python"
     """Who reads the result. It selects the wording of the hints in errors and warnings."""
     observer: RunObserver = field(default_factory=RunObserver)

@@ -13,7 +13,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection, OutOfMemoryException
 
 from fracta_strategies.context import StrategyContext, drop_result
-from fracta_strategies.definition.files import code_files, code_sha256
+from fracta_strategies.definition.files import code_files, code_sha256, log_types_hash
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Hint, Notice, Phase, UsageError
 from fracta_strategies.execution import database
@@ -136,8 +136,8 @@ class _Run:
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
                 return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 
-        calls = Calls(chain, environment, ctx.duckdb, run_called)
-        ctx._call = calls.call
+        calls = Calls(chain, environment, ctx.duckdb, run_called, tables.events)
+        ctx._call, ctx._receipts = calls.call, tables.receipts
         outcome = run_steps(
             strategy,
             steps,
@@ -168,6 +168,7 @@ class _Run:
         self._add_to_receipt(
             partial=bool(partial),
             tables={name: receipt.to_dict() for name, receipt in tables.receipts.items()},
+            log_types_hash=log_types_hash(tables.log_types),
             absent_tables=tables.absent,
         )
 

@@ -45,6 +45,9 @@ class Sources:
     fields: Mapping[str, str] = field(default_factory=dict)
     """`TABLE.COLUMN` to a field."""
     on_invalid: OnInvalid | None = None
+    log_types: Mapping[str, str] = field(default_factory=dict)
+    """By table."""
+    year: int | None = None
     binding_reads_files: bool = False
     """Whether the binding was named for this run, and so applies to given tables too."""
     resolved: Mapping[str, SourceBinding] = field(default_factory=dict)
@@ -56,6 +59,7 @@ class Sources:
 def plan_tables(contract: Contract, binding: BindingFile | None, sources: Sources) -> Plan:
     tables = contract.requires.tables
     check_table_names(contract, sources.tables)
+    _check_log_type_tables(contract, sources.log_types)
     chosen = _chosen_fields(contract, sources.fields)
     in_folder = _files_in(sources.fixtures, tables) if sources.fixtures else {}
     given = {**in_folder, **sources.tables}
@@ -72,6 +76,8 @@ def plan_tables(contract: Contract, binding: BindingFile | None, sources: Source
         entry = entry or (None if offered else sources.resolved.get(name))
         overrides = _overrides(applies, name, table)
         merged = _merge_binding(entry or SourceBinding(), overrides, chosen[name], sources.on_invalid)
+        options = {"log_type": sources.log_types.get(name), "year": sources.year}
+        merged = merged.model_copy(update={key: value for key, value in options.items() if value})
         if name in sources.passed:
             plans[name] = TablePlan("passed", merged)
         elif isinstance(given.get(name), str | os.PathLike):
@@ -94,6 +100,14 @@ def check_table_names(contract: Contract, names: Collection[str]) -> None:
         if name not in tables:
             hint = nearest(name, tables).strip() or f"Its tables are: {listing(tables)}."
             raise UsageError(f"{contract.name} has no table {clip(name, 140)!r}.", code="unknown_table", hint=hint)
+
+
+def _check_log_type_tables(contract: Contract, names: Collection[str]) -> None:
+    check_table_names(contract, names)
+    for name in names:
+        if not contract.requires.tables[name].events:
+            message = f"Table {name!r} of {contract.name} has no `events`, so no log type applies to it."
+            raise UsageError(message, code="wrong_log_type")
 
 
 def _files_in(folder: Path, tables: Collection[str]) -> dict[str, Path]:

@@ -38,6 +38,10 @@ class Tables:
     views: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
     """The files that the views read."""
+    events: dict[str, str | None] = field(default_factory=dict)
+    """The event kind of each view."""
+    log_types: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each log type that was used."""
     warnings: list[Notice | str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -111,8 +115,18 @@ class Tables:
 
         try:
             context.scratch.mkdir()
-            source, binding = self._sources[name](context.scratch), self.job.plan.tables[name].binding
-            return stage(StagingPlan(name, source, self._tables[name].columns, binding, self.environment.now), context)
+            table = self._tables[name]
+            plan = StagingPlan(
+                name,
+                self._sources[name](context.scratch),
+                table.columns,
+                self.job.plan.tables[name].binding,
+                self.environment.now,
+                events=table.events,
+                also_events=[str(code) for param in table.also_events for code in self.params.get(param) or ()],
+                log_type_folders=self.environment.log_type_folders,
+            )
+            return stage(plan, context)
         except (duckdb.Error, OSError) as error:
             raise self._failure(name, error) from None
 
@@ -138,8 +152,10 @@ class Tables:
             raise self._failure(name, error) from None
         if not writable:
             self.views.append(name)
+            self.events[name] = dataset.events
             self.paths += map(str, dataset.files)
         self.receipts[name] = dataset.receipt
+        self.log_types |= dataset.log_types
         self.warnings += dataset.warnings
 
     def _failure(self, name: str, error: Exception) -> FractaError:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +32,13 @@ class TableReceipt:
     """Nullified values, by column."""
     invalid_rows: int = 0
     """Records that could not be read at all and were left out under `on_invalid: nullify`."""
+    log_types: dict[str, int] = field(default_factory=dict)
+    """The rows that each log type gave."""
+    other_events: int = 0
+    """Records that are not events of the table's kind."""
+    duplicates: int = 0
+    """Further copies of an event, told by the identity that its log type declares."""
+    assumed: list[str] = field(default_factory=list)
     stop_reason: StopReason | None = None
     total: int | None = None
 
@@ -54,10 +61,19 @@ class Dataset:
     """Each column's type, as DuckDB spells it."""
     receipt: TableReceipt
     warnings: list[str] = field(default_factory=list)
+    events: str | None = None
+    """The kind of its rows, if they are events."""
+    log_types: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each log type that recognised a record."""
 
     def save(self, db: DuckDBPyConnection, path: Path) -> None:
         """Write one Parquet file that holds all of the dataset, and so outlives its sources and its scratch folder."""
-        description = {"schema": self.schema, "receipt": self.receipt.to_dict(), "warnings": self.warnings}
+        description: dict[str, Any] = {
+            "schema": self.schema,
+            "receipt": self.receipt.to_dict(),
+            "warnings": self.warnings,
+        }
+        description |= {"events": self.events, "log_types": self.log_types}
         write_parquet(db, f"({self.select})", path, huge="VARCHAR", metadata={_METADATA_KEY: json.dumps(description)})
 
     @classmethod
@@ -67,7 +83,8 @@ class Dataset:
         [(text,)] = db.execute(f"SELECT value FROM {scan} WHERE key = {literal(_METADATA_KEY)}").fetchall()
         saved = json.loads(text)
         schema = {name: str(db.sqltype(kind)) for name, kind in saved["schema"].items()}
-        return cls.from_parquet(path, schema, TableReceipt(**saved["receipt"]), saved["warnings"])
+        dataset = cls.from_parquet(path, schema, TableReceipt(**saved["receipt"]), saved["warnings"])
+        return replace(dataset, events=saved["events"], log_types=saved["log_types"])
 
     @classmethod
     def from_parquet(

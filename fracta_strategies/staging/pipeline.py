@@ -19,7 +19,7 @@ from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.formats.parquet import DatasetLayout
 from fracta_strategies.staging.locations import expand_location
 from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, ToolSource
-from fracta_strategies.staging.reader import ReadError, SourceFile
+from fracta_strategies.staging.reader import Reader, ReadError, SourceFile
 from fracta_strategies.staging.rows import write_rows
 
 MAX_FILE_WARNINGS = 5
@@ -30,17 +30,25 @@ def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
     with format_context(plan, staging) as context:
         files, fetch = open_source(context)
         readers = context.readers(files)
-        if plan.unwrap:
+        if plan.unwrap or plan.events:
             from fracta_strategies.staging.wrappers.unwrapping import unwrap
 
-            readers = [unwrap(reader, context, keep=plan.wanted_names) for reader in readers]
-        dataset = shape(plan, staging, readers, context.receipt, max_rows=fetch.rows if fetch else None)
+            readers = [unwrap(reader, context, keep=plan.chosen_names) for reader in readers]
+        dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
         warnings = _check_replies(context, files, fetch)
     warnings += context.warnings[:MAX_FILE_WARNINGS] + registry.warnings(files)
     dataset.warnings.extend(f"Table {plan.name}: {warning}" for warning in warnings)
     if isinstance(plan.source, Dataset):
         dataset.warnings[:0] = plan.source.warnings
     return dataset
+
+
+def _shape(context: FormatContext, readers: list[Reader], max_rows: int | None) -> Dataset:
+    if not context.plan.events:
+        return shape(context.plan, context.staging, readers, context.receipt, max_rows)
+    from fracta_strategies.staging.log_types.events import shape_events
+
+    return shape_events(context.plan, context.staging, readers, context.receipt, max_rows)
 
 
 @contextmanager

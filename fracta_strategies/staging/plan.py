@@ -1,7 +1,7 @@
 """What `stage` is given: a plan, which is data, and a context, which holds the resources to work with."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection
 from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column
+from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.paths import first_keys
 
@@ -53,6 +54,12 @@ class StagingPlan:
     binding: SourceBinding = field(default_factory=SourceBinding)
     """`--map`, `field_overrides` and `--on-invalid` are already merged into it."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    events: str | None = None
+    """An event kind. `columns` are then those of a `Table` with the same `events`."""
+    also_events: Collection[str] = ()
+    """Codes of records that are events even where their log type says otherwise."""
+    log_type_folders: Sequence[Path] = ()
+    """The project's own. The shipped log types are always used."""
     unwrap: bool = False
     """Whether to undo the wrappers that an export put round each record."""
 
@@ -62,6 +69,16 @@ class StagingPlan:
         mapped = {name: mapping.path for name, mapping in self.binding.field_map.items() if mapping.path}
         named = [path for name, each in self.columns.items() if name not in mapped for path in (name, *each.aliases)]
         return first_keys([*mapped.values(), *named])
+
+    @cached_property
+    def chosen_names(self) -> set[str]:
+        """Those of `wanted_names` that the user or the contract chose, rather than the event kind."""
+        kind = event_kind(self.events).columns if self.events else {}
+        paths = [mapping.path for mapping in self.binding.field_map.values() if mapping.path]
+        for name, column in self.columns.items():
+            usual = (name, *kind[name].aliases) if name in kind else ()
+            paths += [path for path in (name, *column.aliases) if path not in usual]
+        return first_keys(paths)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What every format offers to staging: its records as a query, and the ways to find a path in them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -59,6 +59,8 @@ class Reader(ABC):
 
     in_place: Sequence[Path] = ()
     """The Parquet files that `records` reads, if a dataset may go on reading them with no copy."""
+    notes: Sequence[str] = ()
+    """More columns of `records`, which are staged beside the values."""
 
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile]) -> None:
         self.db = db
@@ -71,6 +73,14 @@ class Reader(ABC):
     @abstractmethod
     def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
         """Where one column's paths may lead, in order of precedence. `as_json` asks that `"1"` and `1` stay apart."""
+
+    def column_fields(self, name: str, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        """Where the value of the table's column `name` may be."""
+        return self.fields(paths, as_json)
+
+    def after_cast(self, query: str, values: Mapping[str, str]) -> str:
+        """A last step before the rows are written. `values` says what `query` calls each of the table's columns."""
+        return query
 
     @abstractmethod
     def records(self) -> str:

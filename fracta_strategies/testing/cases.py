@@ -26,7 +26,7 @@ def _path_or_rows(value: object) -> object:
     raise ValueError("expected a path, or a list of rows that are each a mapping")
 
 
-def _time(text: str) -> str:
+def check_time(text: str) -> str:
     to_datetime(text, datetime.now(UTC))
     return text
 
@@ -54,7 +54,7 @@ class Case(Model):
     """A strategy's tests/<name>.yaml."""
 
     params: dict[str, Any] = {}
-    now: Annotated[str, AfterValidator(_time)] | None = Field(None, description="Fixes ctx.now. ISO 8601.")
+    now: Annotated[str, AfterValidator(check_time)] | None = Field(None, description="Fixes ctx.now. ISO 8601.")
     tables: dict[str, Annotated[str | Rows, PlainValidator(_path_or_rows, json_schema_input_type=str | Rows)]] = Field(
         {}, description="Each table's rows, or a path from this file's folder."
     )

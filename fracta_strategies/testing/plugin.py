@@ -5,14 +5,20 @@ from pathlib import Path
 
 import pytest
 
+_LOG_TYPES = "_log_types"
+
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix not in (".yaml", ".yml") or not (file_path.parent.parent / "strategy.py").is_file():
+    owner = file_path.parent.parent
+    if file_path.suffix not in (".yaml", ".yml") or not (_is_strategy(owner) or owner.name == _LOG_TYPES):
         return None
     from fracta_strategies.testing.cases import is_case_file
 
-    is_case = is_case_file(file_path) and (file_path.parent.parent / "contract.yaml").is_file()
-    return CaseFile.from_parent(parent, path=file_path) if is_case else None
+    return CaseFile.from_parent(parent, path=file_path) if is_case_file(file_path) else None
+
+
+def _is_strategy(folder: Path) -> bool:
+    return (folder / "strategy.py").is_file() and (folder / "contract.yaml").is_file()
 
 
 class CaseFile(pytest.File):
@@ -22,10 +28,12 @@ class CaseFile(pytest.File):
 
 class CaseItem(pytest.Item):
     def runtest(self) -> None:
+        from fracta_strategies.testing.log_type_cases import run_log_type_cases
         from fracta_strategies.testing.runner import run_case
         from fracta_strategies.util.terminal import visible
 
-        if failures := run_case(self.path).failures:
+        run = run_log_type_cases if self.path.parent.parent.name == _LOG_TYPES else run_case
+        if failures := run(self.path).failures:
             pytest.fail(visible("\n".join(failures), lines=True), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.definition.files import Definition, read_definition
+from fracta_strategies.definition.log_type_files import log_type_folders
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import parse_yaml
 from fracta_strategies.errors import Audience, FractaError
@@ -75,15 +76,18 @@ def run_case(
         result, unlisted = _run(case, path, definition, roots or Roots.chosen(), audience)
     except FractaError as error:
         return CaseResult(path, error.text(audience).splitlines(), malformed=True)
-    outcome.failures = [*unlisted, *_failures(case, result)]
-    if (left_out := len(outcome.failures) - MAX_FAILURES) > 0:
-        outcome.failures[MAX_FAILURES:] = [f"and {left_out:,} more"]
+    outcome.failures = capped([*unlisted, *_failures(case, result)])
     can_update = update and not (unlisted or result.error or case.expect_error)
     if can_update and (outcome.failures or case.expects_nothing):
         outcome.failures = list(_update(path, case, result.result))
         outcome.updated = outcome.passed
     outcome.duration_ms = round((time.perf_counter() - started) * 1000)
     return outcome
+
+
+def capped(failures: list[str]) -> list[str]:
+    left_out = len(failures) - MAX_FAILURES
+    return failures if left_out <= 0 else [*failures[:MAX_FAILURES], f"and {left_out:,} more"]
 
 
 def _run(
@@ -98,6 +102,7 @@ def _run(
             step_tools=None if case.mcp is None else tools,
             graph=lambda: graph,
             now=to_datetime(case.now, now) if case.now else now,
+            log_type_folders=log_type_folders(roots, definition.directory),
             audience=audience,
         )
         tables = {name: path.parent / given if isinstance(given, str) else given for name, given in case.tables.items()}

@@ -7,7 +7,7 @@ and the search for the first bad value read just the notes.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fracta_strategies.staging.casting import casts
 from fracta_strategies.staging.casting.columns import ColumnSpec
@@ -54,7 +54,12 @@ class Part:
         file, row, _ = self._first(self.notes[0], "nullif(fracta_broken, false)")
         return self.reader.place(file, row), self.reader.why_broken(file, row)
 
-    def _first(self, notes: str, note: str) -> tuple[int, int, str]:
+    def first_with(self, note: str) -> tuple[str, Any]:
+        """The place of the first record for which an expression over the reader's notes has a value, and that value."""
+        file, row, value = self._first(self.notes[0], note)
+        return self.reader.place(file, row), value
+
+    def _first(self, notes: str, note: str) -> tuple[int, int, Any]:
         db = self.reader.db
         query = f"SELECT fracta_file, file_row_number, {note} AS note FROM {notes} WHERE note IS NOT NULL LIMIT 1"
         [(file, position, text)] = db.execute(query).fetchall()
@@ -91,7 +96,10 @@ class _Batch(NamedTuple):
 
 def _query(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> tuple[list["_FieldChoice"], str]:
     reader.forget_fields()
-    choices = [_FieldChoice(column, reader.fields(column.paths, casts.is_json(column.type))) for column in columns]
+    choices = [
+        _FieldChoice(column, reader.column_fields(column.name, column.paths, casts.is_json(column.type)))
+        for column in columns
+    ]
     return choices, f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
 
 
@@ -172,9 +180,10 @@ def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, targ
         noted += [f"CAST({result} AS {storage_type(column.type)}) AS {value}", source, f"{invalid_text} AS {invalid}"]
         used = _distinct(source) if len(names) > 1 else f"if(count({source}) > 0, [0], [])"
         aggregates.append(f"{used}, count({source}), count({invalid})")
-    query = records
-    for layer in (candidates, picked, ["* EXCLUDE (fracta_file, fracta_broken)", *cast], noted):
-        query = f"(SELECT {', '.join(['fracta_file', 'fracta_broken', *layer])} FROM {query})"
+    query, carried = records, ["fracta_file", "fracta_broken", *reader.notes]
+    for layer in (candidates, picked, [f"* EXCLUDE ({', '.join(carried)})", *cast], noted):
+        query = f"(SELECT {', '.join([*carried, *layer])} FROM {query})"
+    query = reader.after_cast(query, {column.name: f"value{number}" for number, column in enumerate(columns, first)})
     # A reader of every column holds a row group of each.
     rows = ROW_GROUP_ROWS if len(columns) < BATCH_COLUMNS // 4 and not first else ROW_GROUP_ROWS // 8
     reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {rows})")

@@ -36,20 +36,30 @@ def shape(
     columns = column_specs(staging.db, plan, plan.columns or _inferred_columns(plan, readers))
     parts = [part for part in _parts(readers, columns, staging.scratch, max_rows) if part.records]
     receipt.rows = sum(part.records - part.broken for part in parts)
-    nulls = ", ".join(f"CAST(NULL AS {column.type}) AS {identifier(column.name)}" for column in columns)
     dataset = Dataset(
         files=[path for part in parts for path in part.files],
-        select=" UNION ALL ".join(part.select for part in parts) or f"SELECT {nulls} LIMIT 0",
+        select=" UNION ALL ".join(part.select for part in parts) or empty_select(columns),
         schema={column.name: str(column.type) for column in columns},
         receipt=receipt,
         warnings=[] if plan.columns else _case_conflicts(plan, readers, columns),
     )
+    report_losses(plan, columns, parts, dataset)
+    return dataset
+
+
+def empty_select(columns: Sequence[ColumnSpec]) -> str:
+    nulls = ", ".join(f"CAST(NULL AS {column.type}) AS {identifier(column.name)}" for column in columns)
+    return f"SELECT {nulls} LIMIT 0"
+
+
+def report_losses(plan: StagingPlan, columns: Sequence[ColumnSpec], parts: Sequence[Part], dataset: Dataset) -> None:
+    """Each missing column, broken record and invalid value goes on the dataset's receipt, or is raised."""
+    receipt = dataset.receipt
     if receipt.rows:
         _refuse_missing_columns(plan, columns, parts)
     _report_broken_records(plan, parts, dataset)
     for number, column in enumerate(columns if receipt.rows else ()):
         _report_column(plan, column, number, parts, dataset)
-    return dataset
 
 
 def with_recovery(readers: Sequence[Reader], work: Callable[[], _T]) -> _T:

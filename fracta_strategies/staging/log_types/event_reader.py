@@ -1,0 +1,198 @@
+"""A reader whose columns are those of an event kind.
+
+It gives one row for each record, so that an error still names the right line. A record that is no event has
+`fracta_keep` false, and NULL in every column.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from fracta_strategies.errors import DefinitionError
+from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.log_types.columns import EventColumns, Remark
+from fracta_strategies.staging.log_types.expressions import Source
+from fracta_strategies.staging.log_types.functions import Macros
+from fracta_strategies.staging.log_types.records import NO_NUMBER, NO_TEXT, Candidate, Spellings, TypedRecords, by_type
+from fracta_strategies.staging.reader import Field, Reader
+from fracta_strategies.util.sql import literal
+
+_NOTES = ("type", "rival", "code", "keep", "fallback", "id", "key", "rank", "remarks")
+
+
+class EventReader(Reader):
+    notes = tuple(f"fracta_{name}" for name in _NOTES)
+
+    def __init__(
+        self,
+        source: Reader,
+        types: Sequence[Candidate],
+        columns: EventColumns,
+        also_events: Collection[str],
+        macros: Macros,
+    ) -> None:
+        super().__init__(source.db, source.files)
+        self.source, self.types = source, types
+        self._columns, self._macros, self._spellings = columns, macros, Spellings(source)
+        self._also_events = ", ".join(literal(value.lower()) for value in also_events)
+        self._events = {
+            each: event
+            for each in types
+            for kind, event in each.expressions.log_type.events.items()
+            if kind == columns.kind.name
+        }
+        self.reads_unknown = not types
+        """Whether to read records of no known type, by name and alias. Most logs have none, and it slows the scan."""
+        self.with_source: dict[str, set[int]] = {}
+        """For each column, the log types that map it from a field that the source has."""
+        self._compile()
+        self._records = TypedRecords(source, types, self._spellings)
+
+    def _compile(self) -> None:
+        """In one batch for each log type, and only what this table needs."""
+        kind = self._columns.kind.name
+        staged = {each.name for each in self._columns.specs}
+        for candidate in self.types:
+            expressions, needed = candidate.expressions, []
+            for (key, *rest), text in expressions.log_type.expressions():
+                if key == "events":
+                    needed += [text] * (rest[0] == kind and (rest[1] != "columns" or rest[2] in staged))
+                elif key in ("match", "code") or (key != "sigma" and candidate in self._events):
+                    needed.append(text)
+            if candidate in self._events and (problems := expressions.file.check_columns(kind)):
+                raise DefinitionError(problems)
+            expressions.compile(self.db, map(Source, needed))
+
+    def forget_fields(self) -> None:
+        self.source.forget_fields()
+        self._records = TypedRecords(self.source, self.types, self._spellings)
+
+    def column_fields(self, name: str, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        if name not in self._columns.kind.columns or self._columns.is_mapped(name):
+            return self._fields_where("fracta_keep", paths, as_json)
+        unknown = "fracta_keep AND fracta_type IS NULL" if self.types else "fracta_keep"
+        generic = self._fields_where(unknown, paths, as_json) if self.reads_unknown else []
+        return [*self._typed_field(name), *generic]
+
+    def _fields_where(self, condition: str, paths: Sequence[str], as_json: bool) -> list[Field]:
+        fields = self.source.fields(paths, as_json)
+        return [each._replace(sql=f"CASE WHEN {condition} THEN {each.sql} END") for each in fields]
+
+    def _typed_field(self, name: str) -> list[Field]:
+        values, self.with_source[name] = {}, set()
+        for candidate, event in self._events.items() if self._columns.from_log_type(name) else ():
+            log_type = candidate.expressions.log_type
+            given = {"event_kind": log_type.code, **event.columns, "log_type": literal(log_type.name)}
+            if text := given.get(name):
+                values[candidate.number] = self._as_text(name, self._records.sql(candidate, text))
+                if self._records.has_source(candidate, text):
+                    self.with_source[name].add(candidate.number)
+        return [Field(name, name, f"CASE WHEN fracta_keep THEN {by_type(values, NO_TEXT)} END")] if values else []
+
+    def _as_text(self, name: str, sql: str) -> str:
+        """The checked cast reads a list or an object from JSON."""
+        kind, text = self._columns.spec(name).type, f"CAST({sql} AS VARCHAR)"
+        if kind.id in casts.NESTED or casts.is_json(kind):
+            return f"CASE WHEN typeof({sql}) = 'VARCHAR' THEN {text} ELSE CAST(to_json({sql}) AS VARCHAR) END"
+        return text
+
+    def records(self) -> str:
+        records = self._records
+        codes = {
+            each.number: f"CAST({records.sql(each, code)} AS VARCHAR)"
+            for each in self.types
+            if (code := each.expressions.log_type.code)
+        }
+        first = {"code": by_type(codes, NO_TEXT), "rival": records.rival(self._events)}
+        second = {"keep": self._keep()}
+        third = {"fallback": self._fallback(), **self._grouping(), "remarks": self._remarks()}
+        layers = ([f"{sql} AS fracta_{name}" for name, sql in layer.items()] for layer in (first, second, third))
+        query = records.query(*layers)
+        self._macros.create_for(query)
+        return query
+
+    def _keep(self) -> str:
+        also = f" OR coalesce(lower(fracta_code) IN ({self._also_events}), false)" if self._also_events else ""
+        typed = {each.number: self._records.condition(each, event.when) + also for each, event in self._events.items()}
+        when = self._columns.kind.generic.get("when", "true")
+        also = f" OR lower(event_kind) IN ({self._also_events})" if self._also_events and when != "true" else ""
+        return by_type(typed, f"fracta_type IS NULL AND NOT fracta_broken AND {self._generic(f'({when}){also}')}")
+
+    def _fallback(self) -> str:
+        typed = {
+            each.number: self._records.condition(each, event.fallback)
+            for each, event in self._events.items()
+            if event.fallback
+        }
+        generic = self._generic(self._columns.kind.generic.get("fallback", "false"))
+        return f"fracta_keep AND {by_type(typed, f'fracta_type IS NULL AND {generic}')}"
+
+    def _generic(self, rule: str) -> str:
+        """One of the kind's rules for a record of no known type, over the text of its columns."""
+        members = []
+        for name in self._columns.kind.columns_in(rule):
+            fields = self.source.fields(self._columns.spec(name).paths) if self.reads_unknown else []
+            texts = ", ".join(casts.as_text(each.sql, each.type) for each in fields)
+            members.append((name, f"coalesce({texts})" if texts else NO_TEXT))
+        return f"coalesce({_with_values(rule, dict(members))}, false)"
+
+    def _grouping(self) -> dict[str, str]:
+        """What makes two records one event: an equal identity, or an equal key."""
+        ids, keys, ranks = {}, {}, {}
+        for each, event in self._events.items():
+            if identity := each.expressions.log_type.identity if event.identity is None else event.identity:
+                ids[each.number] = self._joined(each, identity)
+            if event.combine:
+                keys[each.number] = self._joined(each, event.combine.key)
+                ranks[each.number] = f"coalesce(CAST({self._records.sql(each, event.combine.rank)} AS INTEGER), 1)"
+        values = {"id": by_type(ids, NO_TEXT), "key": by_type(keys, NO_TEXT), "rank": by_type(ranks, NO_NUMBER)}
+        return {name: f"CASE WHEN fracta_keep THEN {sql} END" for name, sql in values.items()}
+
+    def _joined(self, candidate: Candidate, texts: Sequence[str]) -> str:
+        """NULL if any of them is."""
+        values = [f"CAST({self._records.sql(candidate, text)} AS VARCHAR)" for text in texts]
+        given = " AND ".join(f"{value} IS NOT NULL" for value in values)
+        return f"CASE WHEN {given} THEN concat_ws(chr(31), '{candidate.number}', {', '.join(values)}) END"
+
+    def _remarks(self) -> str:
+        typed = {}
+        for each, event in self._events.items():
+            parts = [
+                self._columns.remark_if(
+                    self._records.condition(each, note.when), Remark(note.assumed or note.warning, bool(note.warning))
+                )
+                for note in (*each.expressions.log_type.notes, *event.notes)
+            ]
+            if parts:
+                typed[each.number] = f"concat({', '.join(parts)})"
+        return f"CASE WHEN fracta_keep THEN {by_type(typed, NO_TEXT)} END"
+
+    def after_cast(self, query: str, values: Mapping[str, str]) -> str:
+        query = self._columns.canonical(query, values)
+        self._macros.create_for(query)
+        return query
+
+    def names(self) -> list[str]:
+        return self.source.names()
+
+    def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        return self.source.fields(paths, as_json)
+
+    def leaves(self) -> list[str]:
+        return self.source.leaves()
+
+    def hint(self) -> str:
+        return self.source.hint()
+
+    def place(self, file: int, row: int) -> str:
+        return self.source.place(file, row)
+
+    def why_broken(self, file: int, row: int) -> str:
+        return self.source.why_broken(file, row)
+
+    def recover(self) -> bool:
+        return self.source.recover()
+
+
+def _with_values(rule: str, values: Mapping[str, str]) -> str:
+    """A kind's expression, with SQL in place of each column's name."""
+    return re.sub(r"'[^']*'|\w+", lambda word: values.get(word[0], word[0]), rule)
