@@ -128,5 +128,8 @@ def _table_notes(entry: Mapping[str, Any]) -> Iterator[str | Text]:
         yield styled("made NULL: " + ", ".join(f"{count:,} in {name}" for name, count in invalid.items()), "yellow")
     if lost := entry.get("invalid_rows"):
         yield styled(f"left out: {counted(lost, 'unreadable row')}", "yellow")
+    if unparsed := entry.get("unparsed"):
+        yield styled(f"left out: {counted(unparsed, 'unparsed line')}", "yellow")
+    yield from (f"assumed: {sentence}" for sentence in entry.get("assumed", ()))
     if reason := entry.get("stop_reason"):
         yield styled(f"cut by {reason}" + (f", of {entry['total']:,}" if "total" in entry else ""), "yellow")

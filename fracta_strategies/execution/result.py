@@ -74,7 +74,8 @@ def failed(
 
 def partial_warning(name: str, receipt: TableReceipt) -> str:
     of_total = f" of {receipt.total:,}" if receipt.total and receipt.total > receipt.rows else ""
-    lost = receipt.invalid_rows and f"{counted(receipt.invalid_rows, 'record')} could not be read."
+    unread = receipt.invalid_rows + receipt.unparsed
+    lost = unread and f"{counted(unread, 'record')} could not be read."
     reasons = filter(None, [_WHY_PARTIAL.get(receipt.stop_reason or ""), lost or None])
     return " ".join([f"Table {name!r} is partial, with {counted(receipt.rows, 'row')}{of_total}.", *reasons])
 

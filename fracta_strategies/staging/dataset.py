@@ -11,8 +11,12 @@ from duckdb import DuckDBPyConnection
 from fracta_strategies.staging.parquet_files import file_list, parquet_scan, write_parquet
 from fracta_strategies.util.json_values import jsonable
 from fracta_strategies.util.sql import identifier, literal
+from fracta_strategies.util.text import clip
 
 StopReason = Literal["max_rows", "total_timeout", "source_truncated", "source_changed"]
+
+MAX_ASSUMED = 10
+MAX_ASSUMED_CHARACTERS = 500
 
 _METADATA_KEY = "fracta_dataset"
 
@@ -39,12 +43,23 @@ class TableReceipt:
     duplicates: int = 0
     """Further copies of an event, told by the identity that its log type declares."""
     assumed: list[str] = field(default_factory=list)
+    unparsed: int = 0
+    """Lines of a text log that are not in its format, and were left out."""
     stop_reason: StopReason | None = None
     total: int | None = None
 
     @property
     def partial(self) -> bool:
-        return bool(self.stop_reason or self.invalid_rows)
+        return bool(self.stop_reason or self.invalid_rows or self.unparsed)
+
+    def assume(self, sentence: str) -> None:
+        """Each sentence is kept once. Past the limit, the last one says that there are more."""
+        if (sentence := clip(sentence, MAX_ASSUMED_CHARACTERS)) in self.assumed:
+            return
+        if len(self.assumed) < MAX_ASSUMED:
+            self.assumed.append(sentence)
+        else:
+            self.assumed[-1] = "More assumptions are left out."
 
     def to_dict(self) -> dict[str, Any]:
         """As strict JSON, without the empty members."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.staging.fetch.replies import ReplyReader
+from fracta_strategies.staging.formats.yearless import YearlessCopy, set_years
 from fracta_strategies.staging.parsing.csv_dialects import SAMPLED_CHARACTERS, open_text
 from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
@@ -60,6 +61,8 @@ class FormatContext:
         self.replies = ReplyReader(plan, staging.scratch)
         self.copies = staging.scratch / "copies"
         self.copies.mkdir(exist_ok=True)
+        self.yearless: list[YearlessCopy] = []
+        """Copies of text logs that `readers` has yet to give a year."""
         self._numbers = itertools.count()
 
     def new_path(self, suffix: str) -> Path:
@@ -68,6 +71,11 @@ class FormatContext:
 
     def readers(self, files: Iterable[SourceFile]) -> list[Reader]:
         """Adjacent files of one layout share a reader, so rows keep the order of their files."""
+        binding = self.plan.binding
+        year = binding.year or next((each.year for each in binding.field_map.values() if each.year), None)
+        for sentence in set_years(self.yearless, year, self.plan.now):
+            self.receipt.assume(sentence)
+        self.yearless.clear()
         groups = itertools.groupby(files, lambda file: file.layout)
         return [layout.reader(self.db, list(group), self.copies) for layout, group in groups]
 

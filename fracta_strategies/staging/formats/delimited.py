@@ -6,6 +6,7 @@ marks the other records as broken. That is also how a row is traced back to its 
 
 import csv
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,13 @@ QUICK_CELLS = 3
 # Finding blank rows in SQL reads every cell in every scan. For a wider file it is quicker to drop them once, in Python.
 MAX_FILTERED_CELLS = 300
 
+_FREE_TEXT = "A log of free text in a format of its own must first be parsed into CSV or JSON Lines."
+# How a record starts and a header does not: with a date and a time, or an address. Or it is a VPC flow record.
+_RECORD_START = re.compile(
+    r"\[?(\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(\w{3} )?\w{3} +\d\d?)[T ,;:\t]+\d\d?:\d\d"
+    r"|\d{1,3}(\.\d{1,3}){3}\b|.{0,100} eni-[0-9a-f]{8}"
+)
+
 
 def open_delimited(label: str, path: Path, context: FormatContext) -> list[SourceFile]:
     plan = context.plan
@@ -39,6 +47,11 @@ def open_delimited(label: str, path: Path, context: FormatContext) -> list[Sourc
         text = clip(dialect.separator.join(dialect.names), 200)
         message = f"{label} has no rows, and no header for {listing(plan.columns, 8)}: {text!r}."
         raise ReadError(message, code="missing_column")
+    if not header.known and _RECORD_START.match(text := dialect.separator.join(dialect.names)):
+        message = f"{label} has no header, and is no log of a known format. Line {dialect.skip} is {clip(text, 200)!r}."
+        raise ReadError(
+            message, code="unsupported_format", hint=f"A table needs a first line that names its columns. {_FREE_TEXT}"
+        )
     if header.ambiguous or (header.titled and not header.known):
         context.warnings.append(
             f"the header of {label} is taken to be line {dialect.skip}. What is above it is not read."
@@ -96,7 +109,7 @@ class DelimitedReader(Reader):
 
     def hint(self) -> str:
         is_prose = len(self._names) == 1 and self._names[0].count(" ") > 3
-        return "A log of free text, such as syslog, must first be parsed into CSV or JSON Lines." if is_prose else ""
+        return _FREE_TEXT if is_prose else ""
 
     def value(self, position: int) -> str:
         return self._cells[position]

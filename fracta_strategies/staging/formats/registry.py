@@ -25,6 +25,7 @@ BINARY_FORMATS = _formats(
 TEXT_FORMATS = _formats(
     "zeek",
     "adapted_reply",
+    "text_logs",
     "json_files",
     "delimited",  # It accepts anything, so it stays last.
 )
@@ -54,5 +55,5 @@ def warnings(files: Sequence[SourceFile]) -> list[str]:
 def _first_match(formats: Iterable[Format], probe: Probe, context: FormatContext) -> list[SourceFile] | None:
     for each in formats:
         if each.detect(probe) and (files := each.open(probe, context)) is not None:
-            return [replace(file, format=each.name) for file in files]
+            return [replace(file, format=file.format or each.name) for file in files]
     return None

@@ -91,7 +91,8 @@ def _rewritten(reader: Reader, context: FormatContext, keep: Collection[str]) ->
                 except RecursionError:
                     raise ReadError(f"{reader.place(file, row)}: the record is nested too deeply.") from None
                 used.update(dict.fromkeys(undone))
-    context.warnings += [wrapper.assumed for wrapper in used if wrapper.assumed]
+    for sentence in filter(None, (wrapper.assumed for wrapper in used)):
+        context.receipt.assume(sentence)
     return UnwrappedReader(reader, copies)
 
 

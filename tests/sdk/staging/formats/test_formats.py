@@ -98,7 +98,7 @@ def test_a_damaged_record_is_named_by_its_line_or_left_out_and_counted(fault):
         (CSV.encode("utf-16"), "set encoding"),
         ("Error: no such table\n", "no header for user, n"),
         ("user,n,n\na,1,2\n", "header of columns 2 and 3"),
-        ("Mar 27 13:06:56 host sshd[1]: Invalid user n from x\nMar 27 13:06:57 host sshd[1]: Bye\n", "free text"),
+        ("The user n was not let in\nThat user has gone away\n", "free text"),
         (json.dumps({"took": 1, "found": {"docs": RECORDS}}), "For the rows in found.docs, set items_path"),
     ],
 )

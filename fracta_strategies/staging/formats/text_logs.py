@@ -1,0 +1,175 @@
+"""Logs with one record on each line, such as syslog. Python parses them into JSON Lines.
+
+DuckDB cannot serve as a reader of lines: it fails on NUL, on bytes that are not UTF-8 and on mixed line ends.
+"""
+
+import csv
+import json
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
+from fracta_strategies.staging.formats.json_lines import JsonReader
+from fracta_strategies.staging.formats.yearless import YEAR_MARK, YearlessCopy
+from fracta_strategies.staging.parsing.csv_dialects import MAX_LINE_BYTES, SEPARATORS, open_text, rest_of_line
+from fracta_strategies.staging.parsing.csv_records import UNDECODED
+from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile
+from fracta_strategies.util.text import clip, counted
+
+if TYPE_CHECKING:
+    from fracta_strategies.staging.parsing.log_lines import Record
+    from fracta_strategies.staging.parsing.log_lines.formats import LineFormat
+
+_HEADER = re.compile(r"""["']?[^\W\d][^=:\[\]]*|["']?[@_,].*""")
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True)
+class TextLogLayout:
+    """What was learnt while one file was parsed. All such files can be read in one scan."""
+
+    names: dict[str, object] = field(default_factory=dict, compare=False)
+    rows_before_gaps: "array[int]" = field(default_factory=lambda: array("q"), compare=False)
+    """For each line that is no record, how many records come before it."""
+
+    def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
+        return TextLogReader(db, files)
+
+
+class TextLogReader(JsonReader):
+    @cached_property
+    def _layouts(self) -> list[TextLogLayout]:
+        return [file.layout for file in self.files if isinstance(file.layout, TextLogLayout)]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list({name: None for layout in self._layouts for name in layout.names if name})
+
+    def names(self) -> list[str]:
+        return self._keys
+
+    def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        """As in CSV, every value is text, and `443` may be a number."""
+        return super().fields(paths)
+
+    def hint(self) -> str:
+        return ""
+
+    def place(self, file: int, row: int) -> str:
+        line = row + bisect_right(self._layouts[file].rows_before_gaps, row - 1)
+        return f"{self.files[file].label}, row {row} (line {line})"
+
+
+def _detect(probe: Probe) -> bool:
+    """Quickly rules out JSON and tables, so that a run on those compiles no parser."""
+    return not probe.lines[0].startswith(("{", "[{")) and not _has_header(probe.lines)
+
+
+def _has_header(lines: list[str]) -> bool:
+    if not _HEADER.fullmatch(lines[0]):
+        return False
+    for separator in SEPARATORS:
+        try:
+            header, *rows = map(len, csv.reader(lines, delimiter=separator))
+        except csv.Error:
+            continue
+        if header > 1 and rows.count(header) * 2 > len(rows):
+            return True
+    return False
+
+
+def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
+    from fracta_strategies.staging.parsing.log_lines.formats import detect
+
+    lines = [text for line in probe.lines if (text := _cleaned(line))]
+    found = detect(lines)
+    if found and probe.suffix in (".csv", ".tsv") and not (found.is_marker(lines[0]) or found.parse(lines[0])):
+        return None  # A table with a log's lines in its cells.
+    return read_text_log(probe, context, found) if found else None
+
+
+def read_text_log(probe: Probe, context: FormatContext, line_format: "LineFormat") -> list[SourceFile]:
+    """Every line is a record, part of the format, or counted as unparsed."""
+    from fracta_strategies.staging.parsing.log_lines.times import has_zone, is_yearless
+
+    path, layout = context.new_path(".jsonl"), TextLogLayout()
+    lacks_year = lacks_zone = False
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        for record in _records(probe, context, line_format, layout):
+            layout.names.update(record)
+            text, time = _to_json(record), record.get("timestamp")
+            if time and time[-1].isdigit() and ":" in time:
+                lacks_zone = lacks_zone or not has_zone(time)
+            if text.startswith('{"timestamp":"--') and is_yearless(record["timestamp"]):
+                lacks_year, text = True, text.replace("-", YEAR_MARK, 1)
+            copy.write(f"{text}\n")
+    if lacks_year:
+        context.yearless.append(YearlessCopy(probe.label, path))
+    if lacks_zone and not any(mapping.timezone for mapping in context.plan.binding.field_map.values()):
+        context.receipt.assume("The log's times have no time zone: read as UTC.")
+    return [SourceFile(probe.label, path, layout, has_lines=False, format=line_format.name)]
+
+
+def _records(
+    probe: Probe, context: FormatContext, line_format: "LineFormat", layout: TextLogLayout
+) -> Iterator["Record"]:
+    from fracta_strategies.staging.parsing.log_lines.syslog import Repeats
+
+    repeats = Repeats()
+    rows = unparsed = first_undecoded = 0
+    first_unparsed = ""
+    for number, line in enumerate(_lines(probe.path), 1):
+        if not line.isascii() and UNDECODED.search(line):
+            first_undecoded = first_undecoded or number
+            line = line.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        is_content = line.strip() and not line_format.is_marker(line)
+        if is_content and len(line) <= MAX_LINE_BYTES and (record := line_format.parse(line)):
+            rows += 1
+            yield repeats.resolve(record) | {"line": number} if "repeat_count" in record else record
+            continue
+        layout.rows_before_gaps.append(rows)
+        if is_content:
+            unparsed += 1
+            first_unparsed = first_unparsed or f"line {number}: {clip(line, 200)!r}"
+    if unparsed:
+        problem = f"{counted(unparsed, 'line')} of {probe.label} could not be read as {line_format.name}"
+        if unparsed > rows:
+            message = f"{problem}, and only {rows:,} could. The first is {first_unparsed}."
+            raise ReadError(message, code="unsupported_format", hint="Convert the file to CSV or JSON Lines.")
+        context.receipt.unparsed += unparsed
+        context.warnings.append(f"{problem}. The first is {first_unparsed}.")
+    if first_undecoded:
+        context.warnings.append(
+            f"{probe.label}, line {first_undecoded}: bytes that are not UTF-8 are kept as escapes, such as \\xe9. "
+            "If the file has another encoding, set encoding (such as cp1252) in a binding."
+        )
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """One that is over the limit is cut just past it."""
+    with open_text(path) as text:
+        while line := text.readline(MAX_LINE_BYTES + 2):
+            if len(line) <= MAX_LINE_BYTES:
+                yield _cleaned(line)
+                continue
+            # What copytruncate leaves of a rotated log is one long run of NULs before the next line.
+            line = line.lstrip("\0") if line.startswith("\0") else line
+            for piece in rest_of_line(text, line):
+                line += piece.lstrip("\0") if len(line) <= MAX_LINE_BYTES else ""
+            yield _cleaned(line) if len(line) <= MAX_LINE_BYTES else line
+
+
+def _cleaned(line: str) -> str:
+    """A crash leaves NULs in a log, and joining files leaves byte order marks. A tab may end an empty cell."""
+    return line.replace("\0", "").lstrip("\ufeff ").rstrip(" \r\n")
+
+
+FORMAT = Format("text_log", _detect, _open)
