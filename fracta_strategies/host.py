@@ -23,7 +23,14 @@ if TYPE_CHECKING:
         connect_graph,
     )
     from fracta_strategies.connections.graph.embedded import embedded_server
-    from fracta_strategies.connections.graph.opener import QUERY_SECONDS, open_graph
+    from fracta_strategies.connections.graph.opener import DEFAULT_GRAPH, QUERY_SECONDS, open_graph
+    from fracta_strategies.connections.graph.relay import (
+        MAX_RELAYED_BYTES,
+        GraphRequest,
+        RelayedGraph,
+        error_reply,
+        result_reply,
+    )
 
     # MCP servers and the gateway
     from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError
@@ -79,7 +86,7 @@ if TYPE_CHECKING:
     from fracta_strategies.steps import steps_of
 
     # Test cases
-    from fracta_strategies.testing.runner import run_cases
+    from fracta_strategies.testing.runner import CaseHost, run_cases
     from fracta_strategies.testing.yaml_text import yaml_text
 
     # Helpers shared by both packages

@@ -20,6 +20,7 @@ from fracta_platform.config.project import Project
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.knowledge.connection import GraphConnector
 from fracta_platform.knowledge.inventory_sync import InventorySync
+from fracta_platform.knowledge.run_routes import run_graph_routes
 from fracta_platform.knowledge.service import MAX_RESULT_BYTES, TOOL_SECONDS, GraphService
 from fracta_platform.knowledge.sources import GraphSourceReader
 from fracta_platform.knowledge.tools import graph_tools
@@ -29,6 +30,7 @@ from fracta_platform.proxy.monitoring import monitoring_routes
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.proxy.search import ToolSearch
+from fracta_platform.runner.messages import GRAPH_PATH
 from fracta_platform.server.auth_middleware import AuthMiddleware
 from fracta_platform.server.http_server import serve_http
 from fracta_platform.server.mcp_endpoint import McpEndpoint
@@ -113,7 +115,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
         *(graph_tools(graph) if has_graph else ()),
         *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository)),
     ]
-    routers = [strategy_routes(store, strategies)]
+    routers = [strategy_routes(store, strategies), run_graph_routes(GRAPH_PATH, graph)]
     return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
 
 

@@ -20,15 +20,20 @@ Scalar = str | int | float | bool
 
 def read(graph: Graph, cypher: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The server itself refuses a query that could write."""
-    refuse_load_csv(graph, cypher, params)
+    graph.refuse_load_csv(cypher, params)
     try:
         return rows_of(graph.ro_query(cypher, params))
     except GraphQueryError as error:
-        if "read-only" in str(error):
+        if would_write(error):
             raise BadRequestError(
                 "This query would change the graph.", code="read_only_query", hint="Use graph_update to write."
             ) from None
         raise
+
+
+def would_write(error: GraphQueryError) -> bool:
+    """Whether the server refused `ro_query` because the query may write."""
+    return "only on read-only queries" in error.message
 
 
 def schema(graph: Graph) -> dict[str, Any]:
@@ -115,14 +120,6 @@ def plain(value: Any) -> Any:
 def _all(graph: Graph, query: str, columns: str) -> list[list[Any]]:
     """The rows in order, and as one value, which no server's limit on rows cuts."""
     return sorted(graph.ro_query(f"{query} RETURN collect([{columns}])").result_set[0][0])
-
-
-def refuse_load_csv(graph: Graph, cypher: str, params: Mapping[str, Any]) -> None:
-    """LOAD CSV would have the graph's server read a file or a URL for the caller. The query plan shows it."""
-    if "csv" in cypher.lower() and "Load CSV" in graph.operations(cypher, params):
-        raise BadRequestError(
-            "LOAD CSV is not offered.", code="load_csv_refused", hint="Pass the rows in params, and UNWIND them."
-        )
 
 
 def _find(graph: Graph, label: str, key: str, value: Scalar) -> list[Any]:

@@ -16,7 +16,6 @@ from pydantic import BaseModel, Field
 from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError
 from fracta_platform.knowledge.exporter import document_lines
 from fracta_platform.knowledge.history import LOSSES, GraphHistory, RestorePoint
-from fracta_platform.knowledge.queries import refuse_load_csv
 from fracta_platform.util.disks import full_disk
 from fracta_strategies.errors import FractaError, Hint
 from fracta_strategies.host import Graph, GraphQueryError, GraphResultError
@@ -41,16 +40,16 @@ class UndoResult(BaseModel):
 
 
 def guarded_write(
-    graph: Graph, history: GraphHistory, caller: str, cypher: str, params: Mapping[str, Any]
+    graph: Graph, history: GraphHistory, caller: str, cypher: str, params: Mapping[str, Any], timeout: int | None = None
 ) -> WriteResult:
     """Run a query that may write. If no restore point can be made for one that needs it, it is not run."""
-    refuse_load_csv(graph, cypher, params)
+    graph.refuse_load_csv(cypher, params)
     steps = _steps_if_risky(graph, cypher, params)
     with history.locked():
         point = _restore_point(history, caller, cypher, params) if steps else None
         changes: dict[str, int] | None = None
         try:
-            result = graph.query(cypher, params)
+            result = graph.query(cypher, params, timeout)
             changes = {name: int(count) for name in (*_ADDITIONS, *LOSSES) if (count := getattr(result, name))}
         except GraphQueryError as error:
             if not isinstance(error, GraphResultError):

@@ -1,10 +1,25 @@
 """Validates a strategy's directory and runs its test cases, in a disposable process."""
 
+import socket
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fracta_platform.runner.messages import CheckReport, CheckRequest
-from fracta_strategies.errors import DefinitionError, Problem
-from fracta_strategies.host import Roots, clip, code_files, loaded, run_cases, steps_of, validate_directory
+from fracta_strategies.errors import DefinitionError, FractaError, Problem
+from fracta_strategies.host import (
+    CaseHost,
+    Definition,
+    Roots,
+    clip,
+    code_files,
+    code_sha256,
+    loaded,
+    run_cases,
+    steps_of,
+    validate_directory,
+)
 
 MAX_FAILURE_CHARACTERS = 600
 
@@ -14,7 +29,8 @@ def check_directory(request: CheckRequest) -> CheckReport:
     problems = _problems(directory) if request.validating else []
     errors = [str(problem) for problem in problems if problem.severity == "error"]
     roots = Roots(tuple(map(Path, request.roots)), request.library)
-    cases = run_cases(directory, roots) if request.testing and not errors else []
+    host = CaseHost(partial(_empty_graph, request), partial(_check_call, request))
+    cases = run_cases(directory, roots, host) if request.testing and not errors else []
     errors += [
         clip(f"tests/{case.path.name}: {'; '.join(case.failures)}", MAX_FAILURE_CHARACTERS)
         for case in cases
@@ -22,6 +38,25 @@ def check_directory(request: CheckRequest) -> CheckReport:
     ]
     warnings = [str(problem) for problem in problems if problem.severity == "warning"]
     return CheckReport(errors=errors, warnings=warnings, cases=len(cases))
+
+
+def _empty_graph(request: CheckRequest) -> AbstractContextManager[Any]:
+    from fracta_platform.runner.case_graphs import case_graph
+
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(str(request.graph_socket))
+    return case_graph(connection)
+
+
+def _check_call(request: CheckRequest, called: Definition) -> None:
+    """A called strategy runs in this process, with whatever access the trial has."""
+    allowed = request.callable_code
+    if allowed is not None and code_sha256(code_files(called.directory)) not in allowed:
+        raise FractaError(
+            f"{called.name} would run with access outside the sandbox, which no operator has granted it.",
+            code="callee_not_promoted",
+            hint=f"An operator must promote {called.name} first.",
+        )
 
 
 def _problems(directory: Path) -> list[Problem]:

@@ -10,7 +10,8 @@ from fracta_strategies.host import Plan
 
 CALLS_PATH = "/api/v1/run/calls"
 ROWS_PATH = "/api/v1/run/rows"
-"""Where a run asks its gateway for a strategy that it calls, and for the rows that an agent staged."""
+GRAPH_PATH = "/api/v1/run/graph"
+"""Where a run asks its gateway for a strategy that it calls, for the rows that an agent staged, and for `ctx.graph`."""
 
 
 class Message(BaseModel):
@@ -53,17 +54,12 @@ class Limits(Message):
     max_result_bytes: int
 
 
-class GraphAddress(Message):
-    url: str = Field(repr=False)
-    name: str
-
-
 class Prepared(Message):
     """A strategy with its tables planned. The bundle's binding is the active one."""
 
     bundle: Bundle
     plan: Plan
-    graph: GraphAddress | None = None
+    graph_name: str = ""
     trusted: bool = False
     """It may run unconfined, on a machine that cannot confine."""
     external_access: bool = False
@@ -194,6 +190,8 @@ class CheckRequest(Message):
     external_access: bool = False
     graph_socket: str | None = None
     """The Unix socket that serves the temporary graphs of its cases."""
+    callable_code: list[str] | None = None
+    """The `code_sha256` of each strategy that its cases may call. None allows all."""
 
 
 class CheckReport(Message):

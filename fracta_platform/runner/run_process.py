@@ -19,7 +19,7 @@ LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits un
 _PRELOADED = (
     "concurrent.futures.thread",
     "fracta_strategies.connections.mcp.client",
-    "fracta_strategies.connections.graph.client",
+    "fracta_strategies.connections.graph.relay",
     "fracta_strategies.connections.mcp.payload",
     "fracta_strategies.staging.fetch.fetcher",
     "fracta_strategies.staging.pipeline",

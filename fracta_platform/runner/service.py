@@ -13,6 +13,7 @@ from functools import partial
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.runner import frames, messages
+from fracta_platform.runner.case_graphs import serving_case_graphs
 from fracta_platform.runner.messages import CheckReport, CheckRequest, read_request
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
@@ -49,7 +50,9 @@ class Runner(socketserver.ThreadingUnixStreamServer):
 
     def _answer(self, encoded: bytes, heartbeat: Heartbeat) -> bytes:
         def check(caller: str, request: CheckRequest) -> CheckReport:
-            return CheckReport.model_validate_json(self._pool.ask(caller, request.encoded(), self._limits, heartbeat))
+            with serving_case_graphs() as request.graph_socket:
+                reply = self._pool.ask(caller, request.encoded(), self._limits, heartbeat)
+            return CheckReport.model_validate_json(reply)
 
         match read_request(encoded):
             case messages.Task(caller=caller, limits=limits):

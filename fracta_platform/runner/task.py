@@ -5,7 +5,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
@@ -19,8 +19,8 @@ from fracta_platform.errors import error_for
 from fracta_platform.runner.data_dirs import confined
 from fracta_platform.runner.messages import (
     CALLS_PATH,
+    GRAPH_PATH,
     ROWS_PATH,
-    GraphAddress,
     Prepared,
     Progress,
     RunOutcome,
@@ -44,12 +44,12 @@ from fracta_strategies.host import (
     http_request,
 )
 
-GATEWAY_SECONDS = 60.0  # It may have to wait for its runner to start again.
+GATEWAY_SECONDS = 120.0  # It may have to wait for its runner to start again, or queue a graph query and then run it.
 
 
 def execute_task(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> RunOutcome:
     began = time.perf_counter()
-    run = _Run(task, scratch, ExitStack())  # Never unwound: the process ends with the run.
+    run = _Run(task, scratch)
     (scratch / "data").mkdir()
     tools = GatewayCaller(f"{task.gateway_url}/mcp", task.token)
     environment = Environment(
@@ -75,11 +75,10 @@ def execute_task(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callab
 
 
 class _Run:
-    def __init__(self, task: Task, scratch: Path, stack: ExitStack) -> None:
-        self._task, self._scratch, self._stack = task, scratch, stack
+    def __init__(self, task: Task, scratch: Path) -> None:
+        self._task, self._scratch = task, scratch
         self._numbers = itertools.count()
         self._original_paths: dict[str, str] = {}
-        self._graph_address: GraphAddress | None = None
         self._graph: Any = None
         self.lacked_graph = False
 
@@ -101,13 +100,13 @@ class _Run:
         return self._job(Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded())), params)
 
     def graph(self) -> Any:
-        if self._graph is None and (address := self._graph_address):
-            from fracta_strategies.host import open_graph
+        if self._graph is None:
+            from fracta_strategies.host import RelayedGraph
 
-            try:
-                self._graph = self._stack.enter_context(open_graph(address.url, address.name))
-            except FractaError:
-                self._graph = None
+            graph = RelayedGraph(self._task.prepared.graph_name, partial(self._request, "POST", GRAPH_PATH))
+            with suppress(FractaError):
+                graph.ro_query("RETURN 1")
+                self._graph = graph
         self.lacked_graph |= self._graph is None
         return self._graph
 
@@ -128,7 +127,6 @@ class _Run:
         for name, content in (bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})).items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_bytes(content)
-        self._graph_address = prepared.graph or self._graph_address
         return Job(Definition(directory, bundle.contract), params, prepared.plan)
 
     def _staged_rows(self, table: str, pages: int) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
 from fracta_platform.config.roles import Role
-from fracta_platform.errors import BadRequestError, PlatformError
+from fracta_platform.errors import BadRequestError, ForbiddenError, PlatformError
 from fracta_platform.server.auth_middleware import caller_of, error_response
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import FractaError
@@ -66,3 +66,14 @@ async def _as_json(_: Request, error: Exception) -> JSONResponse:
         case UnicodeEncodeError():
             return error_response(BadRequestError("the request holds text that is not valid Unicode."))
     return error_response(PlatformError("the platform failed on this request. The cause is in its log."))
+
+
+async def _session_of_run(request: Request) -> str:
+    if (session_id := caller_of(request.scope).session_id) is None:
+        raise ForbiddenError(
+            "this request is only for a strategy's run, with the token that it was given.", code="run_token_required"
+        )
+    return session_id
+
+
+RunSession = Annotated[str, Depends(_session_of_run)]

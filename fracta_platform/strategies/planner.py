@@ -8,11 +8,10 @@ from typing import Any
 
 from anyio import to_thread
 
-from fracta_platform.config.graph_location import locate_graph
 from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Source
 from fracta_platform.knowledge.sources import GraphSource
-from fracta_platform.runner.messages import Bundle, GraphAddress, Prepared
+from fracta_platform.runner.messages import Bundle, Prepared
 from fracta_platform.strategies.repository import LoadedStrategy
 from fracta_platform.strategies.resolver import AmbiguousSourceError, SourceMatch, UnresolvedError, match_source
 from fracta_strategies import Contract
@@ -96,11 +95,10 @@ class Planner:
     def prepare(self, planned: StrategyPlan, warnings: Sequence[str]) -> Prepared:
         strategy, bundle = planned.strategy, planned.strategy.entry
         assert isinstance(bundle, Bundle)
-        graph = locate_graph(self._project) if strategy.contract.requires.graph else None
         return Prepared(
             bundle=bundle.model_copy(update={"binding": strategy.binding}),
             plan=replace(planned.plan, warnings=(*warnings, *bundle.warnings, *planned.plan.warnings)),
-            graph=GraphAddress(url=graph.url, name=graph.name) if graph else None,
+            graph_name=self._project.config.connections.falkordb.graph_name,
         )
 
 

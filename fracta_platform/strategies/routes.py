@@ -2,29 +2,16 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
-from fracta_platform.errors import ForbiddenError
 from fracta_platform.governance.routes import PromoteRequest
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
-from fracta_platform.server.auth_middleware import caller_of
-from fracta_platform.server.routing import AsAgent, AsOperator
+from fracta_platform.server.routing import AsAgent, AsOperator, RunSession
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
 from fracta_platform.strategies.service import PromoteArguments, StrategyService
 
 JSON = "application/json"
-
-
-async def _session_of_run(request: Request) -> str:
-    if (session_id := caller_of(request.scope).session_id) is None:
-        raise ForbiddenError(
-            "this request is only for a strategy's run, with the token that it was given.", code="run_token_required"
-        )
-    return session_id
-
-
-RunSession = Annotated[str, Depends(_session_of_run)]
 
 
 def strategy_routes(store: Store, service: StrategyService) -> APIRouter:

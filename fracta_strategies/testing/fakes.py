@@ -51,14 +51,17 @@ class FakeTools:
 
 
 @contextmanager
-def seeded_graph(statements: Sequence[str]) -> Iterator[Any]:
-    """An embedded graph built from the statements, and deleted afterwards."""
+def temporary_graph() -> Iterator[Any]:
+    """An empty embedded graph, which is deleted afterwards."""
     from fracta_strategies.connections.graph.opener import open_graph
 
     with TemporaryDirectory(prefix="fracta-case-") as folder, open_graph(folder) as graph:
-        for statement in filter(str.strip, statements):
-            try:
-                graph.query(statement)
-            except FractaError as error:
-                raise UsageError(f"graph: {json_text(statement)} failed: {clip(error.message, 500)}") from None
         yield graph
+
+
+def seed_graph(graph: Any, statements: Sequence[str]) -> None:
+    for statement in filter(str.strip, statements):
+        try:
+            graph.query(statement)
+        except FractaError as error:
+            raise UsageError(f"graph: {json_text(statement)} failed: {clip(error.message, 500)}") from None

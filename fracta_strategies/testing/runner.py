@@ -1,8 +1,8 @@
 """Running cases through the pipeline. Tools answer from the case, and its graph is deleted afterwards."""
 
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,16 +15,25 @@ from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import parse_yaml
 from fracta_strategies.errors import Audience, FractaError
 from fracta_strategies.execution.api import local_calls, local_job
-from fracta_strategies.execution.job import Environment
+from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources
 from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.testing.cases import FOLDER, Case, case_files, read_case
-from fracta_strategies.testing.fakes import FakeTools, seeded_graph
+from fracta_strategies.testing.fakes import FakeTools, seed_graph, temporary_graph
 from fracta_strategies.testing.matcher import differences, json_text, updated_expectation
 from fracta_strategies.testing.yaml_text import with_member
 
 MAX_FAILURES = 20
+
+
+@dataclass(frozen=True)
+class CaseHost:
+    """What the platform does differently when it runs cases."""
+
+    empty_graph: Callable[[], AbstractContextManager[Any]] = temporary_graph
+    check_call: Callable[[Definition], None] = lambda _: None
+    """Raises to refuse a strategy that the case's run calls."""
 
 
 @dataclass
@@ -51,9 +60,9 @@ class CaseResult:
         return {"case": str(self.path), "status": self.status, "failures": self.failures, "duration_ms": took}
 
 
-def run_cases(directory: Path, roots: Roots | None = None) -> list[CaseResult]:
+def run_cases(directory: Path, roots: Roots | None = None, host: CaseHost | None = None) -> list[CaseResult]:
     """Run every case of the strategy in `directory` for the platform, whose failures a model may read."""
-    return [run_case(path, roots, audience="tool") for path in case_files(directory)]
+    return [run_case(path, roots, audience="tool", host=host) for path in case_files(directory)]
 
 
 def run_case(
@@ -63,6 +72,7 @@ def run_case(
     update: bool = False,
     definition: Definition | None = None,
     audience: Audience = "cli",
+    host: CaseHost | None = None,
 ) -> CaseResult:
     """Called strategies are found under `roots`, or next to this one. `update` rewrites `expect` to the actual result.
 
@@ -73,7 +83,7 @@ def run_case(
         tests = (path if path.parent.name == FOLDER else path.resolve()).parent
         definition = definition or read_definition(tests.parent)
         case = read_case(path, definition.contract, may_expect_nothing=update)
-        result, unlisted = _run(case, path, definition, roots or Roots.chosen(), audience)
+        result, unlisted = _run(case, path, definition, roots or Roots.chosen(), audience, host or CaseHost())
     except FractaError as error:
         return CaseResult(path, error.text(audience).splitlines(), malformed=True)
     outcome.failures = capped([*unlisted, *_failures(case, result)])
@@ -91,13 +101,21 @@ def capped(failures: list[str]) -> list[str]:
 
 
 def _run(
-    case: Case, path: Path, definition: Definition, roots: Roots, audience: Audience
+    case: Case, path: Path, definition: Definition, roots: Roots, audience: Audience, host: CaseHost
 ) -> tuple[RunResult, list[str]]:
     tools, now = FakeTools(case.mcp or ()), datetime.now(UTC)
+    prepare = local_calls(definition, roots)
+
+    def checked_call(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
+        job = prepare(name, params, passed)
+        host.check_call(job.definition)
+        return job
+
     with ExitStack() as stack:
-        graph = None if case.graph is None else stack.enter_context(seeded_graph(case.graph))
+        graph = None if case.graph is None else stack.enter_context(host.empty_graph())
+        seed_graph(graph, case.graph or ())
         environment = Environment(
-            prepare=local_calls(definition, roots),
+            prepare=checked_call,
             tools=None if case.mcp is None else tools,
             step_tools=None if case.mcp is None else tools,
             graph=lambda: graph,

@@ -90,21 +90,37 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
         with _translate_errors(self._server.address):
             super().delete()
 
+    def explain(self, query: str, params: Mapping[str, object] | None = None) -> Any:
+        return falkordb.ExecutionPlan(self._plan(query, params))
+
     def operations(self, cypher: str, params: Mapping[str, object]) -> list[str]:
         """The steps of a query's plan. The query is not run."""
+        return [step.partition("|")[0].strip() for step in self._plan(cypher, params)]
+
+    def refuse_load_csv(self, cypher: str, params: Mapping[str, object]) -> None:
+        """LOAD CSV would have the graph's server read a file or a URL for the caller. The query plan shows it."""
+        if "csv" in cypher.lower() and "Load CSV" in self.operations(cypher, params):
+            raise GraphQueryError(
+                "LOAD CSV is not offered: the graph's server would read outside the sandbox.",
+                category="validation",
+                code="load_csv_refused",
+                hint="Pass the rows in params, and UNWIND them.",
+            )
+
+    def _plan(self, cypher: str, params: Mapping[str, object] | None) -> list[str]:
         self.ro_query("RETURN 1")
         with _translate_errors(self._server.address):
             plan = self.execute_command(
-                "GRAPH.EXPLAIN", self.name, self._build_params_header(_checked_params(params)) + cypher
+                "GRAPH.EXPLAIN", self.name, self._build_params_header(checked_params(params)) + cypher
             )
-        return [step.partition("|")[0].strip() for step in ([plan] if isinstance(plan, str) else plan)]
+        return [plan] if isinstance(plan, str) else list(plan)
 
     def _query(
         self, q: str, params: Mapping[str, object] | None = None, timeout: int | None = None, read_only: bool = False
     ) -> Any:
         timeout = min(timeout or self._server.timeout_ms, self._server.timeout_ms)
         with _translate_errors(self._server.address):
-            result = self._send(q, _checked_params(params), timeout, read_only)
+            result = self._send(q, checked_params(params), timeout, read_only)
         if 0 < self._server.max_rows <= len(result.result_set):
             raise GraphResultError(
                 f"The graph server cuts results at {self._server.max_rows} rows, and this one has that many.",
@@ -119,7 +135,7 @@ class Graph(falkordb.Graph):  # type: ignore[misc]
             with nullcontext() if read_only else self._sending_write():
                 return fresh._query(cypher, params, timeout, read_only)
         except UnicodeEncodeError:
-            raise GraphQueryError("The query holds text that is not valid Unicode.", category="validation") from None
+            raise _invalid_unicode() from None
         except (ValueError, OverflowError) as error:
             raise GraphResultError(
                 f"The query ran, but its result holds a value that Python cannot: {clip(str(error), 200)}.",
@@ -243,6 +259,8 @@ def _translate_errors(address: str) -> Iterator[None]:
         yield
     except FractaError:  # ours are Redis errors too
         raise
+    except UnicodeEncodeError:
+        raise _invalid_unicode() from None
     except redis.AuthenticationError:
         raise GraphConnectionError(f"The graph at {address} refused the user or password in its URL.") from None
     except redis.TimeoutError as error:
@@ -255,7 +273,11 @@ def _translate_errors(address: str) -> Iterator[None]:
         raise GraphQueryError(f"The graph refused the query: {clip(str(error), 1000)}") from None
 
 
-def _checked_params(params: Mapping[str, object] | None) -> dict[str, Any] | None:
+def _invalid_unicode() -> GraphQueryError:
+    return GraphQueryError("The query holds text that is not valid Unicode.", category="validation")
+
+
+def checked_params(params: Mapping[str, object] | None) -> dict[str, Any] | None:
     """The client writes parameters into the query's text. Reject any that it would change or cut."""
     values = {name: jsonable(value) for name, value in (params or {}).items()}
     for name, value in values.items():

@@ -33,6 +33,7 @@ SERVER_OPTIONS = [
     *("--appendonly", "yes", "--appendfsync", "always", "--save", ""),
     # A log that holds a constraint crashes the server that replays it.
     *("--user", "default", "on", "nopass", "~*", "&*", "+@all", "-graph.constraint"),
+    *("-migrate", "-replicaof", "-slaveof", "-graph.udf"),  # these connect to another server, or load code
 ]
 MODULE_OPTIONS = [
     *("TIMEOUT_DEFAULT", "60000"),  # only with this set do time-outs reach writes too, which are then rolled back

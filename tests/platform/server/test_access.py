@@ -60,7 +60,7 @@ ROUTES = {
         (OPERATOR, "POST strategies/x/promote, POST strategies/x/deprecate, POST strategies/x/restore"),
     ),
     "gateway": table(
-        (ONLY_RUN, "POST run/calls, GET run/rows"),
+        (ONLY_RUN, "POST run/calls, GET run/rows, POST run/graph"),
         (AGENT, "GET /metrics, GET strategies"),
         (OPERATOR, "GET backends, POST strategies/x/promote"),
     ),
