@@ -7,7 +7,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,8 @@ def serving_case_graphs() -> Iterator[str]:
     """Yields the path of the socket. FalkorDB is started at the first query, and ends with this context."""
     with tempfile.TemporaryDirectory(prefix="fracta-cases-", dir="/tmp") as folder:  # TMPDIR may be too long a path
         path = str(Path(folder, "cases.sock"))
-        with socket.create_server(path, family=socket.AF_UNIX) as listener, closing(_Server(Path(folder))) as server:
+        with socket.create_server(path, family=socket.AF_UNIX) as listener:
+            server = _Server(Path(folder))
             threading.Thread(target=server.serve, args=[listener], daemon=True).start()
             try:
                 yield path
@@ -75,8 +76,11 @@ class _Server:
             if self._graph and not self._closed:
                 with suppress(FractaError):
                     self._graph.delete()
+        if self._graph:
+            self._graph.close()
 
     def close(self) -> None:
+        """Ends FalkorDB, and with it any query under way."""
         with self._lock:
             self._closed = True
             self._stack.close()
@@ -95,6 +99,5 @@ class _Server:
                 raise ConnectionAbortedError
             if self._graph is None:
                 url = self._stack.enter_context(embedded_server(self._folder / "graph"))
-                graph = connect_graph(url, DEFAULT_GRAPH, QUERY_SECONDS, MAX_RELAYED_BYTES)
-                self._graph = self._stack.enter_context(closing(graph))
+                self._graph = connect_graph(url, DEFAULT_GRAPH, QUERY_SECONDS, MAX_RELAYED_BYTES)
             return self._graph
