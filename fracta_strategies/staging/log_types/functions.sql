@@ -80,3 +80,42 @@ CREATE OR REPLACE TEMP MACRO dns_rcode(v) AS CASE WHEN v IN ('0', '9501') THEN '
 
 CREATE OR REPLACE TEMP MACRO protocol_name(v) AS CASE v WHEN '6' THEN 'tcp' WHEN '17' THEN 'udp' WHEN '1' THEN 'icmp'
     WHEN '58' THEN 'icmp' WHEN '47' THEN 'gre' WHEN '50' THEN 'esp' WHEN '132' THEN 'sctp' ELSE lower(present(v)) END;
+
+-- A JSON list of names and values as one object. NULL for anything else.
+CREATE OR REPLACE TEMP MACRO named_values(v) AS CASE WHEN starts_with(v, '[') THEN '{' || array_to_string(
+    list_transform(json_extract(TRY_CAST(v AS JSON), '$[*]'), lambda pair:
+        CAST(coalesce(json_extract(pair, '$.Name'), json_extract(pair, '$.name')) AS VARCHAR) || ':' || coalesce(CAST(
+            list_any_value(json_extract(pair, ['$.Value', '$.value', '$.intValue', '$.boolValue', '$.multiValue', '$.multiStrValue']))
+            AS VARCHAR), 'null')), ',') || '}' END;
+
+-- What one of Entra ID's sign-in codes says of the password. NULL for a code that is not listed.
+-- 50140 only asks "Stay signed in?". The `unknown` ones are sessions and tokens that ran out, with no password tried.
+CREATE OR REPLACE TEMP MACRO entra_outcome(v) AS CASE
+    WHEN v IN ('0', '50140') THEN 'success'
+    WHEN v IN ('50034', '50053', '50056', '50057', '50064', '50126', '51004', '7000215') THEN 'failure'
+    WHEN v IN ('50072', '50074', '50076', '50078', '50079', '50158', '53004', '500121') THEN 'mfa_stopped'
+    WHEN v IN ('50005', '50055', '50097', '50105', '50125', '50131', '50135', '50142', '50144', '53000', '53001', '53002',
+        '53003', '65001', '500011', '530031', '530032', '530034', '530035') THEN 'blocked'
+    WHEN v IN ('16000', '50058', '50089', '50132', '50133', '50173', '70008', '70043', '70044', '700082', '700084')
+        THEN 'unknown' END;
+
+CREATE OR REPLACE TEMP MACRO entra_reason(v) AS CASE
+    WHEN v IN ('50056', '50064', '50126', '7000215') THEN 'bad_password' WHEN v IN ('50034', '51004') THEN 'unknown_user'
+    WHEN v = '50053' THEN 'locked' WHEN v = '50057' THEN 'disabled' WHEN v IN ('50055', '50144') THEN 'expired'
+    WHEN entra_outcome(v) = 'blocked' THEN 'policy' END;
+
+-- 0 for a system port, 1 for another well-known service's, 2 for a registered port, 3 for one that clients pick.
+CREATE OR REPLACE TEMP MACRO port_class(v) AS CASE
+    WHEN TRY_CAST(v AS INTEGER) < 1024 THEN 0
+    WHEN v IN ('1433', '1521', '2049', '3128', '3306', '3389', '4443', '4444', '5432', '5900', '5985', '5986', '6379',
+        '6443', '8000', '8080', '8443', '8888', '9092', '9200', '11211', '27017') THEN 1
+    WHEN TRY_CAST(v AS INTEGER) < 32768 THEN 2 WHEN TRY_CAST(v AS INTEGER) >= 32768 THEN 3 END;
+
+-- Whether a one-way flow record is the server's side: by its SYN and ACK flags, else by which port is more like a
+-- service's, else by taking the private address for the client, else the higher port.
+CREATE OR REPLACE TEMP MACRO is_flow_reply(src, src_port, dst, dst_port, flags) AS coalesce(CASE
+    WHEN TRY_CAST(flags AS INTEGER) & 2 = 2 THEN TRY_CAST(flags AS INTEGER) & 16 = 16
+    WHEN src_port IS NULL OR dst_port IS NULL THEN false
+    WHEN port_class(src_port) <> port_class(dst_port) THEN port_class(src_port) < port_class(dst_port)
+    WHEN is_private(src) <> is_private(dst) THEN is_private(dst)
+    ELSE TRY_CAST(src_port AS INTEGER) < TRY_CAST(dst_port AS INTEGER) END, false);

@@ -12,7 +12,10 @@ from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.wrappers.base import Record, Wrapper
 
 _MODULES = (
+    "elasticsearch",
     "splunk",
+    "azure",
+    "athena",
     "embedded_text",
     "windows",
     "winlogbeat",
@@ -25,7 +28,12 @@ WRAPPERS: list[Wrapper] = [
 
 def names_for(wrapper: Wrapper, names: Iterable[str]) -> list[str]:
     """Those of the names that are the wrapper's keys."""
-    return [name for name in names if folded(name) in wrapper.keys or folded(name).partition(".")[0] in wrapper.keys]
+    return [name for name in names if folded(name) in wrapper.keys or _stem(name) in wrapper.keys]
+
+
+def _stem(name: str) -> str:
+    """Of `winlog.channel`, or of `TimeGenerated [UTC]`."""
+    return folded(name).partition(".")[0].partition(" [")[0]
 
 
 def unwrap_record(record: Record, keep: Collection[str] = ()) -> tuple[Record, list[Wrapper]]:
