@@ -5,7 +5,7 @@ from typing import Any
 
 from fracta_strategies.staging.wrappers.base import Record, Wrapper
 
-# The struct columns of AWS's tables for CloudTrail, Route 53 and Security Lake. Elastic prints a call's arguments so too.
+# Struct columns of AWS's tables for CloudTrail, Route 53 and Security Lake. Elastic prints arguments this way too.
 _STRUCTS = ("useridentity", "srcids", "answers", "metadata", "src_endpoint", "actor", "api", "aws")
 _KEY = r"([\w.:@-]{1,200})="
 _OPENING = re.compile(rf"\[?\{{{_KEY}")
