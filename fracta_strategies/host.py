@@ -63,6 +63,15 @@ if TYPE_CHECKING:
         read_definition,
     )
     from fracta_strategies.definition.links import LINKS_OUTSIDE, inside, leads_outside
+    from fracta_strategies.definition.log_type_files import (
+        LOG_TYPES,
+        NO_LOG_TYPE,
+        LogTypeFile,
+        find_log_types,
+        hash_for_kinds,
+        log_types_by_kind,
+        write_log_types,
+    )
     from fracta_strategies.definition.params import check_params
     from fracta_strategies.definition.yaml_file import Model, YamlDocument, parse_yaml, read_bounded, read_yaml
     from fracta_strategies.definition.yaml_tree import Location

@@ -5,12 +5,12 @@ import re
 import shlex
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from fracta_platform.config.mcp_servers import McpServer
 from fracta_platform.config.roles import Role
 from fracta_platform.config.secrets import Secret, expand, texts_in, variables_in
-from fracta_strategies.host import Duration, FieldMapping, Model, SourceBinding, StringList
+from fracta_strategies.host import NO_LOG_TYPE, Duration, FieldMapping, Model, SourceBinding, StringList
 
 __all__ = ["AgentRuntime", "Config", "Endpoint", "Kubernetes", "McpServer", "Name", "Source", "SourceField"]
 
@@ -235,8 +235,10 @@ class SourceField(FieldMapping):
 class Source(SourceBinding):
     """A team's logs, described once for every strategy that fits them."""
 
+    model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["fields"]}, {"required": ["log_type"]}]})
+
     description: str = ""
-    fields: dict[str, SourceField] = Field(min_length=1)
+    fields: dict[str, SourceField] = Field({}, min_length=1)
 
     @model_validator(mode="before")
     @classmethod
@@ -244,6 +246,12 @@ class Source(SourceBinding):
         if isinstance(given, dict) and given.get("field_map"):
             raise ValueError("a source has `fields` in place of field_map: each path, with its semantic tag")
         return given
+
+    @model_validator(mode="after")
+    def _says_what_it_holds(self) -> Self:
+        if not self.fields and self.log_type in (None, NO_LOG_TYPE):
+            raise ValueError("a source needs `fields`, each with its semantic tag, or a `log_type`")
+        return self
 
     def binding_for(self, paths: dict[str, str]) -> SourceBinding:
         """The binding of a table whose columns are read from these fields."""

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
+from fracta_platform.governance.revision import hashes_in
 from fracta_platform.store.governance import changes, runs
 from fracta_platform.util.times import iso_time
 
@@ -40,4 +41,4 @@ def is_recorded(db: sa.Connection, name: str) -> bool:
 
 def _to_dict(row: sa.Row[Any]) -> dict[str, Any]:
     members = {name: value for name, value in row._mapping.items() if name not in ("id", "owner")}
-    return {**members, "time": iso_time(row.time), "binding_sha256": row.binding_sha256 or None}
+    return {**members, "time": iso_time(row.time), **hashes_in(row.binding_sha256)}

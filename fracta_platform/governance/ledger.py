@@ -70,8 +70,7 @@ class Ledger:
         withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(deprecations.select())}
         trusted = {row[:3]: Status(row[3]) for row in db.execute(_TRUSTED).all()}
         return [
-            withdrawn.get(each.name)
-            or trusted.get((each.name, each.code_sha256, each.binding_sha256 or ""), Status.EXPLORATORY)
+            withdrawn.get(each.name) or trusted.get(tuple(key_of(each).values()), Status.EXPLORATORY)
             for each in strategies
         ]
 

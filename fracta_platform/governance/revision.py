@@ -1,4 +1,4 @@
-"""Trust belongs to a revision: a strategy's name together with the exact bytes of its code and its binding."""
+"""Trust belongs to a revision: a strategy's name with the exact bytes of its code, binding and log types."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -17,11 +17,22 @@ class StrategyRevision:
     version: str
     code_sha256: str
     binding_sha256: str | None = None
+    log_types_hash: str | None = None
 
 
 def key_of(strategy: StrategyRevision) -> dict[str, str]:
-    """The version is left out: it is written in the contract, which the code's hash covers."""
-    return {"name": strategy.name, "code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256 or ""}
+    """The version is left out: it is written in the contract, which the code's hash covers.
+
+    The binding and the log types both say how the input is read, and share the store's `binding_sha256` column.
+    """
+    reading = (strategy.binding_sha256 or "") + (f"+{strategy.log_types_hash}" if strategy.log_types_hash else "")
+    return {"name": strategy.name, "code_sha256": strategy.code_sha256, "binding_sha256": reading}
+
+
+def hashes_in(stored: str | None) -> dict[str, str | None]:
+    """The two hashes in a row's `binding_sha256` column."""
+    binding, _, log_types = (stored or "").partition("+")
+    return {"binding_sha256": binding or None, "log_types_hash": log_types or None}
 
 
 @dataclass(frozen=True)

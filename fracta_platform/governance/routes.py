@@ -61,6 +61,7 @@ class _HistoryEntry(BaseModel):
     version: str | None
     code_sha256: str | None
     binding_sha256: str | None
+    log_types_hash: str | None
 
 
 class StatusChange(_HistoryEntry):

@@ -30,6 +30,10 @@ class StrategyInfo(Message):
     code_sha256: str
     binding: bytes | None = None
     """Its own binding.yaml."""
+    log_types_hash: str | None = None
+    """Of the log types that can affect its tables."""
+    log_types: dict[str, list[str]] = {}
+    """For each event kind in its contract, the log types that give it."""
 
 
 class Listing(Message):
@@ -42,6 +46,8 @@ class Bundle(StrategyInfo):
     """A strategy with every file that `code_sha256` covers."""
 
     files: dict[str, bytes]
+    log_type_files: dict[str, bytes] = {}
+    """The project's own, if it has a table of events."""
     warnings: list[str] = []
 
 
@@ -71,8 +77,8 @@ class StrategyCall(Message):
 
     name: str
     passed: list[str]
-    caller: tuple[str, str, str, str | None]
-    """The name, version and two hashes of the top-level strategy."""
+    caller: tuple[str, str, str, str | None, str | None]
+    """The name, version and three hashes of the top-level strategy."""
 
 
 class TableProgress(Message):

@@ -14,13 +14,18 @@ from fracta_strategies.errors import DefinitionError, UsageError
 from fracta_strategies.host import (
     BINDING,
     CONTRACT,
+    LOG_TYPES,
     Definition,
+    LogTypeFile,
     Roots,
     code_files,
     code_sha256,
     details,
+    find_log_types,
     find_strategy,
+    hash_for_kinds,
     inside,
+    log_types_by_kind,
     parse_contract,
     read_bounded,
     read_dag,
@@ -44,17 +49,19 @@ class StrategyFiles:
     def listing(self, known_digest: str) -> Listing:
         entries = []
         with self.lock:
-            found = scan(self.roots)
+            found, log_types = scan(self.roots), self.log_types()
             for definition in found:
                 try:
-                    entries.append(strategy_info(definition, code_files(definition.directory)))
+                    entries.append(strategy_info(definition, code_files(definition.directory), log_types))
                 except DefinitionError as error:
                     found.problems += error.problems
         problems = set(map(str, found.problems))
         for problem in sorted(problems - self._logged):
             logger.warning("%s", problem)
         self._logged = problems
-        identities = [(each.relative_path, each.shipped, each.code_sha256, each.binding) for each in entries]
+        identities = [
+            (each.relative_path, each.shipped, each.code_sha256, each.binding, each.log_types_hash) for each in entries
+        ]
         digest = hashlib.sha256(repr(identities).encode()).hexdigest()
         return Listing(digest=digest, entries=None if digest == known_digest else entries)
 
@@ -62,14 +69,19 @@ class StrategyFiles:
         with self.lock:
             definition = find_strategy(name, self.roots)
             files = code_files(definition.directory)
-            entry = strategy_info(definition, files)
+            log_types = self.log_types() if definition.contract.requires.event_kinds else {}
+            entry = strategy_info(definition, files, log_types)
         if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
             raise UsageError(
                 f"The files of {name} have {size:,} bytes, over the limit of {MAX_CODE_BYTES:,}.",
                 code="strategy_too_large",
                 hint="Move its data to a table, or to its fixtures folder.",
             )
-        return Bundle(**dict(entry), files=files, warnings=list(map(str, definition.warnings)))
+        own = {file.path.name: file.content for file in log_types.values() if not file.shipped}
+        return Bundle(**dict(entry), files=files, log_type_files=own, warnings=list(map(str, definition.warnings)))
+
+    def log_types(self) -> dict[str, LogTypeFile]:
+        return find_log_types([self.folder / LOG_TYPES])
 
     def describe(self, name: str) -> bytes:
         with self.lock:
@@ -88,12 +100,18 @@ class StrategyFiles:
         return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
 
 
-def strategy_info(definition: Definition, files: Mapping[str, bytes]) -> StrategyInfo:
+def strategy_info(
+    definition: Definition, files: Mapping[str, bytes], log_types: Mapping[str, LogTypeFile]
+) -> StrategyInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
     binding = os.path.join(directory, BINDING)  # noqa: PTH118 - pathlib would take a third of a listing's time
+    contract = parse_contract(files.get(CONTRACT, b""), directory / CONTRACT)[0]
+    kinds = contract.requires.event_kinds
     return StrategyInfo.model_construct(
-        contract=parse_contract(files.get(CONTRACT, b""), directory / CONTRACT)[0],
+        contract=contract,
+        log_types_hash=hash_for_kinds(log_types, kinds),
+        log_types=log_types_by_kind(log_types, kinds),
         relative_path=definition.relative_path,
         shipped=definition.shipped,
         code_sha256=code_sha256(files),

@@ -48,7 +48,9 @@ def check_draft(
             raise BadRequestError("\n".join(lines), code="invalid_definition")
         definition = read_definition(directory, target.relative_to(files.folder).as_posix())
         return CheckedDraft(
-            entry=strategy_info(definition, code_files(directory)), warnings=warnings, cases=report.cases
+            entry=strategy_info(definition, code_files(directory), files.log_types()),
+            warnings=warnings,
+            cases=report.cases,
         )
 
 

@@ -34,6 +34,7 @@ from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
 from fracta_strategies.host import (
     BINDING,
+    LOG_TYPES,
     Definition,
     Environment,
     GatewayCaller,
@@ -42,6 +43,7 @@ from fracta_strategies.host import (
     execute,
     failed,
     http_request,
+    write_log_types,
 )
 
 GATEWAY_SECONDS = 120.0  # It may have to wait for its runner to start again, or queue a graph query and then run it.
@@ -59,6 +61,7 @@ def execute_task(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callab
         graph=run.graph,
         now=task.now,
         memory_limit=task.limits.memory_limit,
+        log_type_folders=(scratch / LOG_TYPES,),
         audience="tool",
         observer=_Reporter(send),
         database=db,
@@ -95,7 +98,8 @@ class _Run:
     def called(self, name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
         top = self._task.prepared
         contract = top.bundle.contract
-        caller = (contract.name, contract.version, top.bundle.code_sha256, top.plan.binding_sha256)
+        hashes = (top.bundle.code_sha256, top.plan.binding_sha256, top.bundle.log_types_hash)
+        caller = (contract.name, contract.version, *hashes)
         call = StrategyCall(name=name, passed=list(passed), caller=caller)
         return self._job(Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded())), params)
 
@@ -127,6 +131,9 @@ class _Run:
         for name, content in (bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})).items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_bytes(content)
+        if bundle.log_type_files:
+            write_log_types(bundle.log_type_files, self._scratch / LOG_TYPES)
+            self._original_paths[str(self._scratch / LOG_TYPES)] = LOG_TYPES
         return Job(Definition(directory, bundle.contract), params, prepared.plan)
 
     def _staged_rows(self, table: str, pages: int) -> list[dict[str, Any]]:

@@ -31,7 +31,7 @@ class CreateArguments(Arguments):
     code: str
     contract: Document = Field(
         description="YAML or an object: description, tags, version, params {NAME: {type, default, required}}, "
-        "requires.tables {NAME: {columns: {NAME: {type, semantic}}}}"
+        "requires.tables {NAME: {columns: {NAME: {type, semantic}}} or {events: KIND, columns: [NAME]}}"
     )
     binding: Document | None = Field(None, description="binding.yaml, for tables that no declared source fits")
     tests: dict[str, Document] = Field({}, description="Cases by name, each with params, tables {NAME: rows}, expect")

@@ -14,7 +14,6 @@ from fracta_platform.knowledge.sources import GraphSource
 from fracta_platform.runner.messages import Bundle, Prepared
 from fracta_platform.strategies.repository import LoadedStrategy
 from fracta_platform.strategies.resolver import AmbiguousSourceError, SourceMatch, UnresolvedError, match_source
-from fracta_strategies import Contract
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.host import Plan, SourceBinding, Sources, TemplateValues, check_templates, plan_tables, render
 
@@ -55,7 +54,7 @@ class StrategyPlan:
         ]
         request = {"table": name, "mcp_server": binding.mcp_server, "mcp_tool": binding.mcp_tool, "query_hint": hint}
         more = binding.model_dump(include={"index", "backend", "config_key"})
-        more |= table.model_dump(include={"description", "optional"})
+        more |= table.model_dump(include={"description", "optional", "events"})
         return {**request, "fields": fields, **{key: value for key, value in more.items() if value}}
 
 
@@ -111,7 +110,7 @@ def _plan(
     resolved, unresolved, names = {}, [], []
     for name in [name for name, table in plan.tables.items() if table.kind in ("missing", "absent")]:
         try:
-            match = _match(contract, name, declared, written)
+            match = _match(strategy, name, declared, written)
             resolved[name], why[name] = match.binding, match.why
             names += [match.source] if match.source else []
         except UnresolvedError as error:
@@ -123,10 +122,14 @@ def _plan(
     return StrategyPlan(strategy, plan, why, unresolved, names)
 
 
-def _match(contract: Contract, name: str, declared: Mapping[str, Source], written: ReadGraphSources) -> SourceMatch:
+def _match(
+    strategy: LoadedStrategy, name: str, declared: Mapping[str, Source], written: ReadGraphSources
+) -> SourceMatch:
     """Falls back on the contract's `discovery.mcp_hints` where no source fits."""
+    contract = strategy.contract
+    log_types = strategy.entry.log_types.get(contract.requires.tables[name].events or "", [])
     try:
-        match = match_source(contract, name, declared, written)
+        match = match_source(contract, name, declared, written, log_types)
     except UnresolvedError as error:
         hints = contract.discovery.mcp_hints if contract.discovery else []
         hint = next((each for each in hints if each.stage_as == name), None)

@@ -96,4 +96,5 @@ def _loaded(entry: StrategyInfo, override: Path | None = None) -> LoadedStrategy
     path = str(override or f"{entry.relative_path}/{BINDING}")
     name, version = entry.contract.name, entry.contract.version
     digest = None if binding is None else hashlib.sha256(binding).hexdigest()
-    return LoadedStrategy(name, version, entry.code_sha256, digest, entry=entry, binding=binding, binding_path=path)
+    hashes = (entry.code_sha256, digest, entry.log_types_hash)
+    return LoadedStrategy(name, version, *hashes, entry=entry, binding=binding, binding_path=path)

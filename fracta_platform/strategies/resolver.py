@@ -1,16 +1,16 @@
-"""Auto-resolve: the one source whose fields carry the semantic tags of a table's columns.
+"""Auto-resolve: the one source whose fields carry a table's semantic tags, or whose log type gives its events.
 
 It never guesses. Two sources that fit, or two fields for one column, are an error that names them.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from fracta_platform.config.settings import Source
 from fracta_platform.knowledge.sources import GraphSource
 from fracta_strategies import Contract
 from fracta_strategies.errors import FractaError
-from fracta_strategies.host import SourceBinding, Table, listing
+from fracta_strategies.host import NO_LOG_TYPE, SourceBinding, Table, listing
 
 MAX_NEAR_MISSES = 5
 
@@ -37,20 +37,28 @@ class _Candidate:
     name: str
     fields: Mapping[str, str]
     backends: tuple[str | None, ...]
+    log_type: str | None = None
+    """Set only for a table of events, where it decides instead of the tags."""
+    gives_events: bool = False
 
 
 def match_source(
-    contract: Contract, name: str, declared: Mapping[str, Source], written: Callable[[], Sequence[GraphSource]]
+    contract: Contract,
+    name: str,
+    declared: Mapping[str, Source],
+    written: Callable[[], Sequence[GraphSource]],
+    log_types: Collection[str] = (),
 ) -> SourceMatch:
-    """The source for the table `name`. `written` is asked only when no declared source fits."""
+    """The source for the table `name`. `written` is asked only when no declared source fits.
+
+    `log_types` are those that give the table's kind of events.
+    """
     table = contract.requires.tables[name]
     _check_tagged(name, table)
-    candidates = [
-        _Candidate(key, {path: field.semantic for path, field in each.fields.items()}, (each.backend, each.mcp_server))
-        for key, each in declared.items()
-    ]
+    candidates = [_declared_candidate(key, each, table, log_types) for key, each in declared.items()]
     if found := _only_fit(contract, name, candidates):
-        why = f"the source {found.name!r} in fracta.yaml has its semantic tags"
+        has = f"the log type {found.log_type}" if found.log_type else "its semantic tags"
+        why = f"the source {found.name!r} in fracta.yaml has {has}"
         return SourceMatch(declared[found.name].binding_for(_paths(name, table, found)), why, found.name)
 
     in_graph = {source.name: source for source in written() if source.name not in declared}
@@ -59,6 +67,16 @@ def match_source(
         why = f"the source {found.name!r}, which an agent wrote in the graph, has its semantic tags"
         return SourceMatch(_for_agent(in_graph[found.name], _paths(name, table, found)), why, found.name)
     raise UnresolvedError(f"Table {name!r} has no source: {_near_misses(contract, table, candidates + others)}.")
+
+
+def _declared_candidate(name: str, source: Source, table: Table, log_types: Collection[str]) -> _Candidate:
+    tags = {path: field.semantic for path, field in source.fields.items()}
+    log_type = source.log_type if table.events and source.log_type != NO_LOG_TYPE else None
+    return _Candidate(name, tags, (source.backend, source.mcp_server), log_type, log_type in log_types)
+
+
+def _fits(table: Table, candidate: _Candidate) -> bool:
+    return candidate.gives_events if candidate.log_type else not _missing_tags(table, candidate)
 
 
 def _check_tagged(name: str, table: Table) -> None:
@@ -70,7 +88,7 @@ def _check_tagged(name: str, table: Table) -> None:
 
 def _only_fit(contract: Contract, name: str, candidates: list[_Candidate]) -> _Candidate | None:
     table = contract.requires.tables[name]
-    fitting = [each for each in candidates if _is_pinned(contract, each) and not _missing_tags(table, each)]
+    fitting = [each for each in candidates if _is_pinned(contract, each) and _fits(table, each)]
     # `requires.sources` are advisory names, often another team's: they choose among sources, and rule none out alone.
     fitting = [each for each in fitting if each.name in contract.requires.sources] or fitting
     if len(fitting) > 1:
@@ -117,7 +135,14 @@ def _near_misses(contract: Contract, table: Table, candidates: list[_Candidate])
     allowed = [each for each in candidates if _is_pinned(contract, each)]
     if not allowed:
         tags = listing(_missing_tags(table, _Candidate("", {}, ())))
+        or_events = f", or a log_type that gives {table.events} events" if table.events else ""
         on = f" on the pinned backend {contract.pinned_backend!r}" if contract.pinned_backend else ""
-        return f"it has no binding, and no source is declared{on}. One would need the tags {tags}"
+        return f"it has no binding, and no source is declared{on}. One would need the tags {tags}{or_events}"
     closest = sorted(allowed, key=lambda each: (len(_missing_tags(table, each)), each.name))[:MAX_NEAR_MISSES]
-    return "; ".join(f"{each.name!r} has no field tagged {listing(_missing_tags(table, each))}" for each in closest)
+    return "; ".join(f"{each.name!r} {_why_not(table, each)}" for each in closest)
+
+
+def _why_not(table: Table, candidate: _Candidate) -> str:
+    if candidate.log_type:
+        return f"has the log_type {candidate.log_type!r}, which is not one that gives {table.events} events"
+    return f"has no field tagged {listing(_missing_tags(table, candidate))}"

@@ -115,7 +115,8 @@ class RunService:
         if not isinstance(admitted, Task):
             return admitted
         # A run on given files says nothing about the binding that it did not use.
-        revision = StrategyRevision(strategy.name, strategy.version, strategy.code_sha256, planned.plan.binding_sha256)
+        hashes = (strategy.code_sha256, planned.plan.binding_sha256, strategy.log_types_hash)
+        revision = StrategyRevision(strategy.name, strategy.version, *hashes)
         self._tracker.track(caller, session, revision, admitted)
         return None
 

@@ -73,6 +73,7 @@ class StrategyService:
         strategy = await self.repository.find(args.name)
         stats = await self.store.run_read(self.ledger.stats, strategy)
         hashes = {"code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256}
+        hashes |= {"log_types_hash": strategy.log_types_hash} if strategy.log_types_hash else {}
         return {**await self.repository.details(args.name), **stats.to_dict(), **hashes}
 
     async def resolve(self, _: Caller, args: ResolveArguments) -> dict[str, Any]:

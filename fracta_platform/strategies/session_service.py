@@ -2,14 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from anyio import to_thread
 from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.runner.messages import Progress
+from fracta_platform.runner.messages import Bundle, Progress
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
@@ -89,7 +89,8 @@ class SessionService:
             raise BadRequestError(f"There are {len(args.types)} types for {len(args.columns)} columns.")
         types = {} if table.columns else dict(zip(args.columns, args.types, strict=False))
         records = staged_rows.with_source_fields(staged_rows.records_of(args.columns, args.data), table, binding)
-        warnings = staged_rows.check(name, staged_rows.typed(table, types), binding, records)
+        log_types = cast(Bundle, planned.strategy.entry).log_type_files
+        warnings = staged_rows.check(name, staged_rows.typed(table, types), binding, records, log_types)
         with self.store.write() as db:
             if not sessions.lock_pending(db, session, self.store.now()):
                 raise _not_pending()

@@ -63,12 +63,16 @@ def typed(table: Table, types: Mapping[str, str]) -> Table:
     return table.model_copy(update={"columns": {name: Column(type=kind) for name, kind in types.items()}})
 
 
-def check(name: str, table: Table, binding: SourceBinding, records: list[dict[str, Any]]) -> list[str]:
-    """Raises what staging them would. Returns its warnings."""
-    from fracta_strategies.host import RowSource, StagingContext, StagingPlan, stage
+def check(
+    name: str, table: Table, binding: SourceBinding, records: list[dict[str, Any]], log_types: Mapping[str, bytes]
+) -> list[str]:
+    """Raises what staging them would. Returns its warnings. `log_types` are the project's own files."""
+    from fracta_strategies.host import RowSource, StagingContext, StagingPlan, stage, write_log_types
 
     with closing(database.connect()) as db, tempfile.TemporaryDirectory(prefix="fracta-rows-") as folder:
-        plan = StagingPlan(name, RowSource(records, "agent"), table.columns, binding, events=table.events)
+        own, source = Path(folder, "log-types"), RowSource(records, "agent")
+        write_log_types(log_types, own)
+        plan = StagingPlan(name, source, table.columns, binding, events=table.events, log_type_folders=[own])
         return stage(plan, StagingContext(db, Path(folder))).warnings
 
 

@@ -177,6 +177,10 @@ class Requires(Model):
     tables: Annotated[dict[Name, Table], DistinctNames] = {}
     external_access: bool = Field(False, description="Let SQL read and write files and Python variables.")
 
+    @property
+    def event_kinds(self) -> list[str]:
+        return sorted({table.events for table in self.tables.values() if table.events})
+
 
 class McpHint(Model):
     """A tool that an agent might fetch a table with."""

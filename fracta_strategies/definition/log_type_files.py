@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from fracta_strategies.definition.discovery import LIBRARY, Roots
 from fracta_strategies.definition.event_kinds import event_kind
+from fracta_strategies.definition.files import log_types_hash
 from fracta_strategies.definition.yaml_file import YamlDocument, parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
@@ -70,6 +71,14 @@ class LogTypeFile:
             raise DefinitionError(problems)
         return log_type
 
+    @cached_property
+    def kinds(self) -> list[str]:
+        """Those that it gives events of. A broken file gives none."""
+        try:
+            return list(self.log_type.events)
+        except DefinitionError:
+            return []
+
     def _name_problems(self, log_type: "LogType", document: YamlDocument) -> Iterable[Problem]:
         if log_type.name != self.name:
             yield document.problem(("name",), f"the name {log_type.name!r} must be that of the file, {self.name!r}")
@@ -125,6 +134,24 @@ def read_log_type(path: Path) -> LogTypeFile:
 def _shared_file(path: Path, content: bytes) -> LogTypeFile:
     """One object for each content, so that a process parses it once."""
     return LogTypeFile(path, content)
+
+
+def log_types_by_kind(files: Mapping[str, LogTypeFile], kinds: Iterable[str]) -> dict[str, list[str]]:
+    """The names of those that give events of each kind."""
+    return {kind: [name for name, file in files.items() if kind in file.kinds] for kind in kinds}
+
+
+def hash_for_kinds(files: Mapping[str, LogTypeFile], kinds: Collection[str]) -> str | None:
+    """Covers those that give events of the kinds, and those that give none but may take a record from them."""
+    relevant = (file for file in files.values() if not file.kinds or not set(kinds).isdisjoint(file.kinds))
+    return log_types_hash({file.name: file.sha256 for file in relevant}) if kinds else None
+
+
+def write_log_types(files: Mapping[str, bytes], folder: Path) -> None:
+    """Makes a folder for `find_log_types` from file names and contents."""
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / Path(name).name).write_bytes(content)
 
 
 def named_log_type(name: str, files: Mapping[str, LogTypeFile]) -> LogTypeFile:
