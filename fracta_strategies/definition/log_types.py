@@ -33,6 +33,7 @@ class Combine(Model):
 
     key: list[Expression] = Field(min_length=1)
     rank: Expression
+    group: str = Field("", description="Log types that name one group share their keys.")
     fill: list[str] = Field([], description="Columns whose NULLs are filled from the records that do not stay.")
 
 

@@ -25,6 +25,9 @@ BINARY_FORMATS = _formats(
 TEXT_FORMATS = _formats(
     "zeek",
     "adapted_reply",
+    "windows_dns",
+    "windows_xml",
+    "event_viewer",
     "text_logs",
     "json_files",
     "delimited",  # It accepts anything, so it stays last.

@@ -142,16 +142,17 @@ class EventReader(Reader):
             if identity := each.expressions.log_type.identity if event.identity is None else event.identity:
                 ids[each.number] = self._joined(each, identity)
             if event.combine:
-                keys[each.number] = self._joined(each, event.combine.key)
+                keys[each.number] = self._joined(each, event.combine.key, event.combine.group)
                 ranks[each.number] = f"coalesce(CAST({self._records.sql(each, event.combine.rank)} AS INTEGER), 1)"
         values = {"id": by_type(ids, NO_TEXT), "key": by_type(keys, NO_TEXT), "rank": by_type(ranks, NO_NUMBER)}
         return {name: f"CASE WHEN fracta_keep THEN {sql} END" for name, sql in values.items()}
 
-    def _joined(self, candidate: Candidate, texts: Sequence[str]) -> str:
-        """NULL if any of them is."""
+    def _joined(self, candidate: Candidate, texts: Sequence[str], group: str = "") -> str:
+        """NULL if any of them is. Equal only within one log type, or within the group."""
         values = [f"CAST({self._records.sql(candidate, text)} AS VARCHAR)" for text in texts]
         given = " AND ".join(f"{value} IS NOT NULL" for value in values)
-        return f"CASE WHEN {given} THEN concat_ws(chr(31), '{candidate.number}', {', '.join(values)}) END"
+        scope = literal(f"group {group}" if group else str(candidate.number))
+        return f"CASE WHEN {given} THEN concat_ws(chr(31), {scope}, {', '.join(values)}) END"
 
     def _remarks(self) -> str:
         typed = {}

@@ -11,13 +11,17 @@ _OF_THE_SHIPPER = {"id", "timestamp", "host", "source", "type", "version"}
 _OF_CLOUDWATCH = {"logstreamname", "logstream", "ingestiontime", "@message"}
 
 
-def parse_text(value: Any) -> Record | None:
+def parse_text(value: Any, may_be_line: bool = True) -> Record | None:
     if (inner := as_object(value)) is not None or not isinstance(value, str):
         return inner
     text = value.strip()
     if text.startswith("<") and (event := windows_events.from_xml(text)):
         return event
-    return windows_events.from_splunk_text(text)
+    if (event := windows_events.from_splunk_text(text)) or not may_be_line or "\n" in text:
+        return event
+    from fracta_strategies.staging.parsing.log_lines import formats, windows_dns
+
+    return windows_dns.parse_line(text) or formats.parse_embedded(text)
 
 
 def _undo(name: str, record: Record) -> Record | None:
@@ -29,12 +33,14 @@ def _undo(name: str, record: Record) -> Record | None:
 def _undo_message(record: Record) -> Record | None:
     """Any log may have a `message`, so the record's own fields stay as they are."""
     key = "@message" if "@message" in record else "message"
-    if not (inner := parse_text(record.get(key))):
+    is_parsed = "program" in record or "MESSAGE" in record  # By syslog or journald, so this is no complete line.
+    if not (inner := parse_text(record.get(key), may_be_line=not is_parsed)):
         return None
     # CloudWatch's `eventId` would be taken for CloudTrail's or Windows' own.
     outer = {name: value for name, value in record.items() if name not in (key, "eventId")}
     added = {name: value for name, value in inner.items() if name in _OF_THE_SHIPPER or outer.get(name) is None}
-    return lift(outer, None, added)
+    is_line = isinstance(record[key], str) and not record[key].lstrip().startswith("{")
+    return lift({"message": record[key]} | outer if is_line else outer, None, added)
 
 
 WRAPPERS = [

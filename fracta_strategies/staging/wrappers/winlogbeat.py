@@ -83,6 +83,7 @@ _MOVED_ELSEWHERE = {
     **dict.fromkeys(("4624", "4625", "4648", "4768", "4769", "4771", "4776"), _LOGON),
     **dict.fromkeys(("5156", "5157"), _FILTERED),
 }
+_OF_VERSION_6 = ("event_data", "user_data", "log_name", "computer_name")
 _INITIATED = {"egress": "true", "outbound": "true", "ingress": "false", "inbound": "false"}
 
 
@@ -92,7 +93,7 @@ def _undo(record: Record) -> Record | None:
 
 
 def _undo_version_6(record: Record) -> Record | None:
-    if record.get("event_id") is None or not record.keys() & {"log_name", "source_name", "computer_name"}:
+    if not str(record.get("event_id")).isdigit() or not any(key.partition(".")[0] in _OF_VERSION_6 for key in record):
         return None
     data, outer = nested(record, "event_data")
     user_data, outer = nested(outer, "user_data")
@@ -139,5 +140,5 @@ def _value(record: Record, path: str) -> Any:
 
 WRAPPERS = [
     Wrapper("winlogbeat", ("winlog",), _undo, always),
-    Wrapper("winlogbeat_6", ("event_data", "user_data", "log_name", "computer_name"), _undo_version_6),
+    Wrapper("winlogbeat_6", _OF_VERSION_6, _undo_version_6),
 ]

@@ -1,0 +1,19 @@
+- name: Connections and sessions
+  records:
+    - {Channel: Microsoft-Windows-TerminalServices-RemoteConnectionManager/Operational, EventID: 1149, Computer: FS1,
+       TimeCreated: "2025-03-03T09:00:00Z", Param1: Tomas, Param2: CORP, Param3: 203.0.113.7}
+    - {Channel: Microsoft-Windows-TerminalServices-RemoteConnectionManager/Operational, EventID: 1149, Param1: "", Param3: 203.0.113.8}
+    - {Channel: Microsoft-Windows-TerminalServices-LocalSessionManager/Operational, EventID: 21, User: 'CORP\tomas', Address: 203.0.113.7}
+    - {Channel: Microsoft-Windows-TerminalServices-LocalSessionManager/Operational, EventID: 22, User: 'CORP\tomas', Address: 203.0.113.7}
+    - {EventID: 25, Computer: fs1.corp.example, User: 'CORP\dana', SessionID: 1, Address: LOKAL}
+  expect:
+    authentication:
+      - {ts: "2025-03-03T09:00:00Z", src_ip: 203.0.113.7, user: tomas, user_domain: corp, outcome: success, logon_type: remote, hostname: FS1}
+      - {src_ip: 203.0.113.7, user: tomas, user_domain: corp, event_kind: 21}
+      - {src_ip: null, src_host: FS1, user: dana, logon_type: interactive}
+
+- name: A wrong password, where no other record shows it
+  records:
+    - {Channel: Microsoft-Windows-RemoteDesktopServices-RdpCoreTS/Operational, EventID: 140, IPString: 203.0.113.7}
+  expect:
+    authentication: [{src_ip: 203.0.113.7, user: null, outcome: failure}]

@@ -1,0 +1,35 @@
+name: windows_firewall
+description: Windows Firewall's pfirewall.log, and the WindowsFirewall table of Log Analytics.
+signature:
+  - [src-ip, dst-ip, action]
+  - [FirewallAction, SourceIP]
+match: >-
+  upper(verdict) IN ('ALLOW', 'DROP', 'OPEN', 'OPEN-INBOUND', 'CLOSE') AND from_address IS NOT NULL
+  OR verdict = 'INFO-EVENTS-LOST'
+no_value: ["-"]
+fields:
+  verdict: [FirewallAction, action]
+  logged_at: [export_time, ts, datetime]
+  from_address: [src-ip, SourceIP]
+  from_port: [src-port, SourcePort]
+  to_address: [dst-ip, DestinationIP]
+  to_port: [dst-port, DestinationPort]
+code: upper(verdict)
+events:
+  network_connection:
+    # A dropped TCP packet is a try to connect only if it is a bare SYN. Others are late replies.
+    when: >-
+      upper(verdict) IN ('ALLOW', 'OPEN', 'OPEN-INBOUND')
+      OR upper(verdict) = 'DROP' AND coalesce(NOT regexp_matches(tcpflags, '[AFR]'), true)
+    columns:
+      ts: coalesce(logged_at, "date" || ' ' || "time")
+      src_ip: from_address
+      src_port: from_port
+      dst_ip: to_address
+      dst_port: to_port
+      protocol: protocol
+      outcome: CASE WHEN upper(verdict) = 'DROP' THEN 'rejected' END
+      hostname: Computer
+sigma:
+  - logsource: {category: firewall}
+    fields: {src_ip: src-ip, src_port: src-port, dst_ip: dst-ip, dst_port: dst-port}
