@@ -20,6 +20,7 @@ class Note(Model):
     when: Expression = "true"
     assumed: str = Field("", max_length=400, description="Goes on the receipt.")
     warning: str = Field("", max_length=400)
+    any_record: bool = Field(False, description="Also report records that are no event, such as a gap in the log.")
 
     @model_validator(mode="after")
     def _has_one_text(self) -> Self:

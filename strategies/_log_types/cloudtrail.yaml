@@ -35,7 +35,7 @@ fields:
   caller_service: [userIdentity.invokedBy, UserIdentityInvokedBy, aws.cloudtrail.user_identity.invoked_by]
   caller_id: [userIdentity.onBehalfOf.userId, userIdentity.principalId, UserIdentityPrincipalid, user.id]
   caller_account: [userIdentity.accountId, UserIdentityAccountId, cloud.account.id]
-  caller_address: [sourceIPAddress, Source IP address, source.address, source.ip, src_ip]
+  caller_address: [sourceIPAddress, Source IP address, source.address, source.ip, src_ip, src]
   caller_agent: [userAgent, User agent, user_agent.original]
   recipient: [recipientAccountId, Recipient Account Id, aws.cloudtrail.recipient_account_id]
   aws_region: [awsRegion, AWS region, cloud.region]

@@ -61,7 +61,8 @@ events:
     columns:
       ts: signed_in_at
       src_ip: caller_address
-      user: lower(account)
+      # The portal's User is a display name, but it is the typed name where no account has that name.
+      user: lower(coalesce(account, CASE WHEN contains("User", '@') THEN "User" END))
       outcome: >-
         coalesce(entra_outcome(entra_code), CASE WHEN Status = 'Failure' THEN 'failure'
           WHEN coalesce(entra_code, Status) IS NOT NULL THEN 'unknown' END)

@@ -1,18 +1,22 @@
 name: google_workspace
 description: >-
-  Google Workspace's activity reports, from the Reports API, also flattened to CSV, and its logins in Cloud Logging.
+  Google Workspace's activity reports, from the Reports API, also flattened to CSV, and its logins from the Admin
+  console or Cloud Logging.
 references:
   - https://developers.google.com/admin-sdk/reports/v1/appendix/activity/login
+  - https://support.google.com/a/answer/4580120
 signature:
   - [id.time, actor.email]
   - [id.applicationName, actor.profileId]
   - protoPayload.metadata.activityId
+  - [Date, Event, IP address, Login type]
+  - [Date, Event, IP address, Challenge type]
 match: done_at IS NOT NULL AND (event_name IS NOT NULL OR id.applicationName IS NOT NULL)
 fields:
-  done_at: [id.time, protoPayload.metadata.activityId.timeUsec]
+  done_at: [id.time, protoPayload.metadata.activityId.timeUsec, Date]
   record_id: [id.uniqueQualifier, protoPayload.metadata.activityId.uniqQualifier]
-  account: [actor.email, protoPayload.authenticationInfo.principalEmail]
-  caller_address: [ipAddress, protoPayload.requestMetadata.callerIp]
+  account: [actor.email, protoPayload.authenticationInfo.principalEmail, User]
+  caller_address: [ipAddress, protoPayload.requestMetadata.callerIp, IP address]
   listed: [events, protoPayload.metadata.event]
 let:
   # An activity may list several events, such as a challenge and then the login. Some shippers write one object.
@@ -20,7 +24,11 @@ let:
   entry: >-
     coalesce(list_filter(entries, lambda item:
       coalesce(item ->> '$.name', item ->> '$.eventName') IN ('login_success', 'login_failure'))[1], entries[1])
-  event_name: coalesce(entry ->> '$.name', entry ->> '$.eventName', events.name, name)
+  # The Admin console words an event's name for people.
+  event_name: >-
+    coalesce(entry ->> '$.name', entry ->> '$.eventName', events.name, name, CASE lower(Event)
+      WHEN 'successful login' THEN 'login_success' WHEN 'failed login' THEN 'login_failure'
+      WHEN 'suspicious login' THEN 'suspicious_login' WHEN 'suspicious login blocked' THEN 'suspicious_login' ELSE Event END)
   given: named_values(coalesce(entry ->> '$.parameters', entry ->> '$.parameter'))
   failure_type: coalesce(given ->> '$.login_failure_type', login_failure_type)
   challenge: coalesce(given ->> '$.login_challenge_method', login_challenge_method)
@@ -48,7 +56,7 @@ events:
         CASE WHEN was_blocked THEN 'policy' WHEN failure_type = 'login_failure_invalid_password' THEN 'bad_password'
         WHEN failure_type = 'login_failure_account_disabled' THEN 'disabled'
         WHEN failure_type IS NOT NULL THEN 'other' END
-      method: replace(coalesce(given ->> '$.login_type', login_type), 'google_', '')
+      method: regexp_replace(lower(coalesce(given ->> '$.login_type', login_type, "Login type")), '^google.', '')
       application: "'Google Workspace'"
       country: networkInfo.regionCode
   cloud_api:

@@ -159,13 +159,14 @@ class EventReader(Reader):
         for each, event in self._events.items():
             parts = [
                 self._columns.remark_if(
-                    self._records.condition(each, note.when), Remark(note.assumed or note.warning, bool(note.warning))
+                    self._records.condition(each, note.when) + " AND fracta_keep" * (not note.any_record),
+                    Remark(note.assumed or note.warning, bool(note.warning)),
                 )
                 for note in (*each.expressions.log_type.notes, *event.notes)
             ]
             if parts:
                 typed[each.number] = f"concat({', '.join(parts)})"
-        return f"CASE WHEN fracta_keep THEN {by_type(typed, NO_TEXT)} END"
+        return by_type(typed, NO_TEXT)
 
     def after_cast(self, query: str, values: Mapping[str, str]) -> str:
         query = self._columns.canonical(query, values)

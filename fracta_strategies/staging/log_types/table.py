@@ -145,6 +145,8 @@ class EventTable:
         for _, number, remarked, count in self._groups:
             by_type.update({} if number is None else {self._log_types[number].name: count})
             remarks.update({int(each): count for each in (remarked or "").split(",") if each})
+        for remarked, count in self._remarks_on_other_records():
+            remarks.update({int(each): count for each in remarked.split(",") if each})
         for number, count in sorted(remarks.items()):
             text, is_warning = self._columns.remarks[number]
             (self._warnings if is_warning else self._assumed).append(f"{text.rstrip('.')} ({counted(count, 'event')}).")
@@ -158,6 +160,15 @@ class EventTable:
         receipt.duplicates += self._duplicates
         receipt.other_events += self._records.total() - self.rows - self._duplicates
         receipt.assumed += self._assumed
+
+    def _remarks_on_other_records(self) -> list[tuple[Any, ...]]:
+        if self._records.total() == self.rows:
+            return []
+        remarked = " UNION ALL ".join(
+            f"SELECT fracta_remarks FROM {part.scan} WHERE NOT fracta_keep AND fracta_remarks <> ''"
+            for part in self.parts
+        )
+        return self._staging.db.execute(f"SELECT fracta_remarks, count(*) FROM ({remarked}) GROUP BY ALL").fetchall()
 
     def _select(self) -> str:
         values = {each.name: self._columns.sql_name(each.name) for each in self._columns.wanted}

@@ -1,5 +1,6 @@
 """The documents in which well-known services send many records. Each is told from a record by its other members."""
 
+import json
 import re
 from collections.abc import Collection
 from typing import Any
@@ -29,6 +30,8 @@ def known_location(document: dict[str, Any], record_keys: Collection[str]) -> tu
         return None if "tables" in record_keys else TABLE_ROWS
     if document.get("kind") == _GOOGLE_PAGE:
         return None if "items" in record_keys else ("items",)
+    if is_insights_result(document):
+        return None if "results" in record_keys else ("results",)
     for key, marks in _MARKS.items():
         rows = document.get(key)
         if isinstance(rows, list) and not marks.isdisjoint(document) and folded(key) not in record_keys:
@@ -36,14 +39,32 @@ def known_location(document: dict[str, Any], record_keys: Collection[str]) -> tu
     return None
 
 
-def with_records_only(document: Any) -> Any:
-    """CloudWatch's test of a subscription holds no record, and Google leaves the list out of an empty page."""
+def as_page(document: Any) -> Any:
+    """The document with its rows and its total where any other page has them."""
     if isinstance(document, dict):
         if document.get("messageType") == "CONTROL_MESSAGE" and "logEvents" in document:
-            return document | {"logEvents": []}
+            return document | {"logEvents": []}  # CloudWatch's test of a subscription holds no record.
         if document.get("kind") == _GOOGLE_PAGE:
-            return {"items": []} | document
+            return {"items": []} | document  # Google leaves the list out of an empty page.
+        if is_insights_result(document) and (rows := document["results"]) and '"@ptr"' in insights_row(rows[0]):
+            # Rows with a pointer are log events, not groups, so there should be one for each match.
+            return document | {"total": document["statistics"].get("recordsMatched")}
     return document
+
+
+def is_insights_result(document: Any) -> bool:
+    """CloudWatch Logs Insights gives each row as a list of fields and values."""
+    rows = document.get("results") if isinstance(document, dict) and "statistics" in document else None
+    return isinstance(rows, list) and isinstance(document["statistics"], dict) and (not rows or _are_cells(rows[0]))
+
+
+def insights_row(cells: Any) -> str:
+    """As an object. Anything else stays as it is, for the reader to report."""
+    return json.dumps({cell["field"]: cell.get("value") for cell in cells} if _are_cells(cells) else cells)
+
+
+def _are_cells(row: Any) -> bool:
+    return isinstance(row, list) and all(isinstance(cell, dict) and isinstance(cell.get("field"), str) for cell in row)
 
 
 def _is_query_result(document: dict[str, Any]) -> bool:

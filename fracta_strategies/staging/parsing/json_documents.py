@@ -13,7 +13,14 @@ from typing import IO, Any, NamedTuple
 
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.staging import exact_json
-from fracta_strategies.staging.parsing.envelopes import QUERY_TABLES, TABLE_COLUMNS, TABLE_ROWS, with_records_only
+from fracta_strategies.staging.parsing.envelopes import (
+    QUERY_TABLES,
+    TABLE_COLUMNS,
+    TABLE_ROWS,
+    as_page,
+    insights_row,
+    is_insights_result,
+)
 from fracta_strategies.staging.parsing.items import (
     ShapeError,
     SpooledRows,
@@ -60,10 +67,7 @@ class DocumentSplitter:
         self.close()
         self._documents += 1
         scanner.mark()
-        if binding.items_path:
-            envelope = self._walk(readings(binding.items_path))
-        else:
-            envelope = with_records_only(self._walk(_UNBOUND))
+        envelope = self._walk(readings(binding.items_path)) if binding.items_path else as_page(self._walk(_UNBOUND))
         if self._record_keys is None or binding.items_path or binding.columns_path or binding.single_item:
             location: tuple[Step, ...] | None = rows_location(envelope, binding)
         else:
@@ -83,6 +87,8 @@ class DocumentSplitter:
                     f"columns_path: {TABLE_COLUMNS} in a binding."
                 )
             columns_path = columns_path or TABLE_COLUMNS
+        elif not binding.items_path and location == ("results",) and is_insights_result(envelope):
+            rows = self._spooled([insights_row(cells)] for cells in rows)
         count = self._write(rows, envelope, columns_path, lines)
         return SplitDocument(envelope, location if location or not binding.single_item else None, count)
 

@@ -37,3 +37,10 @@
         metadata: {activityId: {timeUsec: "1740992400000000"}, event: [{eventName: login_failure}]}
   expect:
     authentication: [{ts: "2025-03-03T09:00:00Z", user: ann@corp.example, src_ip: 192.0.2.1, outcome: failure}]
+- name: The Admin console's CSV
+  text: |
+    Date,Event,User,Login type,IP address
+    2025-03-03T10:00:00+01:00,Failed login,ann@corp.example,Google Password,192.0.2.1
+    2025-03-03T10:01:00+01:00,Logout,ann@corp.example,,192.0.2.1
+  expect:
+    authentication: [{ts: "2025-03-03T09:00:00Z", user: ann@corp.example, outcome: failure, method: password}]

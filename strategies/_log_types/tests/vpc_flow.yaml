@@ -24,3 +24,11 @@
     network_connection:
       - {src_ip: 10.0.1.5, dst_ip: 198.51.100.4, dst_port: 40000, continued: false}
       - {dst_port: 443, continued: true}
+- name: Elastic's documents
+  records:
+    - {event: {start: "2025-03-03T09:00:00Z", end: "2025-03-03T09:00:09Z"}, aws: {vpcflow: {action: ACCEPT}},
+       source: {ip: 10.0.0.7, port: 40000, bytes: 500}, destination: {ip: 198.51.100.4, port: 443}}
+    - {event: {start: "2025-03-03T09:00:00Z"}, aws: {vpcflow: {action: ACCEPT}},
+       source: {ip: 198.51.100.4, port: 443, bytes: 900}, destination: {ip: 10.0.0.7, port: 40000}}
+  expect:
+    network_connection: [{src_ip: 10.0.0.7, bytes_out: 500, bytes_in: 900, duration_s: 9}]

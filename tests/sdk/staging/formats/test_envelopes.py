@@ -85,3 +85,10 @@ def test_a_list_of_tables_with_no_rows_is_itself_the_rows():
 def test_a_column_that_names_the_list_keeps_the_envelope():
     staged = stage(json.dumps(page("cloudwatch", 1, 2)), {"messageType": "VARCHAR", "logEvents": "JSON"})
     assert staged.values == ["DATA_MESSAGE"]
+
+
+@pytest.mark.parametrize(("field", "stop_reason"), [("@ptr", "source_truncated"), ("count(*)", None)])
+def test_logs_insights_is_partial_if_it_lists_fewer_events_than_it_matched(field, stop_reason):
+    row = [{"field": "n", "value": "1"}, {"field": field, "value": "5"}]
+    staged = stage(json.dumps({"results": [row], "statistics": {"recordsMatched": 5.0}, "status": "Complete"}), N)
+    assert (staged.values, staged.receipt.stop_reason) == ([1], stop_reason)
