@@ -2,14 +2,11 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from fracta_strategies.staging.parsing.file_names import is_data
 from fracta_strategies.staging.reader import ReadError
-
-_NOTE = re.compile(r"(readme|licen[cs]e)([.-].*)?|notice(\.txt)?|.*\.md|thumbs\.db|desktop\.ini", re.IGNORECASE)
-_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".parquet", ".gz")
 
 
 def expand_location(location: str) -> list[Path]:
@@ -41,12 +38,6 @@ def _within(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = [
-            name for name in sorted(folders) if _is_data(name) and os.path.realpath(Path(parent, name)) not in seen
+            name for name in sorted(folders) if is_data(name) and os.path.realpath(Path(parent, name)) not in seen
         ]
-        yield from (Path(parent, name) for name in sorted(names) if _is_data(name))
-
-
-def _is_data(name: str) -> bool:
-    marker = name.startswith("_") and "=" not in name and "." not in name
-    note = _NOTE.fullmatch(name) and not name.lower().endswith(_DATA_SUFFIXES)
-    return not (name.startswith((".", "~$")) or marker or note)
+        yield from (Path(parent, name) for name in sorted(names) if is_data(name))

@@ -11,6 +11,7 @@ from fracta_strategies.staging.fetch.replies import ReplyReader
 from fracta_strategies.staging.formats.yearless import YearlessCopy, set_years
 from fracta_strategies.staging.parsing.csv_dialects import SAMPLED_CHARACTERS, open_text
 from fracta_strategies.staging.parsing.text_files import head
+from fracta_strategies.staging.parsing.unpacking import Unpacker
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader, SourceFile
 
@@ -61,6 +62,7 @@ class FormatContext:
         self.replies = ReplyReader(plan, staging.scratch)
         self.copies = staging.scratch / "copies"
         self.copies.mkdir(exist_ok=True)
+        self.unpacker = Unpacker(self.copies)
         self.yearless: list[YearlessCopy] = []
         """Copies of text logs that `readers` has yet to give a year."""
         self._numbers = itertools.count()

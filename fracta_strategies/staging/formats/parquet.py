@@ -41,6 +41,8 @@ def open_parquet(probe: Probe, context: FormatContext) -> list[SourceFile]:
     path = probe.path
     if path.parent == context.copies:  # The dataset may go on reading it.
         path = path.rename(context.staging.scratch / path.name)
+        if any("=" in folder for folder in probe.label.split("/")[1:-1]):
+            context.warnings.append(f"{probe.label} is packed, so folders such as day=2024-01-01 give no column.")
     try:
         columns = context.db.sql(f"FROM {parquet_scan([path], probe.partitioned)}")
     except duckdb.Error as error:

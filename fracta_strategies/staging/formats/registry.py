@@ -9,9 +9,10 @@ from importlib import import_module
 from pathlib import Path
 
 from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
-from fracta_strategies.staging.formats.unpacking import unpack
 from fracta_strategies.staging.parsing.text_files import as_utf8
+from fracta_strategies.staging.parsing.unpacking import UnpackedFile
 from fracta_strategies.staging.reader import SourceFile
+from fracta_strategies.util.text import listing
 
 
 def _formats(*modules: str) -> list[Format]:
@@ -21,6 +22,7 @@ def _formats(*modules: str) -> list[Format]:
 BINARY_FORMATS = _formats(
     "parquet",
     "evtx",
+    "workbooks",
 )
 TEXT_FORMATS = _formats(
     "zeek",
@@ -35,16 +37,20 @@ TEXT_FORMATS = _formats(
 
 
 def open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:
-    files: list[SourceFile] = []
-    for label, name, unpacked in unpack(str(path), path.absolute(), context):
-        probe = Probe(label, unpacked, Path(name.lower()).suffix, partitioned)
-        opened = _first_match(BINARY_FORMATS, probe, context)
-        if opened is None:
-            utf8 = as_utf8(label, unpacked, context.plan.binding.encoding, context.new_path(".txt"))
-            text = replace(probe, path=utf8)
-            opened = _first_match(TEXT_FORMATS, text, context) if text.lines else []
-        files += opened or []
+    """A file, or all those of an archive."""
+    files = [file for each in context.unpacker.files(path) for file in open_file(each, context, partitioned)]
+    if links := context.unpacker.links:
+        context.warnings.append(f"links in an archive are not followed: {listing(links, 3)}.")
+        links.clear()
     return files
+
+
+def open_file(file: UnpackedFile, context: FormatContext, partitioned: bool = False) -> list[SourceFile]:
+    probe = Probe(file.label, file.path, Path(file.name).suffix, partitioned)
+    if (opened := _first_match(BINARY_FORMATS, probe, context)) is not None:
+        return opened
+    text = replace(probe, path=as_utf8(file.label, file.path, context.plan.binding.encoding, context.new_path(".txt")))
+    return (_first_match(TEXT_FORMATS, text, context) or []) if text.lines else []
 
 
 def warnings(files: Sequence[SourceFile]) -> list[str]:

@@ -90,7 +90,7 @@ def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
     from fracta_strategies.staging.parsing.log_lines.formats import detect
 
     lines = [text for line in probe.lines if (text := _cleaned(line))]
-    found = detect(lines)
+    found = detect(lines, may_be_table=any(_has_header(lines[at:]) for at in range(1, len(lines) - 1)))
     if found and probe.suffix in (".csv", ".tsv") and not (found.is_marker(lines[0]) or found.parse(lines[0])):
         return None  # A table with a log's lines in its cells.
     return read_text_log(probe, context, found) if found else None
@@ -133,7 +133,8 @@ def _records(
         is_content = line.strip() and not line_format.is_marker(line)
         if is_content and len(line) <= MAX_LINE_BYTES and (record := line_format.parse(line)):
             rows += 1
-            yield repeats.resolve(record) | {"line": number} if "repeat_count" in record else record
+            is_syslog = isinstance(record.get("repeat_count"), int)
+            yield repeats.resolve(record) | {"line": number} if is_syslog else repeats.resolve(record)
             continue
         layout.rows_before_gaps.append(rows)
         if is_content:

@@ -1,5 +1,7 @@
 """Text files as UTF-8. One that is already UTF-8 is not copied."""
 
+import codecs
+import re
 import shutil
 from pathlib import Path
 
@@ -8,12 +10,14 @@ from fracta_strategies.staging.reader import ReadError
 NOT_UTF8 = "it is not UTF-8 text. Save the file as UTF-8, or set encoding (such as cp1252 or utf-16) in a binding."
 
 _UNSUPPORTED = {
-    b"PK\x03\x04": ("a zip archive or a workbook", "Unpack it, or save the sheet as CSV."),
-    b"\xd0\xcf\x11\xe0": ("an Excel workbook", "Save the sheet as CSV."),
-    b"\x28\xb5\x2f\xfd": ("packed with zstd", "Unpack it: only gzip is read."),
-    b"\xfd7zXZ": ("packed with xz", "Unpack it: only gzip is read."),
-    b"BZh91AY": ("packed with bzip2", "Unpack it: only gzip is read."),
+    b"7z\xbc\xaf\x27\x1c": ("a 7-Zip archive", "Unpack it first."),
+    b"Rar!\x1a\x07": ("a RAR archive", "Unpack it first."),
+    b"\x04\x22\x4d\x18": ("packed with LZ4", "Unpack it first."),
+    b"PK\x07\x08": ("one part of a split zip archive", "Unpack it first."),
+    b"LPKSHHRH": ("a systemd journal", "Export it with journalctl --file FILE -o json."),
 }
+# A long run of NULs is what a crash, or rotation by copytruncate, leaves in a text log.
+_STRAY_NUL = re.compile(rb"[^\0]\0{1,7}[^\0]")
 
 
 def head(path: Path, size: int) -> bytes:
@@ -27,9 +31,11 @@ def as_utf8(label: str, path: Path, encoding: str | None, copy: Path) -> Path:
     for magic, (what, hint) in _UNSUPPORTED.items():
         if start.startswith(magic):
             raise ReadError(f"{label} is {what}.", code="unsupported_format", hint=hint)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
     if encoding:
         return _recoded(label, path, encoding, copy)
-    if b"\0" in start:
+    if _STRAY_NUL.search(start):
         raise ReadError(f"{label} has NUL bytes near its start, so {NOT_UTF8}", code="wrong_encoding")
     return path
 
@@ -42,6 +48,6 @@ def _recoded(label: str, path: Path, encoding: str, copy: Path) -> Path:
         hint = "Use one such as cp1252 or utf-16."
         raise ReadError(f"the encoding {encoding!r} is not known.", code="wrong_encoding", hint=hint) from None
     except UnicodeError as error:
-        message = f"{label} is not in the binding's encoding, {encoding}: {error}."
+        message = f"{label} is not {encoding} text: {error}."
         raise ReadError(message, code="wrong_encoding") from None
     return copy

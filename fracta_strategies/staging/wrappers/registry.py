@@ -16,6 +16,7 @@ _MODULES = (
     "splunk",
     "azure",
     "athena",
+    "journald",
     "embedded_text",
     "windows",
     "winlogbeat",

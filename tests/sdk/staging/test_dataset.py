@@ -93,7 +93,7 @@ def test_a_new_format_needs_only_its_registration(staged, tmp_path, monkeypatch)
         (b"n\n1\n", {"n": "NOPE"}, "unknown_type"),
         (b"\x1f\x8b\x08", {}, "corrupt_file"),
         (b"PAR1 cut", {}, "corrupt_file"),
-        (b"PK\x03\x04", {}, "unsupported_format"),
+        (b"Rar!\x1a\x07", {}, "unsupported_format"),
         (b"n\0\n\0", {}, "wrong_encoding"),
     ],
 )

@@ -2,14 +2,16 @@
 
 import re
 
-from fracta_strategies.staging.parsing.log_lines import Record
+from fracta_strategies.staging.parsing.log_lines import Record, syslog
 from fracta_strategies.staging.parsing.log_lines.times import CLOCK, MONTH, OFFSET, iso_date, iso_time
 
 _ADDRESS = r"(?:[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9A-Fa-f]*+:[0-9A-Fa-f]*+:[0-9A-Fa-f:.]*+)"
 _HOST = r"[\w.:%\[\]-]++"
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _LINE = re.compile(
-    rf"(?:(?!{_ADDRESS},? )({_HOST}) (?={_ADDRESS},? ))?({_HOST}(?:,? {_ADDRESS}|, ?{_HOST})*+) (\S++) (.*?) ?"
+    rf"(?:(?!{_ADDRESS},? )({_HOST}) (?={_ADDRESS},? ))?({_HOST}(?:,? {_ADDRESS}|, ?{_HOST})*+) "
+    # Only a user's name has spaces. Older versions of Kubernetes' ingress repeat the address before it.
+    r"(?:- \[[^\]]*+\] (?=- ))?(?:- |[\w-]++ (?=\S++ \[))(.*?) ?"
     rf"\[(?:([0-9]{{1,2}})/({MONTH})/([0-9]{{4}}):|([0-9]{{4}})-([0-9]{{2}})-([0-9]{{2}})T)({CLOCK})(?:\.([0-9]+))?"
     rf" ?({OFFSET}|Z)?\] +{_QUOTED} ([0-9]{{3}}|-) ([0-9]++|-)(?: {_QUOTED} {_QUOTED})?(?: +(.*))?"
 )
@@ -19,10 +21,12 @@ _ESCAPE = re.compile(r'\\(["\\])|(?:\\x[0-9A-Fa-f]{2})++')
 
 
 def parse_line(line: str) -> Record | None:
-    if not (found := _LINE.fullmatch(line)):
+    header = syslog.parse_header(line) or {}  # nginx can log to syslog, and `docker logs -t` puts a time first.
+    body = header["message"] if header.get("program") else line[syslog.parse_time(line)[1] :]
+    if not (found := _LINE.fullmatch(body or "")):
         return None
-    vhost, address, _, user, day, month, year, *iso, clock, fraction, zone = found.groups()[:13]
-    request, status, size, referrer, agent, extra = found.groups()[13:]
+    vhost, address, user, day, month, year, *iso, clock, fraction, zone = found.groups()[:12]
+    request, status, size, referrer, agent, extra = found.groups()[12:]
     time = iso_time(iso_date(year, month, day) if year else iso_date(*iso), clock, fraction, zone)
     if not time or (extra and extra.replace('\\"', "").count('"') % 2):  # An open quote: the line was cut.
         return None
@@ -44,6 +48,8 @@ def parse_line(line: str) -> Record | None:
     }
     if extra and agent is not None and (forwarded := _FORWARDED.match(extra)):
         record["http_x_forwarded_for"], extra = _value(forwarded[1]), extra[forwarded.end() :]
+    if header.get("program"):
+        record["hostname"] = header["hostname"]
     if vhost:
         record["vhost"] = _value(vhost)
     if extra:

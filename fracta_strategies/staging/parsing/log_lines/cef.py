@@ -25,7 +25,7 @@ def parse_line(line: str) -> Record | None:
     body = header.get("message") or line
     if not body.startswith("CEF:"):
         # A program's own message may quote text that a stranger chose, such as a user name.
-        if header.get("program") or not (prefix := _PREFIX.match(body)):
+        if header.get("program") or "message repeated" in body or not (prefix := _PREFIX.match(body)):
             return None
         body = body[prefix.end() :]
     if not (event := _EVENT.fullmatch(body)):

@@ -38,13 +38,16 @@ LINE_FORMATS = (
     LineFormat("auditd", _ANY_SYSLOG, auditd.parse_line, auditd.is_marker),
     LineFormat("key_value", _PAIRS_OR_SYSLOG, key_value.parse_line, syslog.is_marker),
     LineFormat("vpc_flow", vpc_flow.parse_line),
-    LineFormat("access_log", access_log.parse_line),
+    LineFormat("access_log", _first_of(access_log.parse_line, syslog.parse_line), access_log.parse_line),
     LineFormat("syslog", _ANY_SYSLOG, syslog.is_certain, syslog.is_marker),
 )
 
 
-def detect(lines: Sequence[str]) -> LineFormat | None:
-    """The format of a file that starts with these lines. It may hold state, so it serves that one file."""
+def detect(lines: Sequence[str], may_be_table: bool = False) -> LineFormat | None:
+    """The format of a file that starts with these lines. It may hold state, so it serves that one file.
+
+    Unless the file may be a table with a title, a few lines are enough: the others are then reported as unparsed.
+    """
     if any(line.lower().startswith("#fields:") for line in lines):
         w3c = W3cParser()
         return LineFormat("w3c", w3c.parse_line, is_marker=w3c.read_directive)
@@ -53,10 +56,9 @@ def detect(lines: Sequence[str]) -> LineFormat | None:
         certain = [bool((each.is_certain or each.parse)(line)) for line in lines if not each.is_marker(line)]
         if sum(certain) * 2 > len(certain):
             return each
-        # A few lines are enough, so that the others are reported, and the first is not taken for a header.
         if sum(certain) > most and (certain[0] or sum(certain) > 1):
             best, most = each, sum(certain)
-    return best
+    return None if may_be_table else best
 
 
 def parse_embedded(line: str) -> Record | None:

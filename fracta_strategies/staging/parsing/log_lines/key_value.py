@@ -28,6 +28,8 @@ def parse_line(line: str) -> Record | None:
         add_field(fields, key, value or None)
     if not header.get("program"):  # With a program, it is also a syslog record that a log type may know.
         header.pop("message", None)
+    if syslog.is_level(header.get("hostname") or ""):
+        header["level"] = header.pop("hostname")
     record = {f"syslog_{name}" if name in fields else name: value for name, value in header.items() if value}
     return record | fields
 

@@ -58,7 +58,7 @@ def parse_header(line: str) -> Record | None:
         record["facility"], record["severity"], at = FACILITIES[facility], SEVERITIES[severity], priority.end()
     if line.startswith("1 ", at) and (fields := _rfc_5424(line, at, bool(priority))):
         return record | fields
-    record["timestamp"], at = _time(line, at)
+    record["timestamp"], at = parse_time(line, at)
     if not record["timestamp"] and not priority:
         return None
     if record["timestamp"] and not line.startswith("last message ", at) and (host := _HOST.match(line, at)):
@@ -78,7 +78,7 @@ def is_certain(line: str) -> bool:
     record = parse_header(line)
     if record is None:
         return False
-    has_tag = record["program"] and (record["pid"] or (record["hostname"] and not _is_level(record["hostname"])))
+    has_tag = record["program"] and (record["pid"] or (record["hostname"] and not is_level(record["hostname"])))
     return bool(has_tag or "facility" in record or (_BSD_TIME.match(line) and record["hostname"]))
 
 
@@ -94,7 +94,9 @@ class Repeats:
         self._by_host: dict[str | None, Record] = {}
 
     def resolve(self, record: Record) -> Record:
-        message, host = record.get("message") or "", record.get("hostname")
+        """`record` may be of any format that syslog carries. In some, `hostname` is not the sender."""
+        message = record.get("message") or ""
+        host = record.get("syslog_hostname") or record.get("node") or record.get("hostname")
         if "last message" not in message or not (again := _LAST_REPEATED.fullmatch(message)):
             self._by_host[host] = self._by_host[None] = record
             return record
@@ -102,14 +104,14 @@ class Repeats:
         # A program may say this of its own message, which need not be the host's last.
         if not last or record.get("program") not in (None, "syslogd", "rsyslogd", last.get("program")):
             return record
-        return last | {"timestamp": record["timestamp"], "repeat_count": int(again[1])}
+        return last | {"timestamp": record.get("timestamp"), "repeat_count": int(again[1])}
 
 
-def _is_level(word: str) -> bool:
+def is_level(word: str) -> bool:
     return word.upper() in ("TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL")
 
 
-def _time(line: str, at: int) -> tuple[str | None, int]:
+def parse_time(line: str, at: int = 0) -> tuple[str | None, int]:
     """The time that starts at `at`, and where what follows it starts."""
     if found := _BSD_TIME.match(line, at):
         year_first, month, day, year, clock, fraction, zone, year_last = found.groups()
@@ -126,7 +128,7 @@ def _rfc_5424(line: str, at: int, has_priority: bool) -> Record | None:
     if not (found := _RFC_5424.fullmatch(line, at)):
         return None
     written, host, program, pid, msgid, data = (None if part == "-" else part for part in found.groups()[:6])
-    time = _time(written, 0)[0] if written else None
+    time = parse_time(written)[0] if written else None
     if not time and (written or not has_priority):
         return None
     elements: dict[str, dict[str, str | list[str]]] = {}
