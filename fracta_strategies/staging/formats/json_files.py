@@ -1,6 +1,7 @@
 """JSON files. JSON Lines are read as they are. A document, such as a saved reply, is first split as a live reply is."""
 
 import json
+import re
 
 from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
 from fracta_strategies.staging.formats.json_lines import JsonLayout, converted_file
@@ -12,12 +13,13 @@ from fracta_strategies.staging.plan import StagingPlan
 from fracta_strategies.staging.reader import SourceFile
 
 _LINES = (".jsonl", ".ndjson")
+_OPENING = re.compile(r"\{|\[(?![\w ./-]{6,30}[ T:]\d\d:\d\d)")  # A log's line may start with a time in brackets.
 
 
 def _detect(probe: Probe) -> bool:
     """The second line counts too, since the first may be the tail of a record that was cut."""
-    looks_like_json = probe.lines[0].startswith(("{", "[")) or any(map(_is_object, probe.lines[1:2]))
-    return probe.suffix in (".json", *_LINES) or (looks_like_json and probe.suffix not in (".csv", ".tsv"))
+    looks_like_json = _OPENING.match(probe.lines[0]) or any(map(_is_object, probe.lines[1:2]))
+    return probe.suffix in (".json", *_LINES) or (bool(looks_like_json) and probe.suffix not in (".csv", ".tsv"))
 
 
 def _open(probe: Probe, context: FormatContext) -> list[SourceFile]:

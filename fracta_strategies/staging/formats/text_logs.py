@@ -11,12 +11,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
+from fracta_strategies.staging.formats.base import PROBED_LINES, Format, FormatContext, Probe
 from fracta_strategies.staging.formats.json_lines import JsonReader
 from fracta_strategies.staging.formats.yearless import YEAR_MARK, YearlessCopy
 from fracta_strategies.staging.parsing.csv_dialects import MAX_LINE_BYTES, SEPARATORS, open_text, rest_of_line
@@ -89,7 +90,7 @@ def _has_header(lines: list[str]) -> bool:
 def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
     from fracta_strategies.staging.parsing.log_lines.formats import detect
 
-    lines = [text for line in probe.lines if (text := _cleaned(line))]
+    lines = list(islice(filter(str.strip, _lines(probe.path)), PROBED_LINES))
     found = detect(lines, may_be_table=any(_has_header(lines[at:]) for at in range(1, len(lines) - 1)))
     if found and probe.suffix in (".csv", ".tsv") and not (found.is_marker(lines[0]) or found.parse(lines[0])):
         return None  # A table with a log's lines in its cells.

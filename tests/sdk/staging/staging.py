@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,12 +25,14 @@ class Staged(NamedTuple):
         return [row[0] for row in self.rows]
 
 
-def stage_location(location, columns=None, **binding):
+def stage_location(location, columns=None, now=None, **binding):
     """`columns` gives each a type, or a full declaration."""
     declared = {name: {"type": of} if isinstance(of, str) else of for name, of in (columns or {}).items()}
     with tempfile.TemporaryDirectory() as scratch, closing(connect()) as db:
         table = Table(columns=declared)
-        plan = StagingPlan("t", FileSource(str(location)), table.columns, SourceBinding(**binding))
+        plan = StagingPlan(
+            "t", FileSource(str(location)), table.columns, SourceBinding(**binding), now or datetime.now(UTC)
+        )
         staged = pipeline.stage(plan, StagingContext(db, Path(scratch)))
         answer = db.sql(staged.select)
         types = dict(zip(answer.columns, map(str, answer.types), strict=True))

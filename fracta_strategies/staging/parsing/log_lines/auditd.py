@@ -9,7 +9,9 @@ from fracta_strategies.staging.parsing.log_lines import Record, add_field, syslo
 ENCODED_FIELDS = frozenset(("proctitle", "exe", "comm", "ocomm", "cwd", "name", "path", "acct", "cmd", "key"))
 MAX_NAMES_CHARACTERS = 1000
 
-_HEADER = re.compile(r"(?:audit: )?(?:node=(\S+) )?type=(\S+) (?:msg=)?audit\(([^()]{1,40}):([0-9]{1,19})\) ?: ?")
+_HEADER = re.compile(
+    r"(?:\[ *[0-9.]+\] )?(?:audit: )?(?:node=(\S+) )?type=(\S+) (?:msg=)?audit\(([^()]{1,40}):([0-9]{1,19})\) ?: ?"
+)
 _EPOCH = re.compile(r"([0-9]{1,10})\.([0-9]{3})")
 _KEY = r"[A-Za-z_][\w\[\]-]*+="
 _PAIR = re.compile(rf'(?<![^\s(])({_KEY})(?:"([^"]*+)"|(\{{ [^{{}}]*+\}}|(?:\S++|\s++(?!\(?{_KEY}))*+))')
@@ -61,8 +63,13 @@ def _add_fields(record: Record, text: str, is_raw: bool) -> None:
 def _add_pairs(record: Record, text: str, is_raw: bool) -> None:
     arguments: dict[int, bytes] = {}
     is_execve = record["type"] in ("EXECVE", "1309")
+    if not is_raw and text.startswith("proctitle="):  # A decoded command has no quotes, and may hold `=`.
+        record["proctitle"] = text.removeprefix("proctitle=")
+        return
+    # Older versions write `(hostname=?, addr=?, terminal=ssh res=failed)`.
+    punctuation = ",)" if is_raw and " (hostname=" in text else ""
     for written, quoted, bare in _PAIR.findall(text):
-        key, bare = written[:-1], bare.strip()
+        key, bare = written[:-1], bare.strip().rstrip(punctuation)
         argument = _ARGUMENT.fullmatch(key) if is_execve else None
         is_hex = is_raw and (argument or key in ENCODED_FIELDS) and _HEX.fullmatch(bare)
         if argument:  # A long one comes in pieces: a1[0], a1[1].

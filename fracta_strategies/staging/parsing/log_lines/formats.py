@@ -46,7 +46,7 @@ LINE_FORMATS = (
 def detect(lines: Sequence[str], may_be_table: bool = False) -> LineFormat | None:
     """The format of a file that starts with these lines. It may hold state, so it serves that one file.
 
-    Unless the file may be a table with a title, a few lines are enough: the others are then reported as unparsed.
+    Two lines are enough, or the first unless it may be a table's title. The others are then reported as unparsed.
     """
     if any(line.lower().startswith("#fields:") for line in lines):
         w3c = W3cParser()
@@ -56,9 +56,9 @@ def detect(lines: Sequence[str], may_be_table: bool = False) -> LineFormat | Non
         certain = [bool((each.is_certain or each.parse)(line)) for line in lines if not each.is_marker(line)]
         if sum(certain) * 2 > len(certain):
             return each
-        if sum(certain) > most and (certain[0] or sum(certain) > 1):
+        if sum(certain) > most and (sum(certain) > 1 or (certain[0] and not may_be_table)):
             best, most = each, sum(certain)
-    return None if may_be_table else best
+    return best
 
 
 def parse_embedded(line: str) -> Record | None:

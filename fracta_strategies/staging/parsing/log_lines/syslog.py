@@ -14,12 +14,13 @@ SEVERITIES = ("emerg", "alert", "crit", "err", "warning", "notice", "info", "deb
 
 # A capture of TCP has the message's length first. Cisco's devices add a counter.
 _PRIORITY = re.compile(r"(?:[0-9]{1,6} )?<(1[0-8][0-9]|19[01]|0?[0-9]?[0-9])>(?:[0-9]{1,10}: )? ?")
-_ISO_TIME = re.compile(
-    rf"([0-9]{{4}})-([0-9]{{2}})-([0-9]{{2}})[T ]({CLOCK})(?:[.,]([0-9]+))?(?: ?([Zz]|UTC|{OFFSET}))?:?(?: +|$)"
-)
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?"
 _ZONE = rf"UTC|GMT|[ECMP][SD]T|[CEW]ES?T|[BIJK]ST|AE[SD]T|{OFFSET}"
+_ISO_TIME = re.compile(
+    rf"{_WEEKDAY}([0-9]{{4}})-([0-9]{{2}})-([0-9]{{2}})[T ]({CLOCK})(?:[.,]([0-9]+))?(?: ?([Zz]|{_ZONE}))?:?(?: +|$)"
+)
 _BSD_TIME = re.compile(
-    rf"[.*]?(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) )?(?:([0-9]{{4}}) )?({MONTH}) {{1,2}}([0-9]{{1,2}})(?: ([0-9]{{4}}))? "
+    rf"[.*]?{_WEEKDAY}(?:([0-9]{{4}}) )?({MONTH}) {{1,2}}([0-9]{{1,2}})(?: ([0-9]{{4}}))? "
     rf"({CLOCK})(?:\.([0-9]+))?(?: ({_ZONE}))?(?: ((?:19|20)[0-9]{{2}})(?= ))?:?(?: +|$)"
 )
 _HOST = re.compile(r"([\w:(][\w.:%@/()-]{0,255}(?<!:)|::1)(?: +|$)")
@@ -61,7 +62,8 @@ def parse_header(line: str) -> Record | None:
     record["timestamp"], at = parse_time(line, at)
     if not record["timestamp"] and not priority:
         return None
-    if record["timestamp"] and not line.startswith("last message ", at) and (host := _HOST.match(line, at)):
+    lacks_host = not record["timestamp"] or line.startswith("last message ", at) or _FACILITY.match(line, at)
+    if not lacks_host and (host := _HOST.match(line, at)):
         record["hostname"], at = host[1], host.end() + 2 * line.startswith(": ", host.end())
     if named := _FACILITY.match(line, at):
         record["facility"], record["severity"], at = named[1], named[2], named.end()
