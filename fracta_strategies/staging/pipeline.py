@@ -36,7 +36,9 @@ def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
             readers = [unwrap(reader, context, keep=plan.chosen_names) for reader in readers]
         dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
         warnings = _check_replies(context, files, fetch)
-    warnings += context.warnings[:MAX_FILE_WARNINGS] + registry.warnings(files)
+    warnings += context.warnings[:MAX_FILE_WARNINGS]
+    if not plan.events:  # Log types tell mixed logs apart.
+        warnings += registry.warnings(files)
     dataset.warnings.extend(f"Table {plan.name}: {warning}" for warning in warnings)
     if isinstance(plan.source, Dataset):
         dataset.warnings[:0] = plan.source.warnings

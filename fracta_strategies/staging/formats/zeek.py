@@ -13,7 +13,7 @@ from fracta_strategies.staging.formats.delimited import DelimitedReader
 from fracta_strategies.staging.parsing.csv_dialects import Dialect, open_text
 from fracta_strategies.staging.parsing.csv_records import CsvRecord, checked_record
 from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import literal, matches
 from fracta_strategies.util.text import listing
 
 CHUNK_BYTES = 2**22
@@ -29,6 +29,7 @@ _TYPES = {
     "bool": "BOOLEAN",
 }
 _MARKS = ("set_separator", "empty_field", "unset_field", "path")
+_ESCAPED_TEXT = r"([^\\]|\\\\|\\x[0-9a-fA-F]{2})*"
 _ESCAPE = re.compile(r"\\x([0-7][0-9a-fA-F])")
 
 
@@ -118,6 +119,13 @@ class ZeekReader(DelimitedReader):
         self._header = header
         super().__init__(db, files, Dialect(header.separator, header.fields, 0), scratch)
 
+    def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
+        """`_path` is the log's name, as in JSON that holds several logs."""
+        found = super().fields(paths, as_json)
+        if "_path" in paths and self._header.path and "_path" not in self._header.fields:
+            found.append(Field("_path", "#path", literal(self._header.path)))
+        return found
+
     def value(self, position: int) -> str:
         header, cell = self._header, super().value(position)
         empty, value = "''", _restored(cell, [header.separator, header.unset_field, "#"])
@@ -153,10 +161,13 @@ class ZeekReader(DelimitedReader):
 
 
 def _restored(text: str, marks: Iterable[str]) -> str:
-    """Undo the escapes by which Zeek keeps a value from being read as one of its own markers."""
-    restored = text
-    for mark in marks:
+    """Undo Zeek's escapes, as far as its JSON does: a backslash, a line's end, and what would be read as a marker."""
+    piece = "piece"
+    for mark in dict.fromkeys([*marks, "\t", "\n", "\r"]):
         if len(mark) == 1:
             escape = f"\\x{ord(mark):02x}"
-            restored = f"replace({restored}, {literal(escape)}, {literal(mark)})"
-    return f"CASE WHEN contains({text}, '\\x') THEN {restored} ELSE {text} END"
+            piece = f"replace({piece}, {literal(escape)}, {literal(mark)})"
+    restored = rf"array_to_string(list_transform(string_split({text}, '\\'), lambda piece: {piece}), '\')"
+    # Early versions did not escape a backslash. There, one may stand alone.
+    is_escaped = rf"contains({text}, '\') AND {matches(text, _ESCAPED_TEXT)}"
+    return f"CASE WHEN {is_escaped} THEN {restored} ELSE {text} END"

@@ -1,0 +1,103 @@
+name: sshd
+description: OpenSSH's server, in syslog, the journal, Filebeat's system.auth or the Windows event log.
+references:
+  - https://github.com/openssh/openssh-portable/blob/010359b32659f455fddd2bd85fd7cc4d7a3b994a/auth.c
+  - https://github.com/linux-pam/linux-pam/blob/00b38702c70ad3847a2b3d38930a6a390df81645/modules/pam_unix/support.c
+signature:
+  - [program, message]
+  - [process.name, message]
+  - [ProcessName, SyslogMessage]
+  - [appname, message]
+  - [ident, message]
+  - system.auth.ssh.event
+  - [process, payload]
+fields:
+  sender: [program, ProcessName, appname, ident, process.name, log.syslog.appname, process]
+  line_text: [SyslogMessage, payload, message]
+  logged_at: [TimeCreated, EventTime, timestamp, export_time, time]
+  machine: [hostname, host.hostname, host.name, Computer, host]
+  place: [line, log.offset, EventRecordID]
+  dataset: [event.dataset, data_stream.dataset]
+# In ECS, other data sets also have records about a process named sshd.
+match: >-
+  system.auth.ssh.event IS NOT NULL
+  OR regexp_matches(sender, '(^|/)sshd(-session|-auth|\(pam_unix\))?$') AND line_text IS NOT NULL
+  AND coalesce(regexp_matches(dataset, 'system\.auth|syslog|journal|generic'),
+  event.category IS NULL OR regexp_matches(line_text, '^(Failed|Accepted|Invalid|pam_|PAM )'))
+let:
+  # Solaris puts a message ID first, and Filebeat leaves rsyslog's repeats as they are.
+  said: >-
+    regexp_replace(line_text, '^\s*(?:\[ID [^\]]*\] )?(?:message repeated \d+ times: \[ ?(.*?) ?\]$)?', '\1')
+  word: >-
+    CASE WHEN system.auth.ssh.event IN ('Accepted', 'Failed', 'Invalid') THEN system.auth.ssh.event
+    WHEN regexp_matches(said, '^(Accepted|Failed) \S+ for ') THEN split_part(said, ' ', 1)
+    WHEN regexp_matches(said, '^(Invalid|Illegal) user ') THEN 'Invalid'
+    WHEN regexp_matches(said, '^error: PAM: ([Aa]uthentication (failure|error)|User not known).* for ') THEN 'PAM error'
+    WHEN regexp_matches(said, '^(pam_unix\(sshd:auth\): |PAM |\(pam_unix\) )?(\d+ more )?authentication failures?;') THEN 'PAM failure'
+    WHEN regexp_matches(said, '^User .* from \S+ not allowed because') THEN 'Not allowed'
+    WHEN regexp_matches(said, '^(Connection (closed|reset) by|Disconnected from|Disconnecting) authenticating user ') THEN 'Closed'
+    WHEN system.auth.ssh.event IS NOT NULL AND event.outcome = 'failure' AND said IS NULL THEN 'Closed' END
+  login_method: >-
+    CASE WHEN word IN ('Accepted', 'Failed') THEN split_part(coalesce(system.auth.ssh.method, split_part(said, ' ', 2)), '/', 1)
+    WHEN word = 'PAM error' THEN 'keyboard-interactive' WHEN word = 'PAM failure' THEN 'password' END
+  is_unknown_user: >-
+    coalesce(word = 'Invalid' OR regexp_matches(said, '^(Failed \S+|error: PAM: .*?) for (invalid|illegal) user '), false)
+  # The client chooses the account's name, which may hold " from ADDRESS". So the last address in the line counts.
+  account: >-
+    CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=\S* +user=(.*)')
+    WHEN 'Closed' THEN capture(said, ' authenticating user (.*) \S+ port \d+')
+    WHEN 'Invalid' THEN capture(said, '^\w+ user (.*) from \S')
+    WHEN 'Not allowed' THEN capture(said, '^User (.*) from \S+ not allowed')
+    WHEN 'PAM error' THEN capture(said, ' for (?:(?:invalid|illegal) user )?(.*) from \S')
+    ELSE capture(said, '^\w+ \S+ for (?:(?:invalid|illegal) user )?(.*) from \S') END
+  peer: >-
+    coalesce(source.ip, source.address, system.auth.ssh.ip, CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=(\S*)')
+    WHEN 'Closed' THEN capture(said, '.* (\S+) port \d+') ELSE capture(said, '.* from (\S+)') END)
+  is_address: regexp_matches(peer, '^[\d.]+$|:')
+code: coalesce(word, 'other')
+events:
+  authentication:
+    when: word IS NOT NULL
+    # sshd writes several lines for one attempt, and not all from one process. So on each host, only the lines of the
+    # best sort that it has count: failed passwords, else PAM's own lines, else connections that named an account and
+    # left, which is all that a server that takes only keys logs.
+    combine:
+      key:
+        - >-
+          CASE WHEN word = 'Accepted' THEN NULL
+          WHEN word = 'Failed' AND login_method NOT IN ('password', 'keyboard-interactive', 'none', '')
+          AND NOT is_unknown_user THEN NULL ELSE coalesce(machine, '') END
+      rank: >-
+        CASE WHEN word = 'Failed' THEN if(coalesce(login_method, '') IN ('password', 'keyboard-interactive', ''), 1, 5)
+        WHEN word = 'PAM error' THEN if(is_unknown_user, 2, 1) WHEN word = 'PAM failure' THEN 3 ELSE 4 END
+    notes:
+      - when: word IN ('Invalid', 'Not allowed', 'Closed')
+        assumed: On a host whose sshd logs no failed password, a connection that named an account and left is a failure.
+    columns:
+      ts: logged_at
+      src_ip: if(is_address, peer, NULL)
+      src_host: if(is_address, NULL, peer)
+      user: coalesce(account, user.name, system.auth.user)
+      outcome: if(word = 'Accepted', 'success', 'failure')
+      outcome_code: word
+      reason: >-
+        CASE WHEN is_unknown_user THEN 'unknown_user' WHEN word = 'Not allowed' THEN 'policy'
+        WHEN word = 'Accepted' THEN NULL
+        WHEN login_method IN ('password', 'keyboard-interactive') THEN 'bad_password' ELSE 'other' END
+      method: nullif(login_method, '')
+      logon_type: "'remote'"
+      attempts: >-
+        coalesce(TRY_CAST(coalesce(repeat_count, capture(line_text, '^\s*message repeated (\d+) times')) AS BIGINT), 1)
+        * coalesce(TRY_CAST(capture(said, '^(?:PAM |\(pam_unix\) )?(\d{1,6}) more authentication') AS BIGINT), 1)
+      sequence: place
+      hostname: machine
+      application: "'sshd'"
+      latitude: source.geo.location.lat
+      longitude: source.geo.location.lon
+      city: source.geo.city_name
+      country: source.geo.country_iso_code
+sigma:
+  - logsource: {product: linux, service: sshd}
+  - logsource: {product: linux, service: auth}
+  - logsource: {product: linux, service: syslog}
+  - logsource: {product: linux}

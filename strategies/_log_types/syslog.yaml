@@ -1,0 +1,24 @@
+name: syslog
+description: Any other program's lines in syslog or the journal. They are no events, but Sigma rules search them.
+signature:
+  - [program, message]
+  - [ProcessName, SyslogMessage]
+priority: 10
+fields:
+  sender: [program, ProcessName]
+  line_text: [SyslogMessage, message]
+  of_syslog: [hostname, facility, pid, line]
+match: of_syslog IS NOT NULL AND coalesce(sender, line_text) IS NOT NULL
+code: sender
+sigma:
+  - logsource: {product: linux}
+  - logsource: {product: linux, service: syslog}
+  - logsource: {product: linux, service: auth}
+    when: >-
+      lower(facility) IN ('auth', 'authpriv', '4', '10')
+      OR sender IN ('sudo', 'su', 'login', 'pkexec', 'polkitd', 'passwd', 'useradd', 'usermod', 'groupadd')
+  - {logsource: {product: linux, service: sudo}, when: sender = 'sudo'}
+  - {logsource: {product: linux, service: cron}, when: "lower(sender) IN ('cron', 'crond', 'crontab', 'anacron')"}
+  - {logsource: {product: linux, service: clamav}, when: "regexp_matches(sender, '^(clam|freshclam)')"}
+  - {logsource: {product: linux, service: vsftpd}, when: sender = 'vsftpd'}
+  - {logsource: {product: linux, service: guacamole}, when: sender = 'guacd'}

@@ -1,0 +1,68 @@
+name: web_access
+description: Access logs of Apache, nginx and IIS, as text, W3C or JSON.
+references:
+  - https://support.huaweicloud.com/intl/en-us/usermanual-lts/lts_07_0047.html
+signature:
+  - [remote_addr, request]
+  - [remote_addr, request_uri]
+  - [remote_addr, request_method]
+  - [remote_addr, body_bytes_sent]
+  - [clientip, verb]
+  - [clientip, uri]
+  - cs-uri-stem
+  - cs-uri
+  - cs-method
+  - sc-status
+  - csUriStem
+no_value: ["-"]
+fields:
+  logged_at: [timestamp, time_iso8601, time_local, export_time, time, msec]
+  client_ip: [remote_addr, c-ip, cIP, clientip]
+  http_method: [request_method, cs-method, csMethod, verb, method]
+  target: [request_uri, cs-uri, uri]
+  stem: [cs-uri-stem, csUriStem]
+  query_text: [cs-uri-query, csUriQuery, query_string, args]
+  w3c_status: [sc-status, scStatus]
+  status_text: [sc-status, scStatus, status, response]
+  site: [vhost, http_host, x-host-header, cs-host, csHost, cs(Host), server_name]
+  w3c_agent: [cs(User-Agent), csUserAgent]
+  agent_text: [http_user_agent, cs(User-Agent), csUserAgent, useragent, user_agent, agent]
+  came_from: [http_referer, http_referrer, cs(Referer), csReferer, referer, referrer]
+  account: [remote_user, cs-username, csUserName, auth]
+match: >-
+  coalesce(stem, w3c_status, "cs-method", "cs-uri") IS NOT NULL
+  OR client_ip IS NOT NULL AND coalesce(request, target, request_method, verb, body_bytes_sent) IS NOT NULL
+  OR remote_addr IS NOT NULL AND status IS NOT NULL
+let:
+  url: >-
+    coalesce(target, capture(request, '^[A-Za-z-]+ (.+?)(?: HTTP/\S+)?$'), capture(request, '^(/.*)'))
+code: "'request'"
+events:
+  http:
+    columns:
+      ts: logged_at
+      src_ip: client_ip
+      forwarded_for: coalesce(http_x_forwarded_for, "X-Forwarded-For", "cs(X-Forwarded-For)")
+      dst_ip: coalesce(server_addr, "s-ip", sIP)
+      dst_port: coalesce(server_port, "s-port", sPort)
+      method: coalesce(http_method, capture(request, '^([A-Za-z-]+) \S'))
+      host: regexp_replace(coalesce(capture(url, '^\w+://([^/?]+)'), site), ':\d+$', '')
+      path: coalesce(stem, capture(url, '^(?:\w+://[^/?]*)?([^?]*)'))
+      query: coalesce(query_text, capture(url, '\?(.*)'))
+      status: status_text
+      bytes_out: coalesce(request_length, "cs-bytes", csBytes)
+      bytes_in: coalesce(body_bytes_sent, bytes_sent, "sc-bytes", scBytes, bytes)
+      user: account
+      # IIS writes a plus for each space.
+      user_agent: if(contains(w3c_agent, ' '), agent_text, coalesce(replace(w3c_agent, '+', ' '), agent_text))
+      referrer: came_from
+sigma:
+  # These rules look for a path and its query alike in cs-uri-query.
+  - logsource: {category: webserver}
+    when: stem IS NULL
+    fields: {c-ip: client_ip, cs-method: http_method, cs-uri-stem: target, cs-uri-query: target, cs-uri: target,
+      sc-status: status_text, cs-host: site, cs-user-agent: agent_text, cs-referer: came_from, cs-username: account}
+  - logsource: {category: webserver}
+    when: stem IS NOT NULL
+    fields: {c-ip: client_ip, cs-method: http_method, cs-uri-stem: stem, cs-uri-query: query_text,
+      sc-status: status_text, cs-host: site, cs-user-agent: agent_text, cs-referer: came_from, cs-username: account}
