@@ -31,7 +31,9 @@ class FieldMapping(Model):
 
     path: str | None = Field(None, description="If omitted, the column's name and aliases are tried.")
     format: str | None = Field(
-        None, description="A strptime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns or decimal_comma."
+        None,
+        description="A strptime pattern, epoch_s, epoch_ms, epoch_us, epoch_ns, filetime, ticks, webkit, "
+        "decimal_comma or decimal_point.",
     )
     timezone: str | None = Field(None, description="For times without a time zone.")
     year: int | None = Field(None, ge=1, le=9999, description="For times without a year.")

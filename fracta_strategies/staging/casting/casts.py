@@ -28,6 +28,10 @@ _DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _SHORT_SCIENTIFIC = r"[+-]?(\d(\.\d{0,15}0*)?|\d{1,8}\.\d{0,7}0*|\d{1,15})[eE][+-]?0*\d\d?"
 _NOT_FINITE = r"(?i)[+-]?(nan|inf|infinity)"
 _WITH_COMMA = r"[+-]?(\d*|\d{1,3}([. \x{a0}\x{202f}]\d{3})+)(,\d+)?([eE][+-]?\d+)?"
+_WITH_POINT = r"[+-]?(\d*|\d{1,3}([,' \x{a0}\x{202f}]\d{3})+)(\.\d*)?([eE][+-]?\d+)?"
+NUMBER_FORMATS = ("decimal_comma", "decimal_point")
+POINT_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2}\.000"
+"""2.000 is two, or two thousand."""
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _PADDED = r"^[\s\pZ]+|[\s\pZ]+$"
 
@@ -42,6 +46,10 @@ def is_text(kind: DuckDBPyType) -> bool:
 
 def is_number(kind: DuckDBPyType) -> bool:
     return kind.id in _RANGES or kind.id in FRACTIONS
+
+
+def is_integer(kind: DuckDBPyType) -> bool:
+    return kind.id in _RANGES
 
 
 def members(kind: DuckDBPyType) -> dict[str, DuckDBPyType]:
@@ -97,7 +105,10 @@ def checked(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int =
     if mapping.format == "decimal_comma" and is_number(target):
         plain = f"replace(regexp_replace({text}, '[. \\pZ]', '', 'g'), ',', '.')"
         with_point = f"CASE WHEN {matches(text, _WITH_COMMA)} THEN {plain} END"
-        return let("with_point", with_point, checked("with_point", target, FieldMapping()))
+        return let("with_point", with_point, _scalar("with_point", target, point_is_decimal=True))
+    if mapping.format == "decimal_point" and is_number(target):
+        plain = f"CASE WHEN {matches(text, _WITH_POINT)} THEN regexp_replace({text}, '[,'' \\pZ]', '', 'g') END"
+        return let("ungrouped", plain, _scalar("ungrouped", target, point_is_decimal=True))
     if target.id in NESTED:
         return _nested(text, target, mapping, depth)
     if target.id in TIMES:
@@ -105,12 +116,12 @@ def checked(text: str, target: DuckDBPyType, mapping: FieldMapping, depth: int =
     return _scalar(text, target)
 
 
-def _scalar(text: str, target: DuckDBPyType) -> str:
+def _scalar(text: str, target: DuckDBPyType, point_is_decimal: bool = False) -> str:
     cast = f"TRY_CAST({text} AS {target})"
     if is_json(target):
         return f"coalesce({cast}, to_json({text}))"
     if target.id in _RANGES:
-        return _integer(text, target)
+        return _integer(text, target, point_is_decimal)
     if target.id in _EXACT_UP_TO:
         return _float(text, target)
     if target.id == "decimal":
@@ -130,11 +141,12 @@ def digits(number: str) -> str:
     return f"trim(regexp_replace({number}, '[eE].*|[^0-9]', '', 'g'), '0')"
 
 
-def _integer(text: str, target: DuckDBPyType) -> str:
+def _integer(text: str, target: DuckDBPyType, point_is_decimal: bool) -> str:
     """`443.0` and `1e3` are integers, up to where a double may already have lost digits."""
     number = f"TRY_CAST({text} AS DOUBLE)"
     integral = rf"[+-]?\d+\.0*|{_SHORT_SCIENTIFIC}"
-    return f"""CASE WHEN {matches(text, _INTEGER)} THEN TRY_CAST({text} AS {target})
+    ambiguous = "" if point_is_decimal else f"WHEN {matches(text, POINT_OR_THOUSANDS)} THEN NULL"
+    return f"""CASE WHEN {matches(text, _INTEGER)} THEN TRY_CAST({text} AS {target}) {ambiguous}
         WHEN {matches(text, integral)} AND {number} = trunc({number}) AND abs({number}) < {2**53}
         THEN TRY_CAST({number} AS {target}) END"""
 

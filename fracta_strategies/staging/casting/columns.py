@@ -1,6 +1,6 @@
 """A table's columns, each with the binding's options for reading it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import duckdb
@@ -12,6 +12,7 @@ from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging.casting import casts, times
 from fracta_strategies.staging.plan import StagingPlan
+from fracta_strategies.staging.reader import Reader
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip
 
@@ -23,6 +24,8 @@ class ColumnSpec:
     paths: tuple[str, ...]
     mapping: FieldMapping
     optional: bool
+    rewrites: tuple[Callable[[Reader, str], str], ...] = ()
+    """Each gives SQL for a text that the cast can read, from SQL for the source's. See `ambiguities`."""
 
     @property
     def is_converted(self) -> bool:
@@ -55,13 +58,13 @@ def _mapping_problem(db: DuckDBPyConnection, column: ColumnSpec) -> str | None:
     mapping, kind = column.mapping, column.type
     while kind.id in ("list", "array"):
         kind = casts.members(kind)["child"]
-    pattern = mapping.format if mapping.format not in (*times.EPOCH_DIGITS, "decimal_comma") else None
+    pattern = mapping.format if mapping.format not in (*times.NUMERIC_FORMATS, *casts.NUMBER_FORMATS) else None
     if pattern is not None and "%" not in pattern:
-        known = ", ".join(times.EPOCH_DIGITS)
-        return f"the format {clip(pattern, 80)!r} is not a strptime pattern such as %d/%m/%Y, {known} or decimal_comma."
-    if mapping.format == "decimal_comma" and not casts.is_number(kind):
-        return f"decimal_comma is for numbers, but the column is a {column.type}."
-    has_time_option = mapping.timezone or mapping.year or mapping.format not in (None, "decimal_comma")
+        known = ", ".join([*times.NUMERIC_FORMATS, *casts.NUMBER_FORMATS])
+        return f"the format {clip(pattern, 80)!r} is not a strptime pattern such as %d/%m/%Y, or one of {known}."
+    if mapping.format in casts.NUMBER_FORMATS and not casts.is_number(kind):
+        return f"{mapping.format} is for numbers, but the column is a {column.type}."
+    has_time_option = mapping.timezone or mapping.year or mapping.format not in (None, *casts.NUMBER_FORMATS)
     if has_time_option and kind.id not in casts.TIMES:
         return f"format, timezone and year are for times, but the column is a {column.type}."
     if pattern and not (mapping.year or times.has_year(pattern)):

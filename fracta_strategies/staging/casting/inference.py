@@ -72,6 +72,9 @@ def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
     for position, kind, *extent in reader.db.execute(query).fetchall():
         seen.setdefault(paths[position], {})[kind] = _Extent(*extent)
     types = {path: _narrowest_type(kinds) for path, kinds in seen.items()}
+    mixed = [path for path, kinds in seen.items() if kinds.keys() == {"BIGINT", "DOUBLE"}]
+    grouped = [path for path in mixed if seen[path]["BIGINT"].integer_digits <= 3 and seen[path]["DOUBLE"].places == 3]
+    types |= {path: "VARCHAR" for path in grouped if _has_thousands_points(reader, path)}
     # JSON says for itself whether "443" is text.
     ambiguous = [
         path
@@ -86,6 +89,15 @@ def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
             is_small = _member_count(structure, MAX_STRUCT_DEPTH) <= MAX_STRUCT_MEMBERS
             types[path] = _nested_type(structure, MAX_STRUCT_DEPTH, fraction) if is_small else "JSON"
     return {path: "VARCHAR" if kind == "NESTED" else kind for path, kind in types.items()}
+
+
+def _has_thousands_points(reader: Reader, path: str) -> bool:
+    """As in 3 and 1.250. Whatever kept that last zero as a decimal place would have written 3.000."""
+    if casts.is_json(reader.fields([path], as_json=True)[0].type):
+        return False
+    grouped, padded = matches("value", r"0|-?[1-9]\d{0,2}(\.\d{3})?"), matches("value", r".*\.\d\d0")
+    query = f"SELECT bool_and({grouped}) AND bool_or({padded}) FROM ({_values(reader, [path], as_json=False)})"
+    return bool(reader.db.execute(query).fetchall()[0][0])
 
 
 def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
@@ -157,6 +169,6 @@ def type_for(mapping: FieldMapping) -> str | None:
     """The type that a mapping's options imply."""
     if mapping.values is not None:
         return "VARCHAR"
-    if mapping.format == "decimal_comma":
+    if mapping.format in casts.NUMBER_FORMATS:
         return "DOUBLE"
     return "TIMESTAMP" if mapping.format or mapping.timezone or mapping.year else None

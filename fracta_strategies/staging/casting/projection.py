@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting import ambiguities, casts
 from fracta_strategies.staging.casting.columns import ColumnSpec
 from fracta_strategies.staging.parquet_files import parquet_scan, storage_type
 from fracta_strategies.staging.reader import Field, Reader
@@ -43,6 +43,7 @@ class Part:
     broken: int = 0
     notes: list[str] = field(default_factory=list)
     """For each column, the scan of the Parquet that it was written to. Empty if the source is read in place."""
+    assumed: list[str] = field(default_factory=list)
 
     def first_invalid(self, column: int) -> tuple[str, str]:
         """The value's place and its text."""
@@ -72,7 +73,7 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
         choices, records = _query(reader, columns, limit)
         if all(choice.fits for choice in choices):
             return _in_place(reader, choices, records)
-    batches = [_write_batch(reader, columns, start, target, limit) for start in range(0, len(columns), BATCH_COLUMNS)]
+    batches = [_settled_batch(reader, columns, start, target, limit) for start in range(0, len(columns), BATCH_COLUMNS)]
     values = ", ".join(
         f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)
     )
@@ -81,7 +82,8 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
     select = f"SELECT {values} FROM {scans}{' WHERE NOT batch0.fracta_broken' if first.broken else ''}"
     tallies = [tally for batch in batches for tally in batch.tallies]
     notes = [batch.scan for batch in batches for _ in batch.tallies]
-    return Part(reader, select, [batch.path for batch in batches], first.records, tallies, first.broken, notes)
+    files, assumed = [batch.path for batch in batches], [each for batch in batches for each in batch.assumed]
+    return Part(reader, select, files, first.records, tallies, first.broken, notes, assumed)
 
 
 class _Batch(NamedTuple):
@@ -92,27 +94,28 @@ class _Batch(NamedTuple):
     records: int
     broken: int
     tallies: list[Tally]
+    assumed: Sequence[str] = ()
 
 
 def _query(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> tuple[list["_FieldChoice"], str]:
     reader.forget_fields()
-    choices = [
-        _FieldChoice(column, reader.column_fields(column.name, column.paths, casts.is_json(column.type)))
-        for column in columns
-    ]
+    choices = [_FieldChoice(column, reader) for column in columns]
     return choices, f"({reader.records()}{'' if limit is None else f' LIMIT {limit}'})"
 
 
 class _FieldChoice:
     """SQL for the first of a column's fields that has a value in a record, where a scalar beats an object."""
 
-    def __init__(self, column: ColumnSpec, fields: list[Field]) -> None:
+    def __init__(self, column: ColumnSpec, reader: Reader) -> None:
+        fields = reader.column_fields(column.name, column.paths, casts.is_json(column.type))
         self.column = column
         self.found = fields
         self.fields = sorted(fields, key=lambda each: each.type.id in ("struct", "map"))
         widened = [casts.widened(each.sql, each.type, column.type) for each in self.fields]
         self.fits = not column.is_converted and None not in widened
         self.candidates = [str(each) for each in widened] if self.fits else list(map(self._text, self.fields))
+        for rewrite in column.rewrites:
+            self.candidates = [rewrite(reader, text) for text in self.candidates]
         self._is_text = not self.fits or casts.is_text(column.type)
 
     def _text(self, field: Field) -> str:
@@ -162,6 +165,27 @@ def _in_place(reader: Reader, choices: Sequence[_FieldChoice], records: str) -> 
     positions = dict(zip(used, found, strict=True))
     tallies = [Tally(choice.sources(positions.get(choice), reader, records), count) for choice in choices]
     return Part(reader, f"SELECT {values} FROM {records}", reader.in_place, count, tallies)
+
+
+def _settled_batch(
+    reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None
+) -> _Batch:
+    """Written again if the source as a whole shows how to read values that did not fit."""
+    columns, assumed = list(columns), list[str]()
+    batch = _write_batch(reader, columns, first, target, limit)
+    for attempt in range(ambiguities.MAX_ROUNDS):
+        changed = False
+        for number, tally in enumerate(batch.tallies, first):
+            texts = f"SELECT invalid{number} AS text FROM {batch.scan} WHERE text IS NOT NULL"
+            unfit = ambiguities.Unfit(columns[number], texts, tally.sources, tally.valid)
+            if tally.invalid and (settled := ambiguities.settle(reader, unfit)):
+                columns[number], changed = settled.column, True
+                assumed += filter(None, [settled.assumed])
+        if not changed:
+            break
+        batch.path.unlink()
+        batch = _write_batch(reader, columns, first, target.with_stem(f"{target.stem}-settled{attempt}"), limit)
+    return batch._replace(assumed=assumed)
 
 
 def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> _Batch:

@@ -13,7 +13,7 @@ import duckdb
 
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import Hint, InputError
-from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting import casts, times
 from fracta_strategies.staging.casting.columns import ColumnSpec, column_specs
 from fracta_strategies.staging.casting.projection import Part, make_part
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
@@ -58,6 +58,8 @@ def report_losses(plan: StagingPlan, columns: Sequence[ColumnSpec], parts: Seque
     if receipt.rows:
         _refuse_missing_columns(plan, columns, parts)
     _report_broken_records(plan, parts, dataset)
+    for sentence in (each for part in parts for each in part.assumed):
+        receipt.assume(sentence)
     for number, column in enumerate(columns if receipt.rows else ()):
         _report_column(plan, column, number, parts, dataset)
 
@@ -207,16 +209,33 @@ def _why_invalid(column: ColumnSpec, text: str) -> str:
         return f"{mismatch} in the format {mapping.format!r}."
     if column.type.id in casts.TIMES and re.search(r"\d", text):
         return f"{mismatch}. {_time_advice(text)} {option}."
-    if casts.is_number(column.type) and re.fullmatch(r"[+-]?[\d. ]*,\d+", text):
-        return f"{mismatch}. If its comma is the decimal mark, set format: decimal_comma {option}."
+    if casts.is_number(column.type) and (readings := _number_readings(text)):
+        return f"{mismatch}. {readings} {option}."
     return f"{mismatch}."
+
+
+def _number_readings(text: str) -> str:
+    """Each format under which the text is a number, with that number, so that nobody picks one blindly."""
+    ways = []
+    for name, mark, group in (("decimal_point", ".", ","), ("decimal_comma", ",", ".")):
+        if re.fullmatch(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}\s]\d{{3}})+)([{mark}]\d+)?", text):
+            number = re.sub(rf"[{group}\s]", "", text).replace(mark, ".")
+            if re.search(r"\d", number):
+                ways.append((re.sub(r"\.0*$", "", number), name))
+    ways = ways[:1] if len({number for number, _ in ways}) == 1 else ways
+    if all(number == text for number, _ in ways):
+        return ""
+    return "If " + "; if ".join(f"it means {clip(number, 40)}, set format: {name}" for number, name in ways)
 
 
 def _time_advice(text: str) -> str:
     if re.match(r"\d\d?[/-]\d\d?[/-]\d", text):
-        return "Day and month could be either way round: set format (such as %d/%m/%Y %H:%M or %m/%d/%Y %H:%M)"
+        return (
+            "Day and month could be either way round, and the other values do not settle it: "
+            "set format (such as %d/%m/%Y %H:%M or %m/%d/%Y %H:%M)"
+        )
     if re.fullmatch(r"[\d.-]+", text):
-        return "Say how it is written: set format (epoch_s, epoch_ms or a strptime pattern)"
+        return f"Say how it is written: set format ({', '.join(times.NUMERIC_FORMATS)} or a strptime pattern)"
     if re.match(r"[A-Za-z]{3} +\d\d? \d\d?:", text):
         return "If it lacks the year, set year"
     return "Say how it is written: set format (a strptime pattern), and timezone if need be,"

@@ -4,6 +4,7 @@ DuckDB's own cast drops offsets, takes `01-02-03` for the year 1 and ignores `PM
 """
 
 import re
+from typing import NamedTuple
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.util.sql import let, literal, matches
@@ -11,9 +12,29 @@ from fracta_strategies.util.sql import let, literal, matches
 EPOCH_DIGITS = {"epoch_s": 9, "epoch_ms": 6, "epoch_us": 3, "epoch_ns": 0}
 """How many decimal places each unit is from nanoseconds."""
 
+_FROM_1601, _FROM_YEAR_1 = 11_644_473_600, 62_135_596_800
+
+
+class OtherEpoch(NamedTuple):
+    """A count that does not start in 1970."""
+
+    description: str
+    per_microsecond: int
+    seconds_before_1970: int
+    recent: str
+    """Its values in the decades around now. As a count from 1970, they would fall before 1991 or after 2300."""
+
+
+OTHER_EPOCHS = {
+    "filetime": OtherEpoch("Windows FILETIME", 10, _FROM_1601, r"1[2-4]\d{16}"),
+    "ticks": OtherEpoch(".NET ticks", 10, _FROM_YEAR_1, r"6[2-5]\d{16}"),
+    "webkit": OtherEpoch("microseconds since 1601, as Chrome counts", 1, _FROM_1601, r"1[2-4]\d{15}"),
+}
+NUMERIC_FORMATS = (*EPOCH_DIGITS, *OTHER_EPOCHS)
+
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
-# From 1973 on, seconds have 9 to 11 digits, and each finer unit three more.
-_EPOCH = r"[1-9]\d{8,18}(\.\d*)?"
+# From 1973 to 2286, seconds have 9 or 10 digits, and each finer unit three more. Left out: what fits another epoch.
+_EPOCH = r"([1-9](\d{8,9}|\d{11,12}|\d{14,15}|\d{18})|(1[015-9]|6[016-9]|[2-57-9]\d)\d{16})(\.\d*)?"
 # As epochs these would fall in the 1970s or after 2500, but they are dates with their minutes or milliseconds.
 _RUN_TOGETHER = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d([0-5]\d{4})?"
 _NUMBER = r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?"
@@ -35,6 +56,9 @@ def timestamp(text: str, mapping: FieldMapping) -> str:
     """A TIMESTAMP. Digits beyond the microsecond are cut."""
     if mapping.format in EPOCH_DIGITS:
         return f"try(make_timestamp({_scaled(text, EPOCH_DIGITS[mapping.format] - 3)}))"
+    if epoch := OTHER_EPOCHS.get(mapping.format or ""):
+        count = f"CASE WHEN {matches(text, '[0-9]+')} THEN TRY_CAST({text} AS BIGINT) END"
+        return f"try(make_timestamp({count} // {epoch.per_microsecond} - {epoch.seconds_before_1970 * 10**6}))"
     if mapping.format:
         return _by_pattern(text, mapping.format, mapping)
     plain = f"TRY_CAST({text} AS TIMESTAMP)"
@@ -52,6 +76,8 @@ def nanoseconds(text: str, mapping: FieldMapping) -> str:
     if mapping.format in EPOCH_DIGITS:
         digits = EPOCH_DIGITS[mapping.format]
         return f"{_scaled(text, digits)} - 1000 * {_scaled(text, digits - 3)}"
+    if epoch := OTHER_EPOCHS.get(mapping.format or ""):
+        return f"TRY_CAST({text} AS BIGINT) % {epoch.per_microsecond} * {1000 // epoch.per_microsecond}"
     of_clock = rf"rpad(regexp_extract({text}, ':\d\d[.,]\d{{6}}(\d+)', 1), 3, '0')"
     of_epoch = f"right({_epoch_digits(text, 18)}, 3)"
     return f"CAST(CASE WHEN {matches(text, _EPOCH)} THEN {of_epoch} ELSE {of_clock} END AS INT)"

@@ -72,7 +72,7 @@ def test_a_time_that_would_take_a_guess_needs_a_format():
     unclear = ["03/04/2024", "01-02-03", "Mar 27 13:06:56", 45244.5, "2023-11-14 22:13:20 EST", "infinity", "22:13"]
     unclear += [202401151230, 20240115123045123]
     assert read("TIMESTAMP", unclear).receipt.invalid == {"v": len(unclear)}
-    with pytest.raises(InputError, match="either way round: set format"):
+    with pytest.raises(InputError, match="either way round, and the other values do not settle it: set format"):
         stage("ts\n03/04/2024\n", {"ts": "TIMESTAMP"})
 
 
@@ -119,7 +119,7 @@ def test_a_number_becomes_the_same_integer_or_is_counted(values, kind, as_text):
     assert staged.receipt.invalid.get("v", 0) == staged.values.count(None)
 
 
-@given(st.datetimes(datetime(1974, 1, 1), datetime(2200, 1, 1)), st.integers(-14 * 60, 14 * 60))
+@given(st.datetimes(datetime(1991, 1, 1), datetime(2200, 1, 1)), st.integers(-14 * 60, 14 * 60))
 def test_a_time_is_the_same_instant_with_any_offset_and_as_any_epoch(moment, minutes):
     offset = timedelta(minutes=minutes)
     local = (moment + offset).replace(tzinfo=timezone(offset))
