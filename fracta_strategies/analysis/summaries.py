@@ -25,7 +25,10 @@ def details(contract: Contract, dag: Dag) -> dict[str, Any]:
         written["params"][name] = {"type": param.type, "required": param.required, **written["params"][name]}
     for name, table in contract.requires.tables.items():
         for column, declared in table.columns.items():
-            written["requires"]["tables"][name]["columns"][column]["type"] = declared.type
+            shown = written["requires"]["tables"][name]["columns"][column]
+            shown |= {"type": declared.type, "aliases": table.own_aliases(column)}
+            if not shown["aliases"]:
+                del shown["aliases"]
     always: dict[str, Any] = contract.model_dump(include=_ALWAYS_SHOWN) | {"params": {}, "requires": {}}
     return always | written | {"dag": dag_details(dag)}
 

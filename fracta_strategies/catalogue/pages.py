@@ -44,10 +44,12 @@ def strategy_page(entry: CatalogueEntry, kind: Format) -> str:
     readme = readme_as_mdx(entry.readme) if kind == "mdx" else entry.readme
     parts = [paragraphs(contract.description), "\n".join(filter(None, facts))]
     parts += [*_params(contract), *_tables(contract), *_steps(entry.dag)]
-    return _page(contract.name, kind, parts + (["---", readme.strip("\n")] if readme.strip() else []))
+    return page_text(contract.name, kind, parts + (["---", readme.strip("\n")] if readme.strip() else []))
 
 
-def index_page(groups: Mapping[str, Sequence[CatalogueEntry]], kind: Format, link_suffix: str) -> str:
+def index_page(
+    groups: Mapping[str, Sequence[CatalogueEntry]], kind: Format, link_suffix: str, more: Sequence[str]
+) -> str:
     parts = [] if groups else ["There are no strategies yet."]
     for group, entries in groups.items():
         rows = [
@@ -60,7 +62,7 @@ def index_page(groups: Mapping[str, Sequence[CatalogueEntry]], kind: Format, lin
             for entry in entries
         ]
         parts += [f"## {text(group)}" if group else "", table(("Strategy", "Version", "Description", "Tables"), rows)]
-    return _page("Strategy catalogue", kind, parts)
+    return page_text("Strategy catalogue", kind, [*parts, *more])
 
 
 def is_generated(content: bytes) -> bool:
@@ -68,7 +70,7 @@ def is_generated(content: bytes) -> bool:
     return content.replace(b"\r\n", b"\n").startswith(heads)
 
 
-def _page(title: str, kind: Format, parts: list[str]) -> str:
+def page_text(title: str, kind: Format, parts: list[str]) -> str:
     if kind == "mdx":
         head = f"---\n# {GENERATED_MARKER}\ntitle: {json.dumps(one_line(title), ensure_ascii=False)}\n---"
     else:
@@ -91,6 +93,8 @@ def _tables(contract: Contract) -> Iterator[str]:
     for name, declared in contract.requires.tables.items():
         yield f"### {code(name)}{' (optional)' if declared.optional else ''}"
         yield paragraphs(declared.description)
+        if declared.events:
+            yield f"Its rows are the {code(declared.events)} events that log types find in its source."
         yield _columns(declared) or "It has whatever columns its source has."
 
 
@@ -100,7 +104,7 @@ def _columns(declared: Table) -> str:
             code(name) + (" (optional)" if column.optional else ""),
             code(column.type),
             code(column.semantic or ""),
-            ", ".join(map(code, column.aliases)),
+            ", ".join(map(code, declared.own_aliases(name))),
             text(column.description),
         )
         for name, column in declared.columns.items()

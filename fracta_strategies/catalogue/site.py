@@ -5,17 +5,19 @@ Only files that begin with the generated-page marker are ever replaced or remove
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fracta_strategies.analysis.dag import read_dag
+from fracta_strategies.catalogue.log_type_pages import GROUP, index_parts, log_type_page
 from fracta_strategies.catalogue.navigation import NavigationError, with_catalogue
 from fracta_strategies.catalogue.pages import CatalogueEntry, Format, index_page, is_generated, strategy_page
 from fracta_strategies.definition.discovery import StrategyIndex
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.definition.links import inside
+from fracta_strategies.definition.log_type_files import LogTypeFile, readable
 from fracta_strategies.definition.yaml_file import unreadable
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.util.text import listing
@@ -48,7 +50,9 @@ class CatalogueChanges:
             raise UsageError(f"Cannot write {error.filename}: {error.strerror}.", code="write_failed") from None
 
 
-def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | None = None) -> CatalogueChanges:
+def plan_catalogue(
+    found: StrategyIndex, out: Path, kind: Format, nav: Path | None = None, log_types: Sequence[LogTypeFile] = ()
+) -> CatalogueChanges:
     """Writes nothing. While any strategy is broken no page is removed, since the page may belong to it."""
     changes = CatalogueChanges(problems=list(found.problems))
     entries = list(_entries(found, changes.problems))
@@ -56,7 +60,11 @@ def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | No
     for entry in sorted(entries, key=lambda entry: entry.group):
         groups.setdefault(entry.group, []).append(entry)
     wanted = {out / f"{entry.page}.{kind}": strategy_page(entry, kind) for entry in entries}
-    wanted[out / f"{INDEX}.{kind}"] = index_page(groups, kind, link_suffix="" if nav else f".{kind}")
+    # No strategy's name holds a ~, so these pages cannot clash with theirs.
+    typed = {f"log-type~{file.name}": file.log_type for file in readable(log_types[::-1], changes.problems)}
+    typed, link_suffix = dict(sorted(typed.items())), "" if nav else f".{kind}"
+    wanted |= {out / f"{page}.{kind}": log_type_page(log_type, kind) for page, log_type in typed.items()}
+    wanted[out / f"{INDEX}.{kind}"] = index_page(groups, kind, link_suffix, index_parts(typed, link_suffix))
     changes.pages = len(wanted)
     try:
         pages = [path for path in sorted(out.glob("*")) if path.suffix in _SUFFIXES and path.is_file()]
@@ -70,7 +78,7 @@ def plan_catalogue(found: StrategyIndex, out: Path, kind: Format, nav: Path | No
         if not changes.has_errors:
             changes.to_remove = [path for path in pages if path not in wanted and is_generated(present[path])]
         if nav:
-            text = with_catalogue(nav, _navigation(groups, out, nav))
+            text = with_catalogue(nav, _navigation(groups, list(typed), out, nav))
             changes.to_write |= {} if nav.exists() and nav.read_bytes() == text.encode() else {nav: text}
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename}: {error.strerror}.", code="read_failed") from None
@@ -105,7 +113,7 @@ def _readme(definition: Definition, problems: list[Problem]) -> str:
     return ""
 
 
-def _navigation(groups: dict[str, list[CatalogueEntry]], out: Path, nav: Path) -> list[Any]:
+def _navigation(groups: dict[str, list[CatalogueEntry]], log_types: list[str], out: Path, nav: Path) -> list[Any]:
     folder = PurePosixPath(Path(os.path.relpath(out, nav.parent)).as_posix())
     if ".." in folder.parts:
         raise NavigationError(f"--out must be inside the folder of {nav}, because page paths are relative to it.")
@@ -113,4 +121,6 @@ def _navigation(groups: dict[str, list[CatalogueEntry]], out: Path, nav: Path) -
     for group, entries in groups.items():
         pages = [str(folder / entry.page) for entry in entries]
         listed += [{"group": group, "pages": pages}] if group else pages
+    if log_types:
+        listed.append({"group": GROUP, "pages": [str(folder / page) for page in log_types]})
     return listed

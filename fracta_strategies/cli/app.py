@@ -19,6 +19,7 @@ PROGRAM = "fracta-strategies"
 COMMANDS = {
     "run": "run:run",
     "list": "listing:list_strategies",
+    "log-types": "log_types:list_log_types",
     "describe": "describe:describe",
     "validate": "validate:validate",
     "new": "new:new",

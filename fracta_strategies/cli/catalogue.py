@@ -11,6 +11,7 @@ from fracta_strategies.cli.options import JsonOption, StrategiesOption
 from fracta_strategies.cli.problems import print_problems
 from fracta_strategies.cli.targets import own_roots
 from fracta_strategies.definition.discovery import Roots, scan
+from fracta_strategies.definition.log_type_files import log_types_under
 from fracta_strategies.util.terminal import print_json, say
 from fracta_strategies.util.text import counted
 
@@ -25,14 +26,15 @@ def catalogue(
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Write a page for each of your strategies, and an index. Runs none of their code.
+    """Write a page for each of your strategies and log types, and an index. Runs none of their code.
 
     \b
     Examples:
       fracta-strategies catalogue --format md
       fracta-strategies catalogue --nav docs/docs.json --check
     """
-    changes = plan_catalogue(scan(own_roots(Roots.chosen(strategies))), out, kind, nav)
+    roots = own_roots(Roots.chosen(strategies))
+    changes = plan_catalogue(scan(roots), out, kind, nav, log_types_under(roots.folders))
     written, removed = list(map(str, changes.to_write)), list(map(str, changes.to_remove))
     stale = written + removed if check else []
     if not check:

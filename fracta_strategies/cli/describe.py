@@ -66,11 +66,12 @@ def _print_table(name: str, declared: Table, binding: BindingFile | None) -> Non
     entry = binding.binding.source_bindings.get(name) if binding else None
     sources = {"fetch": f"Fetched with {entry and entry.tool}.", "agent": "Staged by an agent."}
     source = sources.get(entry.stager, "Made by the steps.") if entry else ""
-    if words := " ".join(f"{declared.description} {source}".split()):
+    events = f"Its rows are {declared.events} events: see `log-types`." if declared.events else ""
+    if words := " ".join(f"{declared.description} {events} {source}".split()):
         console().print(styled(words))
     rows = []
     for column, kind in declared.columns.items():
-        notes = _notes(kind.description, "Also found as", ", ".join(kind.aliases))
+        notes = _notes(kind.description, "Also found as", ", ".join(declared.own_aliases(column)))
         rows.append((column + (" (optional)" if kind.optional else ""), kind.type, notes))
     if rows:
         _print_rows(("Column", "Type", "Description"), rows)

@@ -120,6 +120,12 @@ def _receipt(receipt: Mapping[str, Any], caller: str = "") -> Iterator[tuple[str
 
 
 def _table_notes(entry: Mapping[str, Any]) -> Iterator[str | Text]:
+    if log_types := entry.get("log_types"):
+        yield "log types: " + ", ".join(f"{name} ({count:,})" for name, count in log_types.items())
+    if others := entry.get("other_events"):
+        yield f"left out: {counted(others, 'other event')}"
+    if duplicates := entry.get("duplicates"):
+        yield f"left out: {counted(duplicates, 'duplicate')}"
     if fields := entry.get("fields"):
         yield ", ".join(f"{column} <- {field}" for column, field in fields.items())
     if absent := entry.get("absent"):

@@ -9,10 +9,11 @@ from typer import Argument, Option
 
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
+from fracta_strategies.definition.log_types import LogType
 from fracta_strategies.definition.yaml_file import Model
 from fracta_strategies.testing.cases import Case
 
-_MODELS: dict[str, type[Model]] = {"contract": Contract, "binding": Binding, "case": Case}
+_MODELS: dict[str, type[Model]] = {"contract": Contract, "binding": Binding, "case": Case, "log-type": LogType}
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -25,7 +26,7 @@ class _AsWritten(GenerateJsonSchema):
 
 
 def schema(
-    kind: Annotated[Literal["contract", "binding", "case"], Argument(help="The kind of YAML file.")],
+    kind: Annotated[Literal["contract", "binding", "case", "log-type"], Argument(help="The kind of YAML file.")],
     _: Annotated[bool, Option("--json", hidden=True)] = False,
 ) -> None:
     """Print the JSON Schema of a kind of file, for an editor to complete and check it with.

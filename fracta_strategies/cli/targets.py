@@ -1,4 +1,4 @@
-"""What `validate`, `test` and `catalogue` work on: the user's own strategies, or the ones named."""
+"""What `validate`, `test` and `catalogue` work on: the user's own strategies and log types, or the ones named."""
 
 import os
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import typer
 
 from fracta_strategies.definition.discovery import LIBRARY, Roots, find_strategy, strategy_directories
 from fracta_strategies.definition.files import CODE, CONTRACT
+from fracta_strategies.definition.log_type_files import LOG_TYPES, SHIPPED, log_type_paths
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.testing.cases import FOLDER, case_files, is_case_file
 from fracta_strategies.util.terminal import warn
@@ -19,7 +20,7 @@ PathsArgument = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[PATH]...",
-        help="Strategies by directory or name, folders of them, or files in them. By default, all of your own.",
+        help="Strategies by directory or name, folders of them, files in them, or log types. By default, all your own.",
     ),
 ]
 
@@ -28,11 +29,32 @@ PathsArgument = Annotated[
 class Targets:
     cases: dict[Path, list[Path]] = field(default_factory=dict)
     """The case files, by strategy directory."""
+    log_types: dict[Path, Path | None] = field(default_factory=dict)
+    """Each log type's file, and its file of cases."""
     problems: list[Problem] = field(default_factory=list)
 
     def add(self, directory: Path, cases: Sequence[Path] | None = None) -> None:
         more = case_files(directory) if cases is None else cases
         self.cases[directory] = sorted({*self.cases.get(directory, ()), *more})
+
+    def add_log_types(self, path: Path) -> bool:
+        """From a log type's file or its cases, their folders, or a folder of strategies. Whether it had any."""
+        folder = next((each for each in (path, *path.parents[:2]) if each.absolute().name == LOG_TYPES), None)
+        paths = log_type_paths(folder or path / LOG_TYPES)
+        cases = case_files(folder or path / LOG_TYPES)
+        if path.is_file():
+            paths, cases = ([each for each in found if each.stem == path.stem] for found in (paths, cases))
+        shipped = {each.stem: each for each in log_type_paths(SHIPPED)}  # A project may add cases to one of them.
+        own = {each.stem: each for each in paths}
+        self.log_types.update({each: None for each in paths if each not in self.log_types})
+        for each in cases:
+            if log_type := own.get(each.stem) or shipped.get(each.stem):
+                self.log_types[log_type] = each
+            else:
+                raise UsageError(
+                    f"{each} has cases for {each.stem}, but no log type is so named.", code="unknown_log_type"
+                )
+        return bool(paths or cases)
 
 
 def own_roots(roots: Roots) -> Roots:
@@ -54,10 +76,12 @@ def targets(paths: Sequence[str] | None, roots: Roots) -> Targets:
             found.add(_find_by_name(text, roots))
         elif strategy := _enclosing_strategy(path):
             found.add(strategy, [path] if path.is_file() and is_case_file(path.absolute()) else None)
-        elif directories := list(strategy_directories(path, found.problems, set())):
+        else:
+            directories = list(strategy_directories(path, found.problems, set()))
             for directory in directories:
                 found.add(directory)
-        else:
+            if found.add_log_types(path) or directories:
+                continue
             reasons = f" {listing(map(str, found.problems), 3)}." if found.problems else ""
             raise UsageError(
                 f"There is no strategy at {clip(text, 300)}: one is a directory with {CONTRACT} and {CODE}, "

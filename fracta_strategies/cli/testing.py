@@ -11,7 +11,10 @@ from fracta_strategies.cli.problems import print_problems
 from fracta_strategies.cli.run import printing_to_stderr
 from fracta_strategies.cli.targets import PathsArgument, targets
 from fracta_strategies.definition.discovery import Roots
+from fracta_strategies.definition.log_type_files import SHIPPED, log_type_folders, read_log_type
 from fracta_strategies.errors import UsageError
+from fracta_strategies.testing.log_type_cases import run_log_type_cases
+from fracta_strategies.testing.log_type_coverage import untested_fields
 from fracta_strategies.testing.runner import CaseResult, run_case
 from fracta_strategies.util.terminal import console, print_json, say, styled
 from fracta_strategies.util.text import listing
@@ -27,7 +30,7 @@ def run_tests(
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Run the cases in strategies' tests/ folders. Exits 1 if one fails, and 2 if one cannot be read.
+    """Run the cases of strategies and log types. Exits 1 if one fails, and 2 if one cannot be read.
 
     \b
     Examples:
@@ -37,7 +40,8 @@ def run_tests(
     roots = Roots.chosen(strategies)
     found = targets(paths, roots)
     untested = [str(directory) for directory, cases in found.cases.items() if not cases]
-    if len(untested) == len(found.cases):
+    untested += [str(path) for path, cases in found.log_types.items() if not cases]
+    if len(untested) == len(found.cases) + len(found.log_types):
         raise UsageError(f"There is no tests/*.yaml in {listing(untested, 5)}. `run --record` writes one.")
     outcomes = []
     for path in (path for cases in found.cases.values() for path in cases):
@@ -45,6 +49,13 @@ def run_tests(
             outcomes.append(run_case(path, roots, update=update))
         if not as_json:
             _print_outcome(outcomes[-1])
+    for log_type, cases in found.log_types.items():
+        if cases:
+            outcomes.append(run_log_type_cases(cases, log_type_folders(roots)))
+            if outcomes[-1].passed and not log_type.resolve().is_relative_to(SHIPPED):
+                found.problems += untested_fields(read_log_type(log_type), cases)
+            if not as_json:
+                _print_outcome(outcomes[-1])
     counts = Counter(outcome.status for outcome in outcomes)
     code = 2 if counts["error"] else 1 if counts["failed"] else 0
     if as_json:

@@ -15,6 +15,7 @@ from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.definition.files import read_definition
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.testing.cases import read_case
+from fracta_strategies.testing.log_type_cases import log_type_problems
 from fracta_strategies.util.terminal import print_json, say
 from fracta_strategies.util.text import counted
 
@@ -25,7 +26,7 @@ def validate(
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:
-    """Find every problem in contracts, bindings, steps and cases. Runs no code. Exits 1 on an error.
+    """Find every problem in contracts, bindings, steps, log types and cases. Runs no code. Exits 1 on an error.
 
     \b
     Examples:
@@ -36,14 +37,19 @@ def validate(
     problems = [*found.problems, *name_clashes(found.cases)]
     for directory, cases in found.cases.items():
         problems += [*validate_directory(directory), *_case_problems(directory, cases)]
+    problems += [problem for each in found.log_types.items() for problem in log_type_problems(*each)]
     problems = [problem._replace(severity="error") if strict else problem for problem in in_order(problems)]
     errors = sum(problem.severity == "error" for problem in problems)
     if as_json:
         listed = [problem.to_dict() for problem in problems]
-        print_json({"valid": not errors, "checked": list(map(str, found.cases)), "problems": listed})
+        print_json(
+            {"valid": not errors, "checked": list(map(str, [*found.cases, *found.log_types])), "problems": listed}
+        )
     else:
         print_problems(problems, stderr=False)
         checked = "1 strategy" if len(found.cases) == 1 else f"{len(found.cases):,} strategies"
+        if found.log_types:
+            checked = f"{checked} and " * bool(found.cases) + counted(len(found.log_types), "log type")
         counts = f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
         summary = counts if problems else "no problems"
         say(f"Checked {checked}: {summary}.", "red" if errors else "yellow" if problems else "green")

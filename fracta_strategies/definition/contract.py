@@ -149,6 +149,13 @@ class Table(Model):
     columns: Columns = Field({}, validate_default=True, description="With events, a list of names will do.")
     writable: bool = Field(False, description="A real table that steps may change, rather than a view.")
 
+    def own_aliases(self, column: str) -> list[str]:
+        """Without those that its event kind supplies."""
+        known = event_kind(self.events).columns if self.events else {}
+        return [
+            each for each in self.columns[column].aliases if column not in known or each not in known[column].aliases
+        ]
+
     @field_validator("columns", mode="before", json_schema_input_type=Columns | list[str])
     @classmethod
     def _complete_from_kind(cls, columns: Any, info: ValidationInfo) -> Any:

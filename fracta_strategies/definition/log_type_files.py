@@ -116,6 +116,11 @@ def find_log_types(folders: Iterable[Path] = ()) -> dict[str, LogTypeFile]:
     return dict(sorted(found.items()))
 
 
+def log_types_under(trees: Iterable[Path]) -> list[LogTypeFile]:
+    """Only those of these folders of strategies."""
+    return [read_log_type(path) for tree in trees for path in log_type_paths(tree / LOG_TYPES)]
+
+
 def log_type_paths(folder: Path) -> list[Path]:
     try:
         paths = sorted(folder.iterdir())
@@ -152,6 +157,17 @@ def write_log_types(files: Mapping[str, bytes], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for name, content in files.items():
         (folder / Path(name).name).write_bytes(content)
+
+
+def readable(files: Iterable[LogTypeFile], problems: list[Problem]) -> list[LogTypeFile]:
+    """Those whose `log_type` can be read. The problems of the others are added to the list."""
+    found = []
+    for file in files:
+        try:
+            found += [file] if file.log_type else []
+        except DefinitionError as error:
+            problems += error.problems
+    return found
 
 
 def named_log_type(name: str, files: Mapping[str, LogTypeFile]) -> LogTypeFile:

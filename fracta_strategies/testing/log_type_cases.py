@@ -16,17 +16,22 @@ from pydantic import AfterValidator, Field, model_validator
 
 from fracta_strategies.definition.contract import Table
 from fracta_strategies.definition.event_kinds import KindName, event_kind
-from fracta_strategies.definition.log_type_files import LOG_TYPES, LogTypeFile, find_log_types, named_log_type
+from fracta_strategies.definition.log_type_files import (
+    LogTypeFile,
+    find_log_types,
+    named_log_type,
+    read_log_type,
+)
 from fracta_strategies.definition.values import to_datetime
 from fracta_strategies.definition.yaml_file import Model, read_yaml
-from fracta_strategies.errors import DefinitionError, FractaError
+from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.execution import database
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.log_types.checks import check_log_type
 from fracta_strategies.staging.log_types.columns import unlisted_value
 from fracta_strategies.staging.pipeline import stage
 from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, TableSource
-from fracta_strategies.testing.cases import FOLDER, SUFFIXES, Rows, check_time, is_case_file
+from fracta_strategies.testing.cases import Rows, check_time
 from fracta_strategies.testing.matcher import differences
 from fracta_strategies.testing.runner import CaseResult, capped
 from fracta_strategies.util.json_values import jsonable, records
@@ -58,15 +63,6 @@ class _Cases(Model):
     cases: list[LogTypeCase] = Field(min_length=1)
 
 
-def is_log_type_case_file(path: Path) -> bool:
-    return is_case_file(path) and path.parent.parent.name == LOG_TYPES
-
-
-def case_file_of(log_type: Path) -> Path | None:
-    paths = (log_type.parent / FOLDER / f"{log_type.stem}{suffix}" for suffix in SUFFIXES)
-    return next((path for path in paths if path.is_file()), None)
-
-
 def read_log_type_cases(path: Path) -> list[LogTypeCase]:
     document = read_yaml(path)
     if not isinstance(document.data, list):
@@ -87,6 +83,19 @@ def read_log_type_cases(path: Path) -> list[LogTypeCase]:
     if problems:
         raise DefinitionError(problems)
     return listed.cases
+
+
+def log_type_problems(path: Path, cases: Path | None) -> list[Problem]:
+    """All that is wrong with a log type and its cases, short of running them."""
+    problems: list[Problem] = []
+    try:
+        with closing(database.connect()) as db:
+            problems += check_log_type(db, read_log_type(path))
+        if cases:
+            read_log_type_cases(cases)
+    except DefinitionError as error:
+        problems += error.problems
+    return problems
 
 
 def run_log_type_cases(path: Path, folders: tuple[Path, ...] = ()) -> CaseResult:

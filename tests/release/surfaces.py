@@ -15,6 +15,7 @@ from fracta_platform.config.settings import Config
 from fracta_platform.server.routing import Services
 from fracta_strategies.cli.app import build_app
 from fracta_strategies.definition.discovery import LIBRARY, discover
+from fracta_strategies.definition.log_types import LogType
 from fracta_strategies.testing.cases import Case
 from tests.support.gateway import running_gateway
 from tests.support.projects import served, write_project
@@ -25,6 +26,7 @@ _WORDING = ("description", "title", "summary", "operationId", "tags", "info", "$
 
 def current():
     files = {"contract": fracta_strategies.Contract, "binding": fracta_strategies.Binding, "case": Case}
+    files["log-type"] = LogType
     with tempfile.TemporaryDirectory() as folder:
         tools, routes = _served(Path(folder))
     facts = {

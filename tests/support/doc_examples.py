@@ -2,7 +2,7 @@
 
 A fence with `title="path"` is written to that file. `sh` and untitled `python` are run. Each line of a `text` fence
 that follows must be in what they printed, where `...` stands for anything and spacing is free. `yaml contract`,
-`binding`, `case` and `config` are checked against their models. `sh manual` is for what cannot run here, and
+`binding`, `case`, `log-type` and `config` are checked against their models. `sh manual` is for what cannot run here, and
 `sh fails` must fail.
 """
 
@@ -23,6 +23,7 @@ MODELS = {
     "contract": "fracta_strategies.definition.contract:Contract",
     "binding": "fracta_strategies.definition.binding:Binding",
     "case": "fracta_strategies.testing.cases:Case",
+    "log-type": "fracta_strategies.definition.log_types:LogType",
     "config": "fracta_platform.config.settings:Config",
 }
 SECONDS_AN_EXAMPLE = 120
