@@ -2,8 +2,8 @@
 
 A fence with `title="path"` is written to that file. `sh` and untitled `python` are run. Each line of a `text` fence
 that follows must be in what they printed, where `...` stands for anything and spacing is free. `yaml contract`,
-`binding`, `case`, `log-type` and `config` are checked against their models. `sh manual` is for what cannot run here, and
-`sh fails` must fail.
+`binding`, `case`, `log-type` and `config` are checked against their models. `sh manual` is for what cannot run
+here, and `sh fails` must fail.
 """
 
 import os

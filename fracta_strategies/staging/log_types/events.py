@@ -48,7 +48,7 @@ def shape_events(
     table = EventTable(plan, staging, columns, list(files.values()), stage_parts(files, "events"))
     if table.recognised and not table.rows and _is_meant_as_events(plan, columns, table):
         names = listing(table.recognised, 5)
-        receipt.assumed.append(f"Log types found no {kind.name} events in {names} records, so fields are read by name.")
+        receipt.assume(f"Log types found no {kind.name} events in {names} records, so fields are read by name.")
         table = EventTable(plan, staging, columns, [], stage_parts({}, "generic"))
     return table.dataset(receipt)
 

@@ -159,7 +159,8 @@ class EventTable:
         receipt.log_types = dict(sorted(by_type.items())) or receipt.log_types
         receipt.duplicates += self._duplicates
         receipt.other_events += self._records.total() - self.rows - self._duplicates
-        receipt.assumed += self._assumed
+        for sentence in self._assumed:
+            receipt.assume(sentence)
 
     def _remarks_on_other_records(self) -> list[tuple[Any, ...]]:
         if self._records.total() == self.rows:
