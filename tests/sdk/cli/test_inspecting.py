@@ -171,7 +171,8 @@ def test_the_library_and_its_template_have_no_faults(cli):
     [
         ("contract", "contract.yaml", {"name": "x", "params": {"p": {"type": "text"}}}),
         ("binding", "binding.yaml", {"source_bindings": {"t": {"max_row": 5}}}),
-        ("case", "tests/*.yaml", {"tables": {"t": [5]}}),
+        ("case", "security/**/tests/*.yaml", {"tables": {"t": [5]}}),
+        ("log-type", "_log_types/*.yaml", {"name": "x", "signature": ["a"], "match": "true", "events": {"x": {}}}),
     ],
 )
 def test_a_schema_takes_the_librarys_files_and_refuses_a_wrong_one(cli, kind, pattern, wrong):
