@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     # Finding and reading strategies, and YAML files
     from fracta_strategies.definition.binding import FieldMapping, SourceBinding, StringList
     from fracta_strategies.definition.contract import Column, Name, Table, check_name
-    from fracta_strategies.definition.discovery import Roots, find_strategy, scan
+    from fracta_strategies.definition.discovery import LIBRARY, Roots, find_strategy, scan, strategy_directories
     from fracta_strategies.definition.files import (
         BINDING,
         CODE,
@@ -84,6 +84,8 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.pipeline import execute
     from fracta_strategies.execution.plan import Plan, Sources, plan_tables
     from fracta_strategies.execution.result import failed
+    from fracta_strategies.execution.tables import PassedTables
+    from fracta_strategies.staging.dataset import Dataset
 
     # Turning files, replies and rows into tables
     from fracta_strategies.staging.fetch.fetcher import fetch_arguments

@@ -95,7 +95,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     broker = _broker(project) if settings.executor == "celery" else None
     tracker = RunTracker(store, ledger, broker or repository.runner, settings.max_result_bytes)
     strategies = StrategyService(store, ledger, repository, planner, gateway.backends)
-    runs = RunService(project, store, ledger, repository, planner, tracker)
+    runs = RunService(project, store, ledger, repository, planner, tracker, gateway.backends.secret_files)
     sessions = SessionService(store, repository, planner, runs, settings.max_result_bytes)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
     has_graph = project.config.connections.falkordb.enabled

@@ -1,6 +1,7 @@
 """Secrets stay references (a variable or a file) until the moment of use, so that none is stored or shown."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -76,3 +77,15 @@ def texts_in(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from texts_in(item, key)
+
+
+def secret_files(value: object, root: Path) -> frozenset[str]:
+    """The files that a piece of configuration refers to."""
+    if isinstance(value, Secret) and value.file:
+        with suppress(ConfigError):  # With its variable unset, it names no file on this machine.
+            return frozenset([str(root / Path(expand(value.file)).expanduser())])
+    elif isinstance(value, BaseModel | Mapping):
+        return secret_files(list(dict(value).values()), root)
+    elif isinstance(value, list | tuple):
+        return frozenset(file for item in value for file in secret_files(item, root))
+    return frozenset()

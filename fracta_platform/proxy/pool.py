@@ -17,6 +17,7 @@ from anyio.abc import TaskGroup
 from mcp_types import CallToolResult
 from typing_extensions import TypedDict
 
+from fracta_platform.config.secrets import secret_files
 from fracta_platform.proxy.backend import Backend, BackendState
 from fracta_platform.proxy.names import ToolKey, listed_names
 from fracta_platform.proxy.registry import RegisteredServer, Registry
@@ -116,6 +117,10 @@ class Backends:
             return None
         starting = [name for name, backend in self._backends.items() if not backend.was_tried]
         return f"backends are starting: {', '.join(starting)}" if starting else None
+
+    def secret_files(self) -> list[str]:
+        """The files that backends take their secrets from, for keeping them from runs."""
+        return sorted(secret_files([each.server for each in self._registered.values()], self._registry.project.root))
 
     def states(self) -> dict[str, BackendState]:
         return {name: backend.state for name, backend in self._backends.items()}

@@ -1,11 +1,11 @@
 """Validates a strategy's directory and runs its test cases, in a disposable process."""
 
-import socket
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fracta_platform.runner.link import connect_to_platform
 from fracta_platform.runner.messages import CheckReport, CheckRequest
 from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.host import (
@@ -29,7 +29,7 @@ def check_directory(request: CheckRequest) -> CheckReport:
     problems = _problems(directory) if request.validating else []
     errors = [str(problem) for problem in problems if problem.severity == "error"]
     roots = Roots(tuple(map(Path, request.roots)), request.library)
-    host = CaseHost(partial(_empty_graph, request), partial(_check_call, request))
+    host = CaseHost(_empty_graph, partial(_check_call, request))
     cases = run_cases(directory, roots, host) if request.testing and not errors else []
     errors += [
         clip(f"tests/{case.path.name}: {'; '.join(case.failures)}", MAX_FAILURE_CHARACTERS)
@@ -40,12 +40,10 @@ def check_directory(request: CheckRequest) -> CheckReport:
     return CheckReport(errors=errors, warnings=warnings, cases=len(cases))
 
 
-def _empty_graph(request: CheckRequest) -> AbstractContextManager[Any]:
+def _empty_graph() -> AbstractContextManager[Any]:
     from fracta_platform.runner.case_graphs import case_graph
 
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect(str(request.graph_socket))
-    return case_graph(connection)
+    return case_graph(connect_to_platform())
 
 
 def _check_call(request: CheckRequest, called: Definition) -> None:

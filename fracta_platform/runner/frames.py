@@ -19,9 +19,11 @@ def send(peer: socket.socket, message: bytes) -> None:
     peer.sendall(framed(message))
 
 
-def receive(peer: socket.socket) -> bytes:
+def receive(peer: socket.socket, max_bytes: int = 2**32) -> bytes:
     """The next message. Raises EOFError if the peer disconnects before it is complete."""
     (length,) = _LENGTH.unpack(_read_exactly(peer, _LENGTH.size))
+    if length > max_bytes:
+        raise OSError(f"a message of {length:,} bytes is too large")
     return _read_exactly(peer, length)
 
 

@@ -13,6 +13,9 @@ ROWS_PATH = "/api/v1/run/rows"
 GRAPH_PATH = "/api/v1/run/graph"
 """Where a run asks its gateway for a strategy that it calls, for the rows that an agent staged, and for `ctx.graph`."""
 
+Revision = tuple[str, str, str, str | None, str | None]
+"""A strategy's name and version, and the hashes of its code, binding and log types."""
+
 
 class Message(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
@@ -77,8 +80,8 @@ class StrategyCall(Message):
 
     name: str
     passed: list[str]
-    caller: tuple[str, str, str, str | None, str | None]
-    """The name, version and three hashes of the top-level strategy."""
+    caller: Revision
+    """That of the top-level strategy."""
 
 
 class TableProgress(Message):
@@ -126,6 +129,23 @@ class SandboxStatus(Message):
     """Why this machine cannot confine, or None if it can."""
 
 
+class Policy(Message):
+    """How a process confines itself. It is the first thing that the process is told."""
+
+    status: SandboxStatus
+    external_access: bool = False
+    private: list[str]
+    """What it can never open."""
+    read_only: list[str]
+    """What it cannot change, even with external access."""
+    spare: bool = True
+    """A spare connects to DuckDB before it knows its request. On older kernels, that request can name no file."""
+
+    @property
+    def confined(self) -> bool:
+        return self.status.mode != "off" and not self.status.unavailable
+
+
 class GetSandboxStatus(Message):
     kind: Literal["sandbox"] = "sandbox"
 
@@ -165,6 +185,15 @@ class Write(Message):
     draft: StrategyDraft
 
 
+class IsolatedCall(Message):
+    """Where a called strategy comes from, when it has a process of its own."""
+
+    top: Revision
+    callers: tuple[str, ...]
+    tables: dict[str, str] = {}
+    """The saved dataset of each table that is passed."""
+
+
 class Task(Message):
     """One run. Its process needs none of the gateway's files, and asks the gateway for anything else."""
 
@@ -180,7 +209,10 @@ class Task(Message):
     token: str = Field(repr=False)
     gateway_access: bool
     data_dirs: list[str]
+    secret_files: list[str] = []
+    """Those of the backends in the registry, which the runner's configuration may not name."""
     staged_pages: dict[str, int]
+    call: IsolatedCall | None = None
 
 
 class CheckRequest(Message):

@@ -14,12 +14,15 @@ from pathlib import Path
 
 from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Strategies
+from fracta_platform.runner import frames
 from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.errors import busy
-from fracta_platform.runner.messages import Limits, SandboxStatus
+from fracta_platform.runner.link import connector_for
+from fracta_platform.runner.messages import CheckRequest, Limits, Policy, SandboxStatus, Task
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
-from fracta_platform.runner.sandbox.support import why_unavailable
+from fracta_platform.runner.sandbox.policy import private_paths, require_runnable
+from fracta_platform.runner.sandbox.support import THREADS_ABI, landlock_abi, why_unavailable
 from fracta_platform.util.fair_semaphore import FairSemaphore
 from fracta_strategies.host import memory_bytes
 
@@ -50,6 +53,9 @@ class Pool:
         size, staging_dir = project.config.strategy.pool_size, project.config.runtime.staging_dir
         self.sandbox = SandboxStatus(mode=project.config.strategy.sandbox, unavailable=why_unavailable())
         self._root = project.root
+        self._private = private_paths(project)
+        folders = (project.config.strategy.dir, project.config.strategy.bindings_dir)
+        self._read_only = [str(project.path(folder)) for folder in folders if folder]
         self._environment = run_environment(project.config.strategy.env)
         self._scratch_parent = project.path(staging_dir) if staging_dir else Path(tempfile.gettempdir())
         self._slots = FairSemaphore(size, max_waiting=MAX_WAITING, max_wait_seconds=MAX_WAIT_SECONDS, busy=busy)
@@ -63,17 +69,29 @@ class Pool:
         self._refill()
         threading.Thread(target=self._replace_used, daemon=True).start()
 
-    def ask(self, caller: str, request: bytes, limits: Limits, heartbeat: Heartbeat) -> bytes:
+    def ask(self, caller: str, request: Task | CheckRequest, limits: Limits, heartbeat: Heartbeat) -> bytes:
         """Wait for a free slot, then send the request to a fresh process and return its answer."""
+        policy = self._policy_for(request)
         with self._slots.slot(caller, lambda: heartbeat(b"")):
-            process = self._take(heartbeat)
-            try:
-                return process.ask(request, limits, heartbeat)
-            except BaseException:
-                process.close()
-                raise
-            finally:
-                self._used.put(process)
+            return self._run(request, policy, limits, heartbeat)
+
+    def _run(self, request: Task | CheckRequest, policy: Policy, limits: Limits, heartbeat: Heartbeat) -> bytes:
+        process = self._take(policy, heartbeat)
+        deadline = time.monotonic() + limits.timeout
+
+        def run_called(encoded: bytes) -> bytes:
+            """It shares its caller's slot and deadline."""
+            confined = policy.model_copy(update={"external_access": False})
+            rest = limits.model_copy(update={"timeout": deadline - time.monotonic()})
+            return self._run(Task.model_validate_json(encoded), confined, rest, lambda _: heartbeat(b""))
+
+        try:
+            return process.ask(request.encoded(), limits, heartbeat, connector_for(request), run_called)
+        except BaseException:
+            process.close()
+            raise
+        finally:
+            self._used.put(process)
 
     def close(self) -> None:
         with self._lock:
@@ -83,13 +101,34 @@ class Pool:
                 self._spares.pop().close()
             self._stop_forkserver()
 
-    def _take(self, heartbeat: Heartbeat) -> RunProcess:
+    def _spare_policy(self) -> Policy:
+        return Policy(status=self.sandbox, private=sorted(self._private), read_only=self._read_only)
+
+    def _policy_for(self, request: Task | CheckRequest) -> Policy:
+        if isinstance(request, Task):
+            prepared = request.prepared
+            require_runnable(self.sandbox, prepared.bundle.contract.name, trusted=prepared.trusted)
+            with self._lock:
+                self._private |= set(request.secret_files)
+            granted = prepared.external_access
+            reads_files = any(table.kind == "file" for table in prepared.plan.tables.values())
+        else:
+            require_runnable(self.sandbox, None, trusted=request.trusted)
+            granted, reads_files = request.external_access, True
+        policy = self._spare_policy()
+        if policy.confined and (granted or (reads_files and landlock_abi() < THREADS_ABI)):
+            return policy.model_copy(update={"external_access": granted, "spare": False})
+        return policy
+
+    def _take(self, policy: Policy, heartbeat: Heartbeat) -> RunProcess:
         deadline = time.monotonic() + START_SECONDS
         for _ in range(self._spare_count + START_ATTEMPTS):
             with self._lock:
                 if self._closed:
                     raise busy("it is stopping")
-                process = self._spares.popleft() if self._spares else self._fork()
+                while policy.spare and self._spares and self._spares[0].policy != policy:
+                    self._spares.popleft().close()
+                process = self._spares.popleft() if policy.spare and self._spares else self._fork(policy)
             try:
                 while not process.ready(within=HEARTBEAT_SECONDS):
                     if time.monotonic() > deadline:
@@ -116,15 +155,16 @@ class Pool:
     def _refill(self) -> None:
         with self._lock:
             while not self._closed and len(self._spares) < self._spare_count:
-                self._spares.append(self._fork())
+                self._spares.append(self._fork(self._spare_policy()))
 
-    def _fork(self) -> RunProcess:
+    def _fork(self, policy: Policy) -> RunProcess:
         running = self._forkserver and self._forkserver.poll() is None
         requests = self._requests if self._requests and running else self._start_forkserver()
         (control, their_control), (channel, their_channel) = socket.socketpair(), socket.socketpair()
         with their_control, their_channel, suppress(ConnectionError):  # `ready` then reports it as dead.
             socket.send_fds(requests, [b"!"], [their_control.fileno(), their_channel.fileno()])
-        return RunProcess(control, channel)
+            frames.send(channel, policy.encoded())
+        return RunProcess(control, channel, policy)
 
     def _start_forkserver(self) -> socket.socket:
         self._stop_forkserver()

@@ -4,15 +4,18 @@ import json
 import signal
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import psutil
 
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import RunAbortedError, interrupted
-from fracta_platform.runner.messages import Limits, Progress
-from fracta_platform.runner.replies import HEARTBEAT_SECONDS, PROGRESS, Heartbeat, value_of
+from fracta_platform.runner.link import CONNECT, RUN, Connector, hand_over
+from fracta_platform.runner.messages import Limits, Policy, Progress
+from fracta_platform.runner.replies import HEARTBEAT_SECONDS, PROGRESS, Heartbeat, last_frame, value_of
 from fracta_strategies.errors import FractaError
 
 CHECK_SECONDS = 0.05  # In this time a process can take about 100 MB more.
@@ -25,6 +28,7 @@ class RunProcess:
     control: socket.socket
     """Connected to its monitor, which kills the process when this is closed."""
     channel: socket.socket
+    policy: Policy
     _monitor: psutil.Process | None = None
     _progress: bytes = b""
 
@@ -48,14 +52,26 @@ class RunProcess:
             raise EOFError
         return True
 
-    def ask(self, request: bytes, limits: Limits, heartbeat: Heartbeat) -> bytes:
+    def ask(
+        self,
+        request: bytes,
+        limits: Limits,
+        heartbeat: Heartbeat,
+        connect: Connector,
+        run_called: Callable[[bytes], bytes],
+    ) -> bytes:
         started = heartbeat_at = checked_at = time.monotonic()
         with suppress(OSError):  # A process that has died is found below.
             frames.send(self.channel, request)
         while True:
-            frame = self._next_frame()
+            frame = self._next_frame(limits)
             if frame.startswith(PROGRESS):
                 self._progress = frame[1:]
+            elif frame == CONNECT:
+                hand_over(self.channel, connect)
+            elif frame.startswith(RUN) and self.policy.external_access:
+                with suppress(OSError):
+                    frames.send(self.channel, last_frame(partial(run_called, frame[1:])))
             elif frame:
                 return value_of(frame)
             now = time.monotonic()
@@ -69,13 +85,13 @@ class RunProcess:
                 heartbeat_at = now
                 heartbeat(self._progress)
 
-    def _next_frame(self) -> bytes:
+    def _next_frame(self, limits: Limits) -> bytes:
         """Empty if there is none yet."""
         if not (readable := frames.readable(self.channel, self.control, within=CHECK_SECONDS)):
             return b""
         if self.channel in readable:
             with suppress(EOFError, OSError):
-                return frames.receive(self.channel)
+                return frames.receive(self.channel, max_bytes=limits.process_bytes)
         raise self._exit_error()
 
     def _check_memory(self, limits: Limits) -> None:

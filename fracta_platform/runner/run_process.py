@@ -4,15 +4,17 @@ import importlib
 import os
 import socket
 import tempfile
-import threading
 from contextlib import suppress
 from pathlib import Path
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.messages import CheckRequest, Task, read_request
+from fracta_platform.runner.link import Link
+from fracta_platform.runner.messages import CheckReport, CheckRequest, Policy, Task, read_request
 from fracta_platform.runner.replies import last_frame
+from fracta_platform.runner.sandbox.state import Sandbox
+from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_platform.runner.task import execute_task
-from fracta_strategies.host import database
+from fracta_strategies.host import strategy_directories
 
 LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
 
@@ -31,33 +33,49 @@ def preload() -> None:
     for module in _PRELOADED:
         with suppress(ImportError):
             importlib.import_module(module)
+    if not why_unavailable():
+        from fracta_platform.runner.sandbox import confinement
+
+        confinement.preload()
 
 
 def serve_one(channel: socket.socket, scratch: Path) -> None:
     (scratch / "tmp").mkdir()
     tempfile.tempdir = os.environ["TMPDIR"] = str(scratch / "tmp")  # A strategy's temporary files go with its run.
-    db = database.connect()
-    sending, own_pid = threading.Lock(), os.getpid()
-
-    def send(frame: bytes) -> None:
-        if os.getpid() != own_pid:  # A step forked, and this is the child.
-            os._exit(0)
-        with sending:
-            frames.send(channel, frame)
-
+    link = Link.current = Link(channel)
     try:
-        send(b"")
+        policy = Policy.model_validate_json(frames.receive(channel))
+    except (EOFError, OSError):
+        return
+    sandbox = Sandbox(policy, scratch)
+    db = sandbox.connect_early()
+    try:
+        link.send(b"")
         request = read_request(frames.receive(channel))
     except (EOFError, OSError):
         return
 
     def work() -> bytes:
         if isinstance(request, Task):
-            return execute_task(request, db, scratch, send).encoded()
-        from fracta_platform.runner.checks import check_directory
-
+            return execute_task(request, db, scratch, link, sandbox).encoded()
         assert isinstance(request, CheckRequest)
-        return check_directory(request).encoded()
+        return _trial(request, sandbox).encoded()
 
-    send(last_frame(work))
+    link.send(last_frame(work))
     frames.readable(channel, within=LINGER_SECONDS)
+
+
+def _trial(request: CheckRequest, sandbox: Sandbox) -> CheckReport:
+    """Its cases find the strategies that they call on disk, so it may read those."""
+    from fracta_platform.runner.checks import check_directory
+
+    roots = [Path(root) for root in request.roots]
+    found = [directory for root in roots for directory in strategy_directories(root, [], set())]
+    listable = [root for root in roots if not sandbox.private.lie_under(root)]
+    sandbox.seal([request.directory, *listable, *found, *(root / "_log_types" for root in roots)])
+    if listable != roots:  # A root that holds a private file cannot be listed.
+        request = request.model_copy(update={"roots": list(map(str, [*roots, *found]))})
+    report = check_directory(request)
+    if hint := sandbox.hint_for("\n".join(report.errors)):
+        report.errors.insert(1, hint)
+    return report

@@ -51,12 +51,12 @@ class Runner(socketserver.ThreadingUnixStreamServer):
     def _answer(self, encoded: bytes, heartbeat: Heartbeat) -> bytes:
         def check(caller: str, request: CheckRequest) -> CheckReport:
             with serving_case_graphs() as request.graph_socket:
-                reply = self._pool.ask(caller, request.encoded(), self._limits, heartbeat)
+                reply = self._pool.ask(caller, request, self._limits, heartbeat)
             return CheckReport.model_validate_json(reply)
 
         match read_request(encoded):
-            case messages.Task(caller=caller, limits=limits):
-                return self._pool.ask(caller, encoded, limits, heartbeat)
+            case messages.Task(caller=caller, limits=limits) as task:
+                return self._pool.ask(caller, task, limits, heartbeat)
             case messages.GetSandboxStatus():
                 return self._pool.sandbox.encoded()
             case messages.ListAll(digest=digest):

@@ -16,13 +16,17 @@ from urllib.parse import urlencode
 from duckdb import DuckDBPyConnection
 
 from fracta_platform.errors import error_for
-from fracta_platform.runner.data_dirs import confined
+from fracta_platform.runner.data_dirs import find_input
+from fracta_platform.runner.isolated_calls import passed_tables, run_isolated
+from fracta_platform.runner.link import Link
 from fracta_platform.runner.messages import (
     CALLS_PATH,
     GRAPH_PATH,
     ROWS_PATH,
+    IsolatedCall,
     Prepared,
     Progress,
+    Revision,
     RunOutcome,
     StrategyCall,
     TableProgress,
@@ -30,6 +34,8 @@ from fracta_platform.runner.messages import (
 )
 from fracta_platform.runner.replies import PROGRESS
 from fracta_platform.runner.results import outcome_of
+from fracta_platform.runner.sandbox.policy import require_runnable
+from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
 from fracta_strategies.host import (
@@ -39,6 +45,7 @@ from fracta_strategies.host import (
     Environment,
     GatewayCaller,
     Job,
+    PassedTables,
     RunObserver,
     execute,
     failed,
@@ -47,61 +54,95 @@ from fracta_strategies.host import (
 )
 
 GATEWAY_SECONDS = 120.0  # It may have to wait for its runner to start again, or queue a graph query and then run it.
+_FROM_CODE = ("step_failed", "invalid_definition")
 
 
-def execute_task(task: Task, db: DuckDBPyConnection, scratch: Path, send: Callable[[bytes], None]) -> RunOutcome:
+def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link: Link, sandbox: Sandbox) -> RunOutcome:
     began = time.perf_counter()
-    run = _Run(task, scratch)
+    run = _Run(task, scratch, link, sandbox)
     (scratch / "data").mkdir()
-    tools = GatewayCaller(f"{task.gateway_url}/mcp", task.token)
+    tools = GatewayCaller(f"{task.gateway_url}/mcp", task.token, connect=link.connect)
     environment = Environment(
         prepare=run.called,
         tools=tools,
         step_tools=tools if task.gateway_access else None,
         graph=run.graph,
+        run_elsewhere=run.isolated,
         now=task.now,
         memory_limit=task.limits.memory_limit,
         log_type_folders=(scratch / LOG_TYPES,),
         audience="tool",
-        observer=_Reporter(send),
+        observer=_Reporter(link.send),
         database=db,
         scratch=scratch / "data",
     )
     try:
-        result = execute(run.top_job(), environment)
+        job, call = run.sealed_job(), task.call
+        result = execute(job, environment, call.callers, passed_tables(call)) if call else execute(job, environment)
     except FractaError as error:
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
     seconds = time.perf_counter() - began
+    _note_sandbox(result, sandbox)
     outcome = outcome_of(run.with_original_paths(result), task.session_id, task.limits.max_result_bytes)
     return outcome.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
 
 
+def _note_sandbox(result: RunResult, sandbox: Sandbox) -> None:
+    result.receipt["sandbox"] = sandbox.name
+    failure = result.structured_error
+    if failure and failure["code"] in _FROM_CODE and (hint := sandbox.hint_for(failure["message"])):
+        result.error = failure["message"] = f"{failure['message']}\n{hint}"
+        failure["hint"] = hint
+
+
 class _Run:
-    def __init__(self, task: Task, scratch: Path) -> None:
-        self._task, self._scratch = task, scratch
+    def __init__(self, task: Task, scratch: Path, link: Link, sandbox: Sandbox) -> None:
+        self._task, self._scratch, self._link, self._sandbox = task, scratch, link, sandbox
+        self._prepared: dict[Path, Prepared] = {}
         self._numbers = itertools.count()
         self._original_paths: dict[str, str] = {}
         self._graph: Any = None
         self.lacked_graph = False
 
-    def top_job(self) -> Job:
+    def sealed_job(self) -> Job:
+        """The top-level job. From here on, the process can open only its own files and its inputs."""
         task = self._task
         job = self._job(task.prepared, task.params)
-        tables = {
-            name: replace(table, location=confined(table.location, task.data_dirs)) if table.kind == "file" else table
-            for name, table in job.plan.tables.items()
-        }
+        tables = dict(job.plan.tables)
+        for name, table in job.plan.tables.items():
+            if table.kind == "file":
+                location, files = find_input(table.location, task.data_dirs, self._sandbox.private)
+                tables[name] = replace(table, location=location, files=tuple(map(str, files)))
+        passed = task.call.tables.values() if task.call else ()
+        self._sandbox.seal([*passed, *(file for table in tables.values() for file in table.files)])
         rows = {name: partial(self._staged_rows, name, pages) for name, pages in task.staged_pages.items()}
         return replace(job, plan=replace(job.plan, tables=tables), rows=rows)
 
     def called(self, name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
+        call = StrategyCall(name=name, passed=list(passed), caller=self._top_identity())
+        prepared = Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded()))
+        require_runnable(self._sandbox.policy.status, name, trusted=prepared.trusted)
+        return self._job(prepared, params)
+
+    def isolated(self, job: Job, callers: tuple[str, ...], passed: PassedTables) -> RunResult | None:
+        """Run a called strategy elsewhere if this process has access that it was not granted."""
+        prepared = self._prepared[job.definition.directory]
+        if prepared.external_access or not self._sandbox.policy.external_access:
+            return None
+        task = self._task.model_copy(update={"prepared": prepared, "params": dict(job.params)})
+        call = IsolatedCall(top=self._top_identity(), callers=callers)
+        outcome = run_isolated(task, call, passed, self._link, self._scratch)
+        self.lacked_graph |= outcome.uncounted_reason is not None
+        return RunResult(**{key: value for key, value in outcome.answer.items() if key != "session_id"})
+
+    def _top_identity(self) -> Revision:
+        if self._task.call:
+            return self._task.call.top
         top = self._task.prepared
         contract = top.bundle.contract
         hashes = (top.bundle.code_sha256, top.plan.binding_sha256, top.bundle.log_types_hash)
-        caller = (contract.name, contract.version, *hashes)
-        call = StrategyCall(name=name, passed=list(passed), caller=caller)
-        return self._job(Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded())), params)
+        return (contract.name, contract.version, *hashes)
 
     def graph(self) -> Any:
         if self._graph is None:
@@ -127,6 +168,7 @@ class _Run:
     def _job(self, prepared: Prepared, params: Mapping[str, Any]) -> Job:
         bundle = prepared.bundle
         directory = self._scratch / f"code-{next(self._numbers)}" / (Path(bundle.relative_path).name or "strategy")
+        self._prepared[directory] = prepared
         self._original_paths[str(directory)] = bundle.relative_path
         for name, content in (bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})).items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
@@ -144,7 +186,9 @@ class _Run:
         url = self._task.gateway_url + path
         headers = {"Authorization": f"Bearer {self._task.token}", "Content-Type": "application/json"}
         try:
-            response = http_request(method, url, GATEWAY_SECONDS, headers=headers, body=body)
+            response = http_request(
+                method, url, GATEWAY_SECONDS, headers=headers, body=body, connect=self._link.connect
+            )
             if response.status == HTTPStatus.OK:
                 return response.body
             refusal = error_for(response.status, json.loads(response.body))

@@ -63,7 +63,7 @@ def _serve_one(pool: Pool, redis: "Redis", run_id: str) -> None:
         return
     request = read_request(encoded)
     assert isinstance(request, Task)
-    work = partial(pool.ask, request.caller, encoded, request.limits, lambda progress: reply(PROGRESS + progress))
+    work = partial(pool.ask, request.caller, request, request.limits, lambda progress: reply(PROGRESS + progress))
     try:
         reply(last_frame(work))
     except CallerGoneError:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -53,7 +53,9 @@ class RunService:
         repository: StrategyRepository,
         planner: Planner,
         tracker: RunTracker,
+        secret_files: Callable[[], list[str]],
     ) -> None:
+        self._secret_files = secret_files
         self._store, self._ledger, self._tracker = store, ledger, tracker
         self._repository, self._planner = repository, planner
         self._settings, gateway = project.config.strategy, project.config.gateway
@@ -147,6 +149,7 @@ class RunService:
             token=mint_run_token(db, replace(caller, owner=session.owner), session.id, expires_at),
             gateway_access=self._settings.gateway_access,
             data_dirs=self._settings.data_dirs,
+            secret_files=self._secret_files(),
             staged_pages={name: table.pages for name, table in staged.items()},
         )
 

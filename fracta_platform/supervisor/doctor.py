@@ -19,6 +19,7 @@ from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand, reveal_all
 from fracta_platform.errors import ConfigError
 from fracta_platform.proxy.registry import RegisteredServer, Registry
+from fracta_platform.runner.sandbox.support import landlock_abi, limitations, why_unavailable
 from fracta_platform.server.http_server import listen
 from fracta_platform.store.database import connect_store
 from fracta_platform.store.migrations import is_current
@@ -133,6 +134,22 @@ def _strategies(project: Project) -> Iterator[Finding]:
     yield Finding("strategies", "ok", f"{len(found)} found")
 
 
+def _sandbox(project: Project) -> Iterator[Finding]:
+    """This is about this machine. Each Celery worker decides for its own."""
+    mode, reason = project.config.strategy.sandbox, why_unavailable()
+    if mode == "off":
+        yield Finding("sandbox", "warning", "it is off, so any strategy has your permissions. Remove strategy.sandbox.")
+    elif reason and mode == "required":
+        yield Finding("sandbox", "error", f"nothing can run, because {reason}. Set strategy.sandbox: auto.")
+    elif reason:
+        effect = "Strategies run with your permissions, and a model's code only after `fracta strategy promote`."
+        yield Finding("sandbox", "warning", f"there is none, because {reason}. {effect}")
+    else:
+        older = f". On this kernel, {'; '.join(limits)}" if (limits := limitations()) else ""
+        enforced = f"Landlock {landlock_abi()} and seccomp close files, the network and other processes"
+        yield Finding("sandbox", "ok", f"{enforced}, but do not hide a file's existence or size{older}")
+
+
 def _broker(project: Project) -> Iterator[Finding]:
     settings = project.config.strategy
     if settings.executor != "celery":
@@ -232,6 +249,7 @@ _CHECKS: dict[str, Callable[[Project], Iterator[Finding]]] = {
     "store": _store,
     "graph": _graph,
     "strategies": _strategies,
+    "sandbox": _sandbox,
     "broker": _broker,
     "servers": _backends,
     "git": _git,

@@ -47,6 +47,8 @@ class Environment:
     """For `ctx.mcp`."""
     graph: Callable[[], Any] = lambda: None
     """Called for each strategy that requires the graph. None means that there is none; an error fails the run."""
+    run_elsewhere: Callable[[Job, tuple[str, ...], Any], Any] = lambda job, callers, passed: None
+    """The result of a called strategy that must not share this process, or else None."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT
     log_type_folders: tuple[Path, ...] = ()

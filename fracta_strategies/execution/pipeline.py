@@ -47,8 +47,11 @@ _GIVE_TOOLS = Hint(
 )
 
 
-def execute(job: Job, environment: Environment) -> RunResult:
-    return _Run(job, environment).run()
+def execute(
+    job: Job, environment: Environment, callers: tuple[str, ...] = (), passed: PassedTables | None = None
+) -> RunResult:
+    """`callers` and `passed` are for a strategy whose caller runs in another process."""
+    return _Run(job, environment, callers, passed).run()
 
 
 @dataclass
@@ -133,6 +136,8 @@ class _Run:
         chain, environment = (*self.callers, self.result.strategy), self.environment
 
         def run_called(job: Job, passed: PassedTables) -> RunResult:
+            if result := environment.run_elsewhere(job, chain, passed):
+                return result
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
                 return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 

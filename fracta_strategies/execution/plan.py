@@ -23,6 +23,8 @@ class TablePlan:
     binding: SourceBinding = field(default_factory=SourceBinding)
     location: str = ""
     """A file, folder or glob."""
+    files: tuple[str, ...] = ()
+    """The files at `location`, if they have been listed already."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Tables:
         """A function of the table's scratch folder, since some sources take work that has to wait until staging."""
         plan = self.job.plan.tables[name]
         if plan.kind == "file":
-            return lambda _: FileSource(plan.location)
+            return lambda _: FileSource(plan.location, plan.files)
         if plan.kind == "passed" and self.passed:
             return partial(self.passed, name)
         if plan.kind in ("rows", "agent") and name in self.job.rows:

@@ -77,8 +77,8 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
     """The source as files, and the outcome of its fetch if it has one. Also starts the receipt."""
     receipt = context.receipt
     match source := context.plan.source:
-        case FileSource(location):
-            paths = expand_location(location)
+        case FileSource(location, files):
+            paths = list(map(Path, files)) or expand_location(location)
             receipt.source, receipt.bytes = location, sum(path.stat().st_size for path in paths)
             partitioned = paths != [Path(location)]
             return [file for path in paths for file in registry.open_path(path, context, partitioned)], None

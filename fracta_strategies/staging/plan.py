@@ -22,6 +22,8 @@ from fracta_strategies.staging.paths import first_keys
 class FileSource:
     location: str
     """A file, a folder or a glob. It is never changed."""
+    files: tuple[str, ...] = ()
+    """Its files, if they have been listed already. A confined run may read them, but not list their folders."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ httpx2. It follows no redirect and uses no proxy, so a token goes only to the gi
 
 import http.client
 import math
+import socket
+import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -33,14 +35,24 @@ def http_request(
     headers: Mapping[str, str] | None = None,
     body: bytes | None = None,
     max_bytes: float = math.inf,
+    connect: Callable[[], socket.socket] | None = None,
 ) -> HttpResponse:
-    """Every failure is an `OSError`. It is a `TimeoutError` if the response is not complete within `timeout`."""
+    """Every failure is an `OSError`. It is a `TimeoutError` if the response is not complete within `timeout`.
+
+    `connect` gives a socket that is connected to the URL's host, in a process that may not open one.
+    """
     deadline, address = time.monotonic() + timeout, urlsplit(url)
-    connect = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+    kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
     target = f"{address.path}?{address.query}" if address.query else address.path
     content = bytearray()
     try:
-        with closing(connect(address.netloc.rpartition("@")[2], timeout=timeout)) as connection:
+        with closing(kind(address.netloc.rpartition("@")[2], timeout=timeout)) as connection:
+            if connect:
+                connection.sock = connect()
+                connection.sock.settimeout(timeout)
+                if address.scheme == "https":
+                    context = ssl.create_default_context()
+                    connection.sock = context.wrap_socket(connection.sock, server_hostname=address.hostname)
             connection.request(method, target, body, headers or {})
             sock = connection.sock  # getresponse() may clear the attribute
             with connection.getresponse() as response:

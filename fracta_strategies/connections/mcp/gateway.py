@@ -6,8 +6,9 @@ In MCP 2026-07-28 a call is one POST with no session, so a run need not import m
 import base64
 import json
 import re
+import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any
@@ -41,7 +42,10 @@ _HEADER_SAFE = re.compile(r"[!-~]+")
 class GatewayCaller:
     """A `ToolCaller` for the gateway at `url`. Each call has a connection of its own, so threads share nothing."""
 
-    def __init__(self, url: str, token: str | None = None) -> None:
+    def __init__(
+        self, url: str, token: str | None = None, *, connect: Callable[[], socket.socket] | None = None
+    ) -> None:
+        self._connect = connect
         try:
             address = urlsplit(url)
             host, _ = address.hostname, address.port  # reading the port validates it
@@ -111,7 +115,9 @@ class GatewayCaller:
     def _post(self, body: bytes, headers: dict[str, str], timeout: float) -> tuple[int, dict[str, Any]]:
         """The status and the JSON object sent with it. Closing the connection cancels the call."""
         try:
-            response = http_request("POST", self._url, timeout, headers=headers, body=body, max_bytes=MAX_REPLY_BYTES)
+            response = http_request(
+                "POST", self._url, timeout, headers=headers, body=body, max_bytes=MAX_REPLY_BYTES, connect=self._connect
+            )
         except TimeoutError:
             raise
         except ResponseTooLargeError:

@@ -52,7 +52,7 @@ def cluster(tools, postgres, tmp_path_factory):
             "runtime": {"state": {"driver": "postgres", "postgres": {"dsn": postgres.new_database()}}},
             "connections": {"falkordb": {"url": stack.enter_context(embedded_server(folder / "graph"))}},
             "mcp_servers": {"servers": {"logs": {"local": scripted(folder / "logs", {"search": {"rows": 30}})}}},
-            "strategy": strategy | {"pool_size": 2, "library": False},
+            "strategy": strategy | {"pool_size": 2, "library": False, "sandbox": "off"},  # Runs signal through files.
             "reaper": {"max_concurrent": 3},
         }
         sites = [swarm_project(folder / name, **shared) for name in "ab"]

@@ -17,6 +17,7 @@ def project(tmp_path_factory):
     tools = {"search": {"rows": 250, "cap": 100}, "echo": {"echo": True}, "stuck": {"hang": True}}
     local = scripted(root / "server", {**tools, "wipe": {"json": [{"n": 1}]}}) | {"env": {"KEY": "${BACKEND_KEY}"}}
     strategy = {"library": False, "gateway_access": True, "data_dirs": ["logs"], "bindings_dir": "bindings"}
+    strategy["sandbox"] = "off"  # Many of these runs signal to their test through files.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BACKEND_KEY", SECRET)
         patch.setenv("UNLISTED", "set")
