@@ -114,6 +114,7 @@ events:
       dst_port: if(is_inbound, LocalPort, RemotePort)
       dst_name: CASE WHEN NOT is_inbound THEN capture(RemoteUrl, '^(?:\w+://)?([^/:?]*[A-Za-z][^/:?]*)') END
       protocol: regexp_replace(Protocol, '(?i)v[46]$', '')
+      continued: CASE WHEN activity NOT IN ('Connection', 'ConnectionFound') THEN 'false' END
       outcome: >-
         CASE WHEN activity IN ('ConnectionSuccess', 'InboundConnectionAccepted') THEN 'established'
         WHEN activity = 'ConnectionFailed' THEN 'unanswered' END

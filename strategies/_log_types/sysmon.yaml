@@ -89,6 +89,7 @@ events:
       dst_ip: callee
       dst_port: callee_port
       protocol: transport_name
+      continued: "'false'"
       hostname: machine
       image: program
     # Both ends may log a connection, and so may the Security channel of each.

@@ -28,6 +28,7 @@ events:
       dst_ip: to_address
       dst_port: to_port
       protocol: protocol
+      continued: "'false'"
       outcome: CASE WHEN upper(verdict) = 'DROP' THEN 'rejected' END
       hostname: Computer
 sigma:

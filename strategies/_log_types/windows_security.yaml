@@ -154,6 +154,7 @@ events:
       dst_ip: callee
       dst_port: callee_port
       protocol: Protocol
+      continued: "'false'"
       outcome: CASE WHEN EventID = '5157' THEN 'rejected' END
       hostname: machine
       image: Application

@@ -24,6 +24,7 @@ CHUNK_MAGIC = b"ElfChnk\0"
 HEADER_BYTES = 4096
 CHUNK_BYTES = 65536
 CHUNK_HEADER_BYTES = 512
+DIRTY = 1
 
 _READ_THE_REST = Hint(
     cli="Copy it again. To read what is left as a partial table, use --on-invalid nullify.",
@@ -37,13 +38,21 @@ class _Header(NamedTuple):
 
     next_record: int
     chunks: int
+    flags: int
+
+
+class _Chunk(NamedTuple):
+    first: int
+    last: int
+    """Identifiers of records. They run on from one file of a channel to the next."""
+    records: int
+    position: int
 
 
 @dataclass
 class _Audit:
     """What the file says that it holds, against what was read."""
 
-    ranges: list[tuple[int, int]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     lost: int = 0
     """Records that are known to be missing. More may be."""
@@ -65,32 +74,33 @@ def _open(probe: Probe, context: FormatContext) -> list[SourceFile]:
 
 
 def _records(probe: Probe, audit: _Audit) -> Iterator[dict[str, Any]]:
-    """In the order of their numbers, which is not that of the chunks once the log has wrapped round."""
+    """In the order that they were written in, which is not that of the chunks once the log has wrapped round."""
     with probe.path.open("rb") as file:
         start = file.read(HEADER_BYTES)
         if len(start) < HEADER_BYTES or not start.startswith(FILE_MAGIC):
             raise ReadError(f"{probe.label} is cut or damaged: it has no complete EVTX header.", code="corrupt_file")
-        header = _Header(*struct.unpack_from("<Q10xH", start, 24))
-        for first, last, number in sorted(_chunks(file, header, audit)):
-            audit.ranges.append((first, last))
-            file.seek(HEADER_BYTES + number * CHUNK_BYTES)
-            chunk = file.read(CHUNK_BYTES)
-            events = _events(start, chunk) if _is_intact(chunk) else []
-            if (missing := last - first + 1 - len(events)) > 0:
-                audit.problems.append(f"chunk {number + 1} is {'damaged' if len(chunk) == CHUNK_BYTES else 'cut'}")
+        header = _Header(*struct.unpack_from("<Q10xH76xI", start, 24))
+        chunks = sorted(_chunks(file, header, audit))
+        for chunk in chunks:
+            file.seek(HEADER_BYTES + chunk.position * CHUNK_BYTES)
+            data = file.read(CHUNK_BYTES)
+            is_being_written = bool(header.flags & DIRTY) and chunk is chunks[-1]
+            events = _events(start, data) if _is_intact(data, is_being_written) else []
+            if (missing := chunk.records - len(events)) > 0:
+                audit.problems.append(f"chunk {chunk.position + 1} is {'cut' if len(data) < CHUNK_BYTES else 'damaged'}")
                 audit.lost += missing
             yield from events
-    _check_numbers(header, audit)
+    _check_gaps(header, chunks, audit)
 
 
-def _chunks(file: io.BufferedReader, header: _Header, audit: _Audit) -> Iterator[tuple[int, int, int]]:
-    """The first and last record numbers of each chunk that is in use, and its position."""
+def _chunks(file: io.BufferedReader, header: _Header, audit: _Audit) -> Iterator[_Chunk]:
+    """Those that are in use."""
     number = 0
     while chunk := file.read(CHUNK_BYTES):
         if _has_header(chunk):
-            first, last, free = struct.unpack_from("<QQ24xI", chunk, 8)
+            first_number, last_number, first, last, free = struct.unpack_from("<4Q8xI", chunk, 8)
             if free > CHUNK_HEADER_BYTES:
-                yield first, last, number
+                yield _Chunk(first, last, last_number - first_number + 1, number)
         elif chunk.strip(b"\0") and (number < header.chunks or chunk.startswith(CHUNK_MAGIC) or b"**\0\0" in chunk):
             audit.problems.append(f"chunk {number + 1} has no valid header")
         elif number < header.chunks and header.next_record > 1:
@@ -100,9 +110,8 @@ def _chunks(file: io.BufferedReader, header: _Header, audit: _Audit) -> Iterator
         audit.problems.append(f"it has {number:,} of its {counted(header.chunks, 'chunk')}")
 
 
-def _check_numbers(header: _Header, audit: _Audit) -> None:
-    ends = [(header.next_record, 0)] if audit.ranges else []
-    for (_, last), (first, _) in pairwise([*audit.ranges, *ends]):
+def _check_gaps(header: _Header, chunks: list[_Chunk], audit: _Audit) -> None:
+    for (_, last, *_), (first, *_) in pairwise([*chunks, _Chunk(header.next_record, 0, 0, 0)]):
         if first > last + 1:
             audit.problems.append(f"records {last + 1:,} to {first - 1:,} are missing")
             audit.lost += first - last - 1
@@ -116,9 +125,10 @@ def _has_header(chunk: bytes) -> bool:
     return is_plausible and _fits(checksum, chunk[:120] + chunk[128:CHUNK_HEADER_BYTES])
 
 
-def _is_intact(chunk: bytes) -> bool:
+def _is_intact(chunk: bytes, is_being_written: bool) -> bool:
+    """The checksum of a chunk that Windows is still filling may be out of date, so there the count has to do."""
     end, checksum = struct.unpack_from("<II", chunk, 48)
-    return end <= len(chunk) and _fits(checksum, chunk[CHUNK_HEADER_BYTES:end])
+    return end <= len(chunk) and (is_being_written or _fits(checksum, chunk[CHUNK_HEADER_BYTES:end]))
 
 
 def _fits(checksum: int, data: bytes) -> bool:
