@@ -15,6 +15,10 @@ fields:
   to_address: [dst-ip, DestinationIP]
   to_port: [dst-port, DestinationPort]
 code: upper(verdict)
+notes:
+  - when: verdict = 'INFO-EVENTS-LOST'
+    any_record: true
+    warning: Windows Firewall says that it did not log some events.
 events:
   network_connection:
     # A dropped TCP packet is a try to connect only if it is a bare SYN. Others are late replies.

@@ -27,9 +27,9 @@ CHUNK_HEADER_BYTES = 512
 DIRTY = 1
 
 _READ_THE_REST = Hint(
-    cli="Copy it again. To read what is left as a partial table, use --on-invalid nullify.",
-    python="Copy it again. To read what is left as a partial table, pass on_invalid='nullify'.",
-    tool="Copy it again. To read what is left as a partial table, set on_invalid: nullify in the binding.",
+    cli="Copy it again. To read what is left, as a partial table, use --on-invalid nullify.",
+    python="Copy it again. To read what is left, as a partial table, pass on_invalid='nullify'.",
+    tool="Copy it again. To read what is left, as a partial table, set on_invalid: nullify in the binding.",
 )
 
 
@@ -83,14 +83,25 @@ def _records(probe: Probe, audit: _Audit) -> Iterator[dict[str, Any]]:
         chunks = sorted(_chunks(file, header, audit))
         for chunk in chunks:
             file.seek(HEADER_BYTES + chunk.position * CHUNK_BYTES)
-            data = file.read(CHUNK_BYTES)
-            is_being_written = bool(header.flags & DIRTY) and chunk is chunks[-1]
-            events = _events(start, data) if _is_intact(data, is_being_written) else []
-            if (missing := chunk.records - len(events)) > 0:
-                audit.problems.append(f"chunk {chunk.position + 1} is {'cut' if len(data) < CHUNK_BYTES else 'damaged'}")
-                audit.lost += missing
-            yield from events
+            # The checksum of a chunk that Windows is still filling may be out of date, so there the count has to do.
+            is_open = bool(header.flags & DIRTY) and chunk is chunks[-1]
+            yield from _checked_events(start, file.read(CHUNK_BYTES), chunk, is_open, audit)
     _check_gaps(header, chunks, audit)
+
+
+def _checked_events(start: bytes, data: bytes, chunk: _Chunk, is_open: bool, audit: _Audit) -> list[dict[str, Any]]:
+    name = f"chunk {chunk.position + 1}"
+    if len(data) < min(struct.unpack_from("<I", data, 48)[0], CHUNK_BYTES):
+        audit.problems.append(f"{name} is cut")
+        audit.lost += chunk.records
+        return []
+    events = _events(start + data.ljust(CHUNK_BYTES, b"\0"), chunk.records)
+    if (missing := chunk.records - len(events)) > 0:
+        audit.problems.append(f"{name} is damaged")
+        audit.lost += missing
+    if not is_open and not _is_intact(data):
+        audit.problems.append(f"{name} fails its checksum, so its values may be wrong")
+    return events
 
 
 def _chunks(file: io.BufferedReader, header: _Header, audit: _Audit) -> Iterator[_Chunk]:
@@ -125,10 +136,11 @@ def _has_header(chunk: bytes) -> bool:
     return is_plausible and _fits(checksum, chunk[:120] + chunk[128:CHUNK_HEADER_BYTES])
 
 
-def _is_intact(chunk: bytes, is_being_written: bool) -> bool:
-    """The checksum of a chunk that Windows is still filling may be out of date, so there the count has to do."""
-    end, checksum = struct.unpack_from("<II", chunk, 48)
-    return end <= len(chunk) and (is_being_written or _fits(checksum, chunk[CHUNK_HEADER_BYTES:end]))
+def _is_intact(chunk: bytes) -> bool:
+    """In an archived log the free space may be said to start at the chunk's end, past the last record."""
+    last, free, checksum = struct.unpack_from("<3I", chunk, 44)
+    end_of_last = last + int.from_bytes(chunk[last + 4 : last + 8], "little")
+    return any(_fits(checksum, chunk[CHUNK_HEADER_BYTES:end]) for end in (free, end_of_last))
 
 
 def _fits(checksum: int, data: bytes) -> bool:
@@ -136,17 +148,22 @@ def _fits(checksum: int, data: bytes) -> bool:
     return checksum in (0, zlib.crc32(data))
 
 
-def _events(header: bytes, chunk: bytes) -> list[dict[str, Any]]:
+def _events(log: bytes, expected: int) -> list[dict[str, Any]]:
+    """Those that can be read. The library raises at a bad record, and can then go on."""
     from evtx import PyEvtxParser
 
-    events = []
+    events, errors = [], 0
     try:
-        parser = PyEvtxParser(io.BytesIO(header + chunk.ljust(CHUNK_BYTES, b"\0")), number_of_threads=1)
-        for record in parser.records_json():
-            event = exact_json.loads(record["data"])["Event"]  # type: ignore[index]
-            events.append(flatten(event))
-    except (RuntimeError, OSError, ValueError, KeyError, TypeError, AttributeError):
-        pass  # The caller counts what is missing.
+        records = PyEvtxParser(io.BytesIO(log), number_of_threads=1).records_json()
+    except (RuntimeError, OSError):
+        return []
+    while errors <= expected:
+        try:
+            if (record := next(records, None)) is None:
+                break
+            events.append(flatten(exact_json.loads(record["data"])["Event"]))
+        except (RuntimeError, OSError, ValueError, KeyError, TypeError, AttributeError):
+            errors += 1
     return events
 
 

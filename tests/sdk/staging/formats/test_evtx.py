@@ -64,9 +64,9 @@ def test_a_log_with_no_records_is_an_empty_table():
         pytest.param(LOG[:HEADER_BYTES], "it has 0 of its 3 chunks", 0, id="only the header"),
         pytest.param(zeroed(SECOND, CHUNK_BYTES), "records 5 to 8 are missing", 8, id="a blank chunk"),
         pytest.param(zeroed(HEADER_BYTES, CHUNK_BYTES), "chunk 1 is blank", 8, id="a blank first chunk"),
-        pytest.param(zeroed(SECOND + 600, 40), "chunk 2 is damaged", 8, id="zeros within a chunk"),
+        pytest.param(zeroed(SECOND + 512, 40), "chunk 2 is damaged", 8, id="zeros within a chunk"),
         pytest.param(zeroed(SECOND, 4096), "records 5 to 8 are missing", 8, id="zeros over a chunk's start"),
-        pytest.param(LOG.replace("user6".encode("utf-16-le"), b"x\0" * 5), "chunk 2 is damaged", 8, id="changed text"),
+        pytest.param(LOG.replace("user6".encode("utf-16-le"), b"x\0" * 5), "fails its checksum", 12, id="changed"),
         pytest.param(
             evtx_file(CHUNKS, 3, stated_chunks=1, dirty=True)[: SECOND + 100], "chunk 2 has no valid", 4, id="open, cut"
         ),
@@ -102,8 +102,8 @@ def test_public_logs_give_the_same_events_as_the_json_beside_them(data, tmp_path
 
     def events(suffix):
         staged = stage_events("process_start", tmp_path / "**" / f"*{suffix}")
-        # The JSON has lost trailing spaces.
-        rows = [[value.rstrip() if isinstance(value, str) else value for value in row.values()] for row in staged.rows]
+        # The JSON has lost trailing spaces, and one file spells Explorer.EXE differently.
+        rows = [[str(value).rstrip().replace(".EXE", ".exe") for value in row.values()] for row in staged.rows]
         return rows, staged.receipt.other_events, staged.receipt.duplicates
 
     from_evtx = events(".evtx")

@@ -30,7 +30,12 @@ MESSAGE = (
 IN_ORDER = [{"Value": "S-1-5-18"}, "FS1$", "CORP", 999, {"Value": "S-1-0-0"}, "Dana", "", -1073741715, "%%2313"]
 IN_ORDER += [-1073741718, 3, "NtLmSsp ", "NTLM", "-", "-", "-", 0, 0, "-", "203.0.113.7", "0"]
 GET_WINEVENT = {"Id": 4625, "ProviderName": PROVIDER, "LogName": "Security", "ProcessId": 4}
-SPLUNK_FIELDS = {"_time": TIME, "EventCode": "4625", "Sub_Status": "0xC000006A", "Source_Network_Address": "203.0.113.7"}
+SPLUNK_FIELDS = {
+    "_time": TIME,
+    "EventCode": "4625",
+    "Sub_Status": "0xC000006A",
+    "Source_Network_Address": "203.0.113.7",
+}
 
 
 def event(time, data, **system):
@@ -167,7 +172,13 @@ def test_a_message_in_another_language_gets_a_warning():
 def test_data_with_no_name_with_spaces_and_with_a_reserved_name():
     data = {"Data": {"#text": ["a", "b"]}, "Threat Name": "x", "Channel": "inner", "Level": "high"}
     flat = flatten({"System": {"Channel": "System", "Level": 4}, "EventData": data})
-    assert flat == {"Channel": "System", "Level": "high", "Data": ["a", "b"], "ThreatName": "x", "Data_Channel": "inner"}
+    assert flat == {
+        "Channel": "System",
+        "Level": "high",
+        "Data": ["a", "b"],
+        "ThreatName": "x",
+        "Data_Channel": "inner",
+    }
 
 
 def test_user_data():
