@@ -8,6 +8,7 @@ from fracta_strategies.staging.wrappers.base import Record, Wrapper, always, as_
 
 # What a shipper or CloudWatch says of a message. The message's own fields replace these, and no others.
 _OF_THE_SHIPPER = {"id", "timestamp", "host", "source", "type", "version"}
+_OF_A_LOG_EVENT = {"id", "eventId", "timestamp", "message", "logStreamName", "logStream", "logGroup", "owner"}
 _OF_CLOUDWATCH = {"logstreamname", "logstream", "ingestiontime", "@message"}
 
 
@@ -38,7 +39,9 @@ def _undo_message(record: Record) -> Record | None:
         return None
     # CloudWatch's `eventId` would be taken for CloudTrail's or Windows' own.
     outer = {name: value for name, value in record.items() if name not in (key, "eventId")}
-    added = {name: value for name, value in inner.items() if name in _OF_THE_SHIPPER or outer.get(name) is None}
+    is_shipped = "@timestamp" in record or "ingestionTime" in record or record.keys() <= _OF_A_LOG_EVENT
+    replaced = _OF_THE_SHIPPER if is_shipped else ()
+    added = {name: value for name, value in inner.items() if name in replaced or outer.get(name) is None}
     is_line = isinstance(record[key], str) and not record[key].lstrip().startswith("{")
     return lift({"message": record[key]} | outer if is_line else outer, None, added)
 

@@ -39,8 +39,20 @@ def test_a_record_that_only_has_a_wrappers_key_is_not_copied(record, monkeypatch
 
 
 def test_a_message_does_not_replace_the_records_own_fields():
-    record = {"user": "ada", "message": '{"user": "eve", "ip": "192.0.2.1"}'}
-    assert unwrapped([record] * 2, ["user", "ip"]).rows[0] == ("ada", "192.0.2.1")
+    record = {"user": "ada", "timestamp": 1, "message": '{"user": "eve", "timestamp": 2, "ip": "192.0.2.1"}'}
+    assert unwrapped([record] * 2, ["user", "timestamp", "ip"]).rows[0] == ("ada", "1", "192.0.2.1")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"_time": "1741942800", "_raw": "Mar 14 09:00:00 web sshd[7]: Failed password for ada"},
+        {"id": "1", "timestamp": "1741942800", "message": "Mar 14 09:00:00 web sshd[7]: Failed password for ada"},
+    ],
+)
+def test_a_line_of_a_text_log_is_parsed_and_takes_its_year_from_the_export(record):
+    staged = unwrapped([record] * 2, ["program", "message", "export_time"])
+    assert staged.rows[0] == ("sshd", "Failed password for ada", "1741942800")
 
 
 def test_a_wrapper_that_first_appears_late_is_undone():

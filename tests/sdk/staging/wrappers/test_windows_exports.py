@@ -198,8 +198,34 @@ def test_any_text_survives_xml_even_with_control_characters(text):
 NAMES = st.sampled_from(
     [
         *(key for wrapper in WRAPPERS for key in wrapper.keys),
-        *"Event System EventID EventCode EventData UserData Data Name Message Properties Value Payload Id".split(),
-        *"event_id eventID eventdata Provider #text #attributes Account_Name channel process user name".split(),
+        *[
+            "Event",
+            "System",
+            "EventID",
+            "EventCode",
+            "EventData",
+            "UserData",
+            "Data",
+            "Name",
+            "Message",
+            "Properties",
+            "Value",
+            "Payload",
+            "Id",
+        ],
+        *[
+            "event_id",
+            "eventID",
+            "eventdata",
+            "Provider",
+            "#text",
+            "#attributes",
+            "Account_Name",
+            "channel",
+            "process",
+            "user",
+            "name",
+        ],
     ]
 )
 SCALARS = st.sampled_from([None, True, 1, 4625, "4625", "4688", "", "{", "{}", "<Event>", XML, MESSAGE, SYSMON])
