@@ -16,6 +16,7 @@ from fracta_platform.agents.turns import advance, request_stop
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
+from fracta_platform.governance.authorship import ModelMerge
 from fracta_platform.store import agents
 from fracta_platform.store.agents import Agent, AgentState
 from fracta_strategies.host import clip, listing
@@ -58,7 +59,12 @@ def merge(swarm: Swarm, caller: Caller, name: str) -> models.MergeResult:
     with _locked(swarm, caller, name, "merge"):
         with swarm.store.read() as db:
             agent = require_workspace(require_descendant(db, caller, name, "merge"))
-        merged = swarm.workspace(agent).merge()
+        if caller.role is Role.OPERATOR:
+            merged = swarm.workspace(agent).merge()
+        else:
+            marks = ModelMerge(swarm.project, swarm.store)
+            with marks.recording():
+                merged = swarm.workspace(agent).merge(marks.mark)
     files, uncommitted = list(map(_readable, merged.files)), list(map(_readable, merged.uncommitted))
     if merged.commit:
         notice = f"{agent.branch} was merged into {merged.into}. It changed: {listing(files)}."

@@ -40,6 +40,7 @@ from fracta_platform.store.database import Store, open_store
 from fracta_platform.strategies.creation import StrategyCreator
 from fracta_platform.strategies.planner import Planner
 from fracta_platform.strategies.repository import StrategyRepository
+from fracta_platform.strategies.review import ReviewService
 from fracta_platform.strategies.routes import strategy_routes
 from fracta_platform.strategies.runs import RunService
 from fracta_platform.strategies.service import StrategyService
@@ -94,7 +95,8 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     planner = Planner(project, GraphSourceReader(connector).read)
     broker = _broker(project) if settings.executor == "celery" else None
     tracker = RunTracker(store, ledger, broker or repository.runner, settings.max_result_bytes)
-    strategies = StrategyService(store, ledger, repository, planner, gateway.backends)
+    strategies = StrategyService(project, store, ledger, repository, planner, gateway.backends)
+    review = ReviewService(project, store, ledger, repository)
     runs = RunService(project, store, ledger, repository, planner, tracker, gateway.backends.secret_files)
     sessions = SessionService(store, repository, planner, runs, settings.max_result_bytes)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
@@ -113,9 +115,9 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
 
     tools = [
         *(graph_tools(graph) if has_graph else ()),
-        *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository)),
+        *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository), review),
     ]
-    routers = [strategy_routes(store, strategies), run_graph_routes(GRAPH_PATH, graph)]
+    routers = [strategy_routes(store, strategies, review), run_graph_routes(GRAPH_PATH, graph)]
     return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
 
 

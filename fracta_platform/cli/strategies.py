@@ -1,13 +1,15 @@
 """`fracta strategy` and `fracta runs`."""
 
-from typing import Annotated
+import re
+import sys
+from typing import Annotated, Any
 
 import typer
 
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
-from fracta_platform.cli.output import print_result, print_rows, print_text
-from fracta_strategies.host import counted
+from fracta_platform.cli.output import print_result, print_rows, print_text, print_warning
+from fracta_strategies.host import counted, visible
 
 commands = typer.Typer(help="How far each strategy is trusted, and changing that.", no_args_is_help=True)
 
@@ -25,19 +27,63 @@ def list_strategies(
 
 
 @commands.command()
+def show(name: str, as_json: JsonFlag = False) -> None:
+    """Print a strategy's code and binding, with its hash, its author, and the access that promoting it grants."""
+    review = control_plane().get(f"/strategies/{segment(name)}")
+    print_result(review, as_json, *_summary(review), *(line for file in review["files"] for line in _numbered(file)))
+
+
+@commands.command()
+def diff(
+    name: str,
+    archived: Annotated[
+        str | None, typer.Option(help="Compare with this archived code: `latest`, or its version, hash or id.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print how a strategy's code differs from its last promoted code, or from an archived one.
+
+    Example: fracta strategy diff rare-logins --archived 1.0.0
+    """
+    found = control_plane().get(f"/strategies/{segment(name)}/diff", archived=archived)
+    heading = [f"from  {found['against_sha256']}  {found['against']}", f"to    {found['code_sha256']}  on disk now"]
+    print_result(found, as_json, *heading, found["patch"].removesuffix("\n") or "The code is the same.")
+
+
+@commands.command()
 def promote(
     name: str,
     version: Annotated[str | None, typer.Option(help="Refuse unless this is the version on disk.")] = None,
+    code_sha256: Annotated[
+        str | None, typer.Option(help="Refuse unless this is the hash of its code, as `show` and `diff` print it.")
+    ] = None,
     reason: Reason = "",
+    yes: Annotated[bool, typer.Option("--yes", help="At a terminal, do not ask before granting access.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Recommend a strategy, as its files are now, for routine use. Its test cases must pass.
+    """Recommend a strategy for routine use, and grant its code the access that it asks for. Its test cases must pass.
 
     Example: fracta strategy promote login-brute-force --reason "checked against March's incidents"
     """
-    done = control_plane().post(f"/strategies/{segment(name)}/promote", {"version": version, "reason": reason})
-    outcome = "was promoted already" if done["was"] == done["status"] else "is promoted"
-    print_result(done, as_json, f"{name} {done['version']} {outcome}.")
+    path = f"/strategies/{segment(name)}"
+    review = control_plane().get(path)
+    if not as_json:
+        print_text("\n".join(_summary(review)))
+    if review["trial_warning"]:
+        print_warning(review["trial_warning"])
+    if review["grants"] and not (review["promoted_by_hand"] or yes or as_json) and sys.stdin.isatty():
+        typer.confirm("Promote it?", abort=True)
+    body = {"version": version, "reason": reason, "code_sha256": code_sha256 or review["code_sha256"]}
+    done = control_plane().post(f"{path}/promote", body)
+    unchanged = done["was"] == done["status"] and review["promoted_by_hand"]
+    print_result(done, as_json, f"{name} {done['version']} {'was promoted already' if unchanged else 'is promoted'}.")
+
+
+@commands.command()
+def remove(name: str, reason: Reason = "", as_json: JsonFlag = False) -> None:
+    """Move a strategy's files to the archive, and take back the access that promotions granted it."""
+    done = control_plane().post(f"/strategies/{segment(name)}/remove", {"reason": reason})
+    print_result(done, as_json, f"{name} is removed. Its files are in {done['archived']}, in the strategy folder.")
 
 
 @commands.command()
@@ -74,3 +120,27 @@ def runs(
     if found and not as_json:
         kept_out = counted(sum(run["bytes_kept_out"] for run in found), "byte")
         print_text(f"{counted(len(found), 'run')} kept {kept_out} out of the context.")
+
+
+def _summary(review: dict[str, Any]) -> list[str]:
+    author = "a model" if review["written_by_model"] else "fracta" if review["shipped"] else "an operator"
+    facts = [
+        ("strategy", f"{review['name']} {review['version']}, {review['status']}"),
+        ("path", review["path"]),
+        ("written by", author),
+        ("code_sha256", review["code_sha256"]),
+        *(
+            ("granted" if review["promoted_by_hand"] else "would grant", access)
+            for access in review["grants"] or ["no more access than any strategy has"]
+        ),
+    ]
+    return [f"{label:<12} {visible(value)}" for label, value in facts]
+
+
+def _numbered(file: dict[str, Any]) -> list[str]:
+    """The numbers keep a file's text from passing for a heading."""
+    heading = f"\n== {visible(file['path'])}"
+    if file["text"] is None:
+        return [f"{heading} (binary, {counted(file['size'], 'byte')})"]
+    lines = re.split(r"\r\n|\r|\n", file["text"].rstrip("\r\n"))  # Python ends a line at each of these
+    return [heading, *(f"{number:>4}  {line}" for number, line in enumerate(lines, 1))]

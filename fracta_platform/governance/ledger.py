@@ -10,6 +10,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from fracta_platform.errors import BadRequestError, ConflictError
+from fracta_platform.governance.approvals import approve, is_approved, revoke_approvals
+from fracta_platform.governance.authorship import mark_code, was_created
 from fracta_platform.governance.revision import StrategyRevision, TrustStats, key_of
 from fracta_platform.governance.rules import (
     RETIRE_DAYS,
@@ -131,8 +133,14 @@ class Ledger:
         _lock(db, strategy.name)
         insert = upsert(db, created).values(name=strategy.name, caller=caller)
         db.execute(insert.on_conflict_do_update(index_elements=["name"], set_={"caller": caller}))
+        mark_code(db, strategy.code_sha256)
         self._record_change(db, strategy, "created", caller, "through strategy_create")
         return self.status(db, strategy)
+
+    def record_removed(self, db: sa.Connection, strategy: StrategyRevision, actor: str, reason: str) -> None:
+        _lock(db, strategy.name)
+        revoke_approvals(db, strategy.name)
+        self._record_change(db, strategy, "removed", actor, reason)
 
     def check_promotable(self, db: sa.Connection, strategy: StrategyRevision) -> Status:
         status = self.status(db, strategy)
@@ -142,14 +150,22 @@ class Ledger:
             raise ConflictError(f"{strategy.name} is {status}.", code=f"strategy_{status}", hint=hint)
         return status
 
-    def promote(self, db: sa.Connection, strategy: StrategyRevision, actor: str, reason: str) -> Status:
-        """An operator's promotion. Returns the previous status."""
+    def promote(
+        self,
+        db: sa.Connection,
+        strategy: StrategyRevision,
+        actor: str,
+        reason: str,
+        files: Mapping[str, bytes] | None = None,
+    ) -> Status:
+        """An operator's promotion, which also approves the code. Returns the previous status."""
         _lock(db, strategy.name)
         before = self.check_promotable(db, strategy)
-        if before is not Status.PROMOTED:
+        if before is not Status.PROMOTED or not is_approved(db, strategy):
             _record_of(db, strategy)
             db.execute(_UPDATE_TRUST, {**_where(strategy), "status": Status.PROMOTED.value})
             self._record_change(db, strategy, Status.PROMOTED, actor, reason)
+        approve(db, strategy, files, self.now())
         return before
 
     def deprecate(self, db: sa.Connection, name: str, actor: str, reason: str) -> None:
@@ -180,7 +196,7 @@ class Ledger:
         status, record = _record_of(db, strategy)
         record = record.after(succeeded, round(seconds, 4))
         while (after := next_status(status, record, self.auto_promote)) is not None:
-            if after is Status.PROMOTED and not _may_auto_promote(db, strategy.name):
+            if after is Status.PROMOTED and not _may_auto_promote(db, strategy):
                 break
             reason = (
                 f"{record.run_count} runs, reliability {record.reliability:.2f}, score {record.composite_score:.2f}"
@@ -231,5 +247,5 @@ def _record_of(db: sa.Connection, strategy: StrategyRevision) -> tuple[Status, R
     return Status.EXPLORATORY, RunRecord()
 
 
-def _may_auto_promote(db: sa.Connection, name: str) -> bool:
-    return not any(db.scalar(sa.select(sa.exists().where(table.c.name == name))) for table in (created, deprecations))
+def _may_auto_promote(db: sa.Connection, strategy: StrategyRevision) -> bool:
+    return not was_created(db, strategy) and db.execute(_DEPRECATION, {"name": strategy.name}).first() is None

@@ -3,12 +3,13 @@
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
 from fracta_platform.governance import history
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.governance.models import ArchivedVersion, CodeHash, Promoted, Removed, StrategyDiff, StrategyReview
 from fracta_platform.governance.revision import Reason
 from fracta_platform.governance.rules import Outcome, Status
 from fracta_platform.server.api_client import ApiClient, segment
@@ -26,6 +27,7 @@ class ChangeRequest(BaseModel, extra="forbid"):
 
 class PromoteRequest(ChangeRequest):
     version: str | None = None
+    code_sha256: CodeHash | None = Field(None, description="The code that was reviewed. Any other is refused")
 
 
 class StrategyStatus(BaseModel):
@@ -38,13 +40,6 @@ class StrategyStatus(BaseModel):
     composite_score: float | None = None
     last_run_at: str | None = None
     created_by: str | None = None
-
-
-class Promoted(BaseModel):
-    name: str
-    version: str
-    status: Status
-    was: Status
 
 
 class Deprecated(BaseModel):
@@ -93,6 +88,31 @@ def list_strategies(caller: AsAgent, platform: Platform, status: str | None = No
 def promote(caller: AsOperator, platform: Platform, name: Name, body: PromoteRequest | None = None) -> dict[str, Any]:
     fields = (body or PromoteRequest()).model_dump()
     return cast(dict[str, Any], _gateway(caller, platform).post(f"/strategies/{segment(name)}/promote", fields))
+
+
+@router.get("/strategies/{name}")
+def show(caller: AsOperator, platform: Platform, name: Name) -> StrategyReview:
+    """Its files and their hash, who wrote them, and what promoting them would grant."""
+    return StrategyReview(**_gateway(caller, platform).get(f"/strategies/{segment(name)}"))
+
+
+@router.get("/strategies/{name}/diff")
+def diff(caller: AsOperator, platform: Platform, name: Name, archived: str | None = None) -> StrategyDiff:
+    """Against the last promoted code. `archived` names an archived one by id, version, hash, or as `latest`."""
+    return StrategyDiff(**_gateway(caller, platform).get(f"/strategies/{segment(name)}/diff", archived=archived))
+
+
+@router.get("/strategies/{name}/archive")
+def list_archive(caller: AsOperator, platform: Platform, name: Name) -> list[ArchivedVersion]:
+    """Its replaced and removed versions, newest first."""
+    return [ArchivedVersion(**each) for each in _gateway(caller, platform).get(f"/strategies/{segment(name)}/archive")]
+
+
+@router.post("/strategies/{name}/remove")
+def remove(caller: AsOperator, platform: Platform, name: Name, body: ChangeRequest | None = None) -> Removed:
+    """Move its files to the archive."""
+    fields = (body or ChangeRequest()).model_dump()
+    return Removed(**_gateway(caller, platform).post(f"/strategies/{segment(name)}/remove", fields))
 
 
 @router.post("/strategies/{name}/deprecate")

@@ -1,6 +1,8 @@
 """Validates a strategy's directory and runs its test cases, in a disposable process."""
 
+import tempfile
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,9 @@ from fracta_platform.runner.link import connect_to_platform
 from fracta_platform.runner.messages import CheckReport, CheckRequest
 from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.host import (
+    BINDING,
     CaseHost,
-    Definition,
+    Job,
     Roots,
     clip,
     code_files,
@@ -29,7 +32,7 @@ def check_directory(request: CheckRequest) -> CheckReport:
     problems = _problems(directory) if request.validating else []
     errors = [str(problem) for problem in problems if problem.severity == "error"]
     roots = Roots(tuple(map(Path, request.roots)), request.library)
-    host = CaseHost(_empty_graph, partial(_check_call, request))
+    host = CaseHost(_empty_graph, partial(_allowed_job, request))
     cases = run_cases(directory, roots, host) if request.testing and not errors else []
     errors += [
         clip(f"tests/{case.path.name}: {'; '.join(case.failures)}", MAX_FAILURE_CHARACTERS)
@@ -40,21 +43,38 @@ def check_directory(request: CheckRequest) -> CheckReport:
     return CheckReport(errors=errors, warnings=warnings, cases=len(cases))
 
 
+def check_statically(request: CheckRequest) -> CheckReport:
+    """Reads the code without running any of it, so the runner itself may call this."""
+    problems = validate_directory(Path(request.directory))
+    errors = [str(problem) for problem in problems if problem.severity == "error"]
+    warnings = [str(problem) for problem in problems if problem.severity == "warning"]
+    return CheckReport(errors=errors, warnings=warnings, cases=0)
+
+
 def _empty_graph() -> AbstractContextManager[Any]:
     from fracta_platform.runner.case_graphs import case_graph
 
     return case_graph(connect_to_platform())
 
 
-def _check_call(request: CheckRequest, called: Definition) -> None:
-    """A called strategy runs in this process, with whatever access the trial has."""
-    allowed = request.callable_code
-    if allowed is not None and code_sha256(code_files(called.directory)) not in allowed:
+def _allowed_job(request: CheckRequest, job: Job) -> Job:
+    """In a trial with access outside the sandbox, run a copy of the checked bytes, since the folder may change."""
+    if request.allowed_code is None:
+        return job
+    name, files = job.definition.name, code_files(job.definition.directory)
+    if code_sha256(files) not in request.allowed_code:
         raise FractaError(
-            f"{called.name} would run with access outside the sandbox, which no operator has granted it.",
+            f"{name} would run with access outside the sandbox, which no operator has granted it.",
             code="callee_not_promoted",
-            hint=f"An operator must promote {called.name} first.",
+            hint=f"An operator must promote {name} first.",
         )
+    copy = Path(tempfile.mkdtemp(), job.definition.directory.name)  # It is deleted with the process's scratch folder.
+    if (binding := job.definition.directory / BINDING).exists():
+        files[BINDING] = binding.read_bytes()
+    for path, content in files.items():
+        (copy / path).parent.mkdir(parents=True, exist_ok=True)
+        (copy / path).write_bytes(content)
+    return replace(job, definition=replace(job.definition, directory=copy))
 
 
 def _problems(directory: Path) -> list[Problem]:

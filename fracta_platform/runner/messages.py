@@ -119,6 +119,8 @@ class CheckedDraft(Message):
     entry: StrategyInfo
     warnings: list[str]
     cases: int
+    untried: str | None = None
+    """Why none of its code was run, if so."""
 
 
 class SandboxStatus(Message):
@@ -172,6 +174,24 @@ class RunTests(Message):
     code_sha256: str
     trusted: bool = False
     external_access: bool = False
+    allowed_code: list[str] | None = None
+
+
+class ListArchive(Message):
+    kind: Literal["list_archive"] = "list_archive"
+    name: str
+
+
+class FindArchived(Message):
+    kind: Literal["find_archived"] = "find_archived"
+    name: str
+    id: str
+
+
+class Remove(Message):
+    kind: Literal["remove"] = "remove"
+    name: str
+    code_sha256: str
 
 
 class CheckDraft(Message):
@@ -228,8 +248,8 @@ class CheckRequest(Message):
     external_access: bool = False
     graph_socket: str | None = None
     """The Unix socket that serves the temporary graphs of its cases."""
-    callable_code: list[str] | None = None
-    """The `code_sha256` of each strategy that its cases may call. None allows all."""
+    allowed_code: list[str] | None = None
+    """The `code_sha256` of each strategy that its cases may run. None allows all."""
 
 
 class CheckReport(Message):
@@ -238,7 +258,19 @@ class CheckReport(Message):
     cases: int
 
 
-Request = GetSandboxStatus | ListAll | Find | Describe | RunTests | CheckDraft | Write | Task
+Request = (
+    GetSandboxStatus
+    | ListAll
+    | Find
+    | Describe
+    | RunTests
+    | CheckDraft
+    | Write
+    | ListArchive
+    | FindArchived
+    | Remove
+    | Task
+)
 _REQUESTS: TypeAdapter[Request | CheckRequest] = TypeAdapter(
     Annotated[Request | CheckRequest, Field(discriminator="kind")]
 )

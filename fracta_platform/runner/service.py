@@ -13,8 +13,10 @@ from functools import partial
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.runner import frames, messages
+from fracta_platform.runner.archive import find_archived, list_archive, remove_strategy
 from fracta_platform.runner.case_graphs import serving_case_graphs
-from fracta_platform.runner.messages import CheckReport, CheckRequest, read_request
+from fracta_platform.runner.checks import check_statically
+from fracta_platform.runner.messages import CheckReport, CheckRequest, Request, read_request
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
 from fracta_platform.runner.strategy_files import StrategyFiles
@@ -59,17 +61,32 @@ class Runner(socketserver.ThreadingUnixStreamServer):
                 return self._pool.ask(caller, task, limits, heartbeat)
             case messages.GetSandboxStatus():
                 return self._pool.sandbox.encoded()
+            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
+                grants = asked.model_dump(include={"trusted", "external_access", "allowed_code"})
+                return check(caller, self._files.test_request(name, code_sha256).model_copy(update=grants)).encoded()
+            case messages.CheckDraft(caller=caller, draft=draft):
+                if self._pool.sandbox.mode == "auto" and (why := self._pool.sandbox.unavailable):
+                    return (
+                        check_draft(self._files, draft, check_statically).model_copy(update={"untried": why}).encoded()
+                    )
+                return check_draft(self._files, draft, partial(check, caller)).encoded()
+            case other:
+                return self._answer_about_files(other)
+
+    def _answer_about_files(self, request: Request | CheckRequest) -> bytes:
+        match request:
             case messages.ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
             case messages.Find(name=name):
                 return self._files.bundle(name).encoded()
             case messages.Describe(name=name):
                 return self._files.describe(name)
-            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
-                grants = {"trusted": asked.trusted, "external_access": asked.external_access}
-                return check(caller, self._files.test_request(name, code_sha256).model_copy(update=grants)).encoded()
-            case messages.CheckDraft(caller=caller, draft=draft):
-                return check_draft(self._files, draft, partial(check, caller)).encoded()
+            case messages.ListArchive(name=name):
+                return list_archive(self._files, name)
+            case messages.FindArchived(name=name, id=wanted):
+                return find_archived(self._files, name, wanted).encoded()
+            case messages.Remove(name=name, code_sha256=code_sha256):
+                return remove_strategy(self._files, name, code_sha256)
             case messages.Write(draft=draft):
                 return write_draft(self._files, draft)
             case other:

@@ -88,11 +88,15 @@ class StrategyFiles:
             definition = find_strategy(name, self.roots)
             return json.dumps(details(definition.contract, read_dag(definition.directory))).encode()
 
-    def test_request(self, name: str, expected_sha256: str) -> CheckRequest:
+    def require_unchanged(self, name: str, expected_sha256: str) -> Definition:
         with self.lock:
-            directory = find_strategy(name, self.roots).directory
-            if code_sha256(code_files(directory)) != expected_sha256:
+            definition = find_strategy(name, self.roots)
+            if code_sha256(code_files(definition.directory)) != expected_sha256:
                 raise ConflictError(f"{name} has just been changed.", code="strategy_changed", hint="Look at it again.")
+        return definition
+
+    def test_request(self, name: str, expected_sha256: str) -> CheckRequest:
+        directory = self.require_unchanged(name, expected_sha256).directory
         return self.check_request(str(directory), validating=False, testing=True)
 
     def check_request(self, directory: str, *, validating: bool, testing: bool) -> CheckRequest:

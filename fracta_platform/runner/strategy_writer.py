@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
+from fracta_platform.runner.archive import move_to_archive
 from fracta_platform.runner.messages import CheckedDraft, CheckReport, CheckRequest, StrategyDraft
 from fracta_platform.runner.strategy_files import StrategyFiles, strategy_info
-from fracta_platform.util.times import time_stamp
 from fracta_strategies import Contract
 from fracta_strategies.host import (
     CODE,
@@ -26,7 +26,6 @@ from fracta_strategies.host import (
     scan,
 )
 
-ARCHIVE = ".archive"
 UNTAGGED = "general"
 MAX_ERRORS = 10
 
@@ -60,7 +59,7 @@ def write_draft(files: StrategyFiles, draft: StrategyDraft) -> bytes:
         target, earlier = _target_of(files, draft)
         with _assembled(files, draft, target, earlier) as (directory, _):
             target.parent.mkdir(parents=True, exist_ok=True)
-            archived = _archive(files.folder, target) if os.path.lexists(target) else None
+            archived = move_to_archive(files.folder, target) if os.path.lexists(target) else None
             try:
                 directory.rename(target)
             except OSError:
@@ -151,9 +150,3 @@ def _copy_inside(source: Path, target: Path) -> list[str]:
 
     shutil.copytree(source, target, ignore=ignored)
     return left_out
-
-
-def _archive(root: Path, directory: Path) -> Path:
-    archived = root / ARCHIVE / directory.name / time_stamp()
-    archived.parent.mkdir(parents=True, exist_ok=True)
-    return directory.rename(archived)

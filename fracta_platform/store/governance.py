@@ -74,3 +74,19 @@ changes = sa.Table(
     sa.Column("code_sha256", sa.Text),
     sa.Column("binding_sha256", sa.Text),
 )
+
+# The code that an operator promoted by hand. A name's latest row keeps its files, for `fracta strategy diff`.
+approvals = sa.Table(
+    "strategy_approvals",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("code_sha256", sa.Text, primary_key=True),
+    sa.Column("time", sa.Double, nullable=False),
+    sa.Column("files", sa.Text),
+)
+
+# Code that a model wrote. It stays so after its strategy is removed.
+model_code = sa.Table("strategy_model_code", metadata, sa.Column("code_sha256", sa.Text, primary_key=True))
+
+# The files that merges changed, where no operator made the merge.
+merged_paths = sa.Table("strategy_merged_paths", metadata, sa.Column("path", sa.Text, primary_key=True))

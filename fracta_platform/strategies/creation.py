@@ -10,6 +10,7 @@ from pydantic import Field
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.errors import BadRequestError, ForbiddenError
+from fracta_platform.governance.approvals import is_approved
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
 from fracta_platform.runner.errors import RunAbortedError
@@ -56,7 +57,11 @@ class StrategyCreator:
         strategy = self.repository.with_binding(vetted.entry)
         status = await self.store.run_write(self.ledger.record_created, strategy, caller.name)
         archived = json.loads(await self.repository.runner.ask(Write(draft=draft)))
-        notes = {"archived": archived, "tests_passed": vetted.cases, "warnings": vetted.warnings}
+        untried = vetted.untried and (
+            f"None of its code has run, because this machine has no sandbox: {vetted.untried}. It cannot run until an "
+            f"operator has read it and run `fracta strategy promote {strategy.name}`."
+        )
+        notes = {"archived": archived, "untried": untried, "tests_passed": vetted.cases, "warnings": vetted.warnings}
         made = {"name": strategy.name, "version": strategy.version, "status": status}
         return {**made, "path": vetted.entry.relative_path, **{key: value for key, value in notes.items() if value}}
 
@@ -66,7 +71,13 @@ class StrategyCreator:
             return
         listing = await self.repository.listing()
         promoted = await self.store.run_read(
-            lambda db: [each.name for each in listing if self.ledger.earned_status(db, each) is Status.PROMOTED]
+            lambda db: [
+                each.name
+                for each in listing
+                if self.ledger.earned_status(db, each) is Status.PROMOTED
+                # Its code keeps its access after a demotion, and must not get a binding that a model wrote.
+                or (each.contract.requires.external_access and is_approved(db, each))
+            ]
         )
         if name in promoted:
             raise _protected(f"Replacing {name}, which is promoted,")

@@ -12,6 +12,7 @@ from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Source
 from fracta_platform.knowledge.sources import GraphSource
 from fracta_platform.runner.messages import Bundle, Prepared
+from fracta_platform.strategies.grants import Grants
 from fracta_platform.strategies.repository import LoadedStrategy
 from fracta_platform.strategies.resolver import AmbiguousSourceError, SourceMatch, UnresolvedError, match_source
 from fracta_strategies.errors import FractaError, UsageError
@@ -91,13 +92,15 @@ class Planner:
                 resolved = _plan(strategy, Sources(), self._declared, tuple).sources
         return tuple(dict.fromkeys([*strategy.contract.requires.sources, *resolved]))
 
-    def prepare(self, planned: StrategyPlan, warnings: Sequence[str]) -> Prepared:
+    def prepare(self, planned: StrategyPlan, warnings: Sequence[str], grants: Grants) -> Prepared:
         strategy, bundle = planned.strategy, planned.strategy.entry
         assert isinstance(bundle, Bundle)
         return Prepared(
             bundle=bundle.model_copy(update={"binding": strategy.binding}),
             plan=replace(planned.plan, warnings=(*warnings, *bundle.warnings, *planned.plan.warnings)),
             graph_name=self._project.config.connections.falkordb.graph_name,
+            trusted=grants.trusted,
+            external_access=grants.external_access,
         )
 
 

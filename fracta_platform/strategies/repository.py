@@ -12,7 +12,6 @@ from fracta_platform.config.project import Project
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner import messages
 from fracta_platform.runner.client import RunnerClient
-from fracta_platform.runner.errors import RunAbortedError
 from fracta_platform.runner.messages import Bundle, StrategyInfo
 from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError
@@ -67,14 +66,6 @@ class StrategyRepository:
 
     async def details(self, name: str) -> dict[str, Any]:
         return dict(json.loads(await self.runner.ask(messages.Describe(name=name))))
-
-    async def failing_cases(self, strategy: StrategyRevision, caller: str) -> list[str]:
-        """Runs its test cases in a fresh process. Empty if all pass, or there are none."""
-        request = messages.RunTests(caller=caller, name=strategy.name, code_sha256=strategy.code_sha256)
-        try:
-            return messages.CheckReport.model_validate_json(await self.runner.ask(request)).errors
-        except RunAbortedError as error:
-            return [error.text("tool")]
 
     def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:
         return self._overridden(_loaded(entry))

@@ -4,17 +4,19 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from fracta_platform.governance.routes import PromoteRequest
+from fracta_platform.governance.models import ArchivedVersion, Promoted, Removed, StrategyDiff, StrategyReview
+from fracta_platform.governance.routes import ChangeRequest, PromoteRequest
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.server.routing import AsAgent, AsOperator, RunSession
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import staged_rows
-from fracta_platform.strategies.service import PromoteArguments, StrategyService
+from fracta_platform.strategies.review import PromoteArguments, ReviewService
+from fracta_platform.strategies.service import StrategyService
 
 JSON = "application/json"
 
 
-def strategy_routes(store: Store, service: StrategyService) -> APIRouter:
+def strategy_routes(store: Store, service: StrategyService, review: ReviewService) -> APIRouter:
     router = APIRouter()
 
     @router.post(CALLS_PATH)
@@ -32,8 +34,24 @@ def strategy_routes(store: Store, service: StrategyService) -> APIRouter:
     async def listing(_: AsAgent, status: str = "") -> list[dict[str, Any]]:
         return await service.trust_listing([name for name in status.split(",") if name.strip()])
 
+    @router.get("/api/v1/strategies/{name}")
+    async def show(_: AsOperator, name: str) -> StrategyReview:
+        return await review.show(name)
+
+    @router.get("/api/v1/strategies/{name}/diff")
+    async def diff(_: AsOperator, name: str, archived: str | None = None) -> StrategyDiff:
+        return await review.diff(name, archived)
+
+    @router.get("/api/v1/strategies/{name}/archive")
+    async def archive(_: AsOperator, name: str) -> list[ArchivedVersion]:
+        return await review.archive(name)
+
     @router.post("/api/v1/strategies/{name}/promote")
-    async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> dict[str, str]:
-        return await service.promote(caller, PromoteArguments(name=name, **body.model_dump()))
+    async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> Promoted:
+        return await review.promote(caller, PromoteArguments(name=name, **body.model_dump()))
+
+    @router.post("/api/v1/strategies/{name}/remove")
+    async def remove(caller: AsOperator, name: str, body: ChangeRequest) -> Removed:
+        return await review.remove(caller, name, body.reason)
 
     return router

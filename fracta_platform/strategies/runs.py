@@ -23,6 +23,7 @@ from fracta_platform.runner.pool import MAX_WAIT_SECONDS, START_SECONDS, limits_
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies import sessions, staged_rows
+from fracta_platform.strategies.grants import grants_of
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
@@ -57,7 +58,7 @@ class RunService:
     ) -> None:
         self._secret_files = secret_files
         self._store, self._ledger, self._tracker = store, ledger, tracker
-        self._repository, self._planner = repository, planner
+        self._project, self._repository, self._planner = project, repository, planner
         self._settings, gateway = project.config.strategy, project.config.gateway
         self._limits = limits_of(self._settings)
         self._gateway_url = gateway.local_url if self._settings.executor == "local" else gateway.base_url
@@ -138,10 +139,11 @@ class RunService:
             return {**_heading(session, "pending"), "pending": wanted, "next": advice}
         sessions.set_state(db, session, "staging", now)
         expires_at = now + MAX_WAIT_SECONDS + START_SECONDS + self._limits.timeout
+        grants = grants_of(db, self._project, planned.strategy)
         return Task(
             caller=session.owner,
             session_id=session.id,
-            prepared=_with_types(self._planner.prepare(planned, warnings), staged),
+            prepared=_with_types(self._planner.prepare(planned, warnings, grants), staged),
             params=session.params,
             now=session.now,
             limits=self._limits,

@@ -1,4 +1,4 @@
-"""Listing, matching, describing, resolving and promoting strategies. Nothing here starts a run or fetches anything."""
+"""Listing, matching, describing and resolving strategies. Nothing here starts a run or fetches anything."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,23 +8,23 @@ from anyio import to_thread
 from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
-from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
+from fracta_platform.config.project import Project
+from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger, parse_statuses
 from fracta_platform.governance.matcher import MatchArguments, best_matches
-from fracta_platform.governance.revision import Reason, StrategyRevision
+from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.governance.rules import Status
 from fracta_platform.knowledge.inventory import StrategyEntry
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.runner.messages import Prepared, StrategyCall
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
+from fracta_platform.strategies.grants import grants_of
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.host import TemplateValues, check_params, clip, listing
-
-MAX_CASES_SHOWN = 5
+from fracta_strategies.host import TemplateValues, check_params, listing
 
 
 class ListArguments(Arguments):
@@ -43,13 +43,9 @@ class ResolveArguments(NameArguments):
     params: dict[str, Any] = {}
 
 
-class PromoteArguments(NameArguments):
-    version: str | None = Field(None, description="The version that was reviewed. Any other is refused")
-    reason: Reason = ""
-
-
 @dataclass(frozen=True)
 class StrategyService:
+    project: Project
     store: Store
     ledger: Ledger
     repository: StrategyRepository
@@ -107,23 +103,6 @@ class StrategyService:
         all_stats = await self.store.run_read(self.ledger.stats_of_all, strategies)
         return await to_thread.run_sync(best_matches, wanted, [each.contract for each in strategies], all_stats)
 
-    async def promote(self, caller: Caller, args: PromoteArguments) -> dict[str, str]:
-        """Promotes exactly the revision whose cases passed."""
-        strategy = await self.repository.find(args.name)
-        if args.version not in (None, strategy.version):
-            raise ConflictError(
-                f"{strategy.name} is at version {strategy.version}, not {clip(args.version or '', 80)}.",
-                code="version_mismatch",
-                hint="Only the version on disk can be promoted.",
-            )
-        status = await self.store.run_read(self.ledger.check_promotable, strategy)
-        if status is not Status.PROMOTED and (failing := await self.repository.failing_cases(strategy, caller.owner)):
-            shown = "\n".join(clip(each, 500) for each in failing[:MAX_CASES_SHOWN])
-            message = f"{strategy.name} is not promoted, because {len(failing)} of its cases failed:\n{shown}"
-            raise ConflictError(message, code="cases_failed")
-        before = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason)
-        return {"name": strategy.name, "version": strategy.version, "status": Status.PROMOTED, "was": before}
-
     async def tools_of_strategy(self, name: str) -> set[str]:
         planned = await self.planner.plan(await self.repository.find(name))
         return {table.binding.tool for table in planned.plan.tables.values() if table.binding.mcp_tool}
@@ -143,7 +122,7 @@ class StrategyService:
         if by_agent := [name for name in planned.of_kind("agent") if not tables[name].optional]:
             raise UnresolvedError(f"{strategy.name}: no agent can stage {listing(by_agent)} within a call.", hint=hint)
         warnings = await self.store.run_write(self.ledger.admit, strategy, StrategyRevision(*call.caller))
-        return self.planner.prepare(planned, warnings)
+        return self.planner.prepare(planned, warnings, await self.store.run_read(grants_of, self.project, strategy))
 
     async def inventory(self) -> list[StrategyEntry]:
         strategies = await self.repository.listing()

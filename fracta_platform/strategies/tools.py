@@ -1,14 +1,17 @@
 """The `strategy_*` tools."""
 
+from typing import Any
+
+from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.governance.matcher import MAX_MATCHES, MatchArguments
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Tool
 from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
+from fracta_platform.strategies.review import PromoteArguments, ReviewService
 from fracta_platform.strategies.runs import RunArguments, RunService
 from fracta_platform.strategies.service import (
     ListArguments,
     NameArguments,
-    PromoteArguments,
     ResolveArguments,
     StrategyService,
 )
@@ -39,9 +42,17 @@ _CREATE = """
 
 
 def strategy_tools(
-    service: StrategyService, runs: RunService, sessions: SessionService, creator: StrategyCreator
+    service: StrategyService,
+    runs: RunService,
+    sessions: SessionService,
+    creator: StrategyCreator,
+    review: ReviewService,
 ) -> list[Tool]:
     max_bytes = max(sessions.max_result_bytes, MAX_REPLY_BYTES)
+
+    async def promote(caller: Caller, args: PromoteArguments) -> dict[str, Any]:
+        return (await review.promote(caller, args)).model_dump(mode="json")
+
     return [
         Tool("strategy_list", _LIST, ListArguments, service.list_strategies, read_only=True, max_bytes=MAX_LIST_BYTES),
         Tool("strategy_describe", _DESCRIBE, NameArguments, service.describe, read_only=True),
@@ -52,5 +63,5 @@ def strategy_tools(
         Tool("strategy_result", _RESULT, ResultArguments, sessions.result, read_only=True, max_bytes=max_bytes),
         Tool("strategy_create", _CREATE, CreateArguments, creator.create, role=Role.AUTHOR),
         Tool("strategy_match", _MATCH, MatchArguments, service.match, read_only=True),
-        Tool("strategy_promote", _PROMOTE, PromoteArguments, service.promote, role=Role.OPERATOR),
+        Tool("strategy_promote", _PROMOTE, PromoteArguments, promote, role=Role.OPERATOR),
     ]

@@ -32,8 +32,8 @@ class CaseHost:
     """What the platform does differently when it runs cases."""
 
     empty_graph: Callable[[], AbstractContextManager[Any]] = temporary_graph
-    check_call: Callable[[Definition], None] = lambda _: None
-    """Raises to refuse a strategy that the case's run calls."""
+    admit: Callable[[Job], Job] = lambda job: job
+    """Gives the job to run in place of the case's own, or of one that it calls. It raises to refuse it."""
 
 
 @dataclass
@@ -107,9 +107,7 @@ def _run(
     prepare = local_calls(definition, roots)
 
     def checked_call(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
-        job = prepare(name, params, passed)
-        host.check_call(job.definition)
-        return job
+        return host.admit(prepare(name, params, passed))
 
     with ExitStack() as stack:
         graph = None if case.graph is None else stack.enter_context(host.empty_graph())
@@ -125,7 +123,7 @@ def _run(
         )
         tables = {name: path.parent / given if isinstance(given, str) else given for name, given in case.tables.items()}
         try:
-            job = local_job(definition, case.params, Sources(tables=tables))
+            job = host.admit(local_job(definition, case.params, Sources(tables=tables)))
         except FractaError as error:
             return failed(error, audience=audience), []
         return execute(job, environment), list(dict.fromkeys(tools.unlisted))

@@ -5,12 +5,15 @@ import shutil
 import stat
 import tarfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fracta_platform.errors import ConflictError
 from fracta_platform.util.times import time_stamp
+
+Announce = Callable[[Collection[Path]], None]
+"""Told which files a merge will change, before it changes any. It raises to refuse the merge."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Workspace(ABC):
     def diff(self) -> WorkspaceDiff:
         raise self._without_git("compare")
 
-    def merge(self) -> MergeOutcome:
+    def merge(self, announce: Announce | None = None) -> MergeOutcome:
         raise self._without_git("merge")
 
     def _without_git(self, verb: str) -> ConflictError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fracta_platform.agents.workspaces.base import archive, files_under, is_folder
+from fracta_platform.agents.workspaces.base import Announce, archive, files_under, is_folder
 from fracta_platform.agents.workspaces.git import Git, GitKilledError
 from fracta_platform.agents.workspaces.index import IndexEntry, changed_files, fresh_index, read_index
 from fracta_platform.agents.workspaces.rollback import Snapshot, file_above, is_file_in
@@ -22,9 +22,12 @@ Changes = dict[str, tuple[str, str]]
 """The mode and object id that a merge gives to each path that it changes."""
 
 
-def merge_branch(checkout: Git, branch: str, archives: Path) -> tuple[str, str | None, list[str]]:
+def merge_branch(
+    checkout: Git, branch: str, archives: Path, announce: Announce | None = None
+) -> tuple[str, str | None, list[str]]:
     """Returns the branch merged into, the merge commit (None if there was nothing new), and the files it changed."""
     into, ref = _checked_out_branch(checkout), f"refs/heads/{branch}"
+    ref = checkout.commit_of(ref) or ref  # The agent may commit again between the preview and the merge.
     if checkout.try_run("merge-base", "--is-ancestor", ref, "HEAD") is not None:
         return into, None, []
     with reporting_full_disk(checkout):
@@ -33,6 +36,8 @@ def merge_branch(checkout: Git, branch: str, archives: Path) -> tuple[str, str |
         unchecked = {entry.path for entry in entries if entry.unchecked and is_file_in(checkout.directory, entry.path)}
         _check_clean(checkout, entries, unchecked & changes.keys())
         _check_nothing_in_the_way(checkout.directory, changes, {entry.path for entry in entries})
+    if announce:
+        announce([checkout.directory / path for path in changes])
     git, before = checkout.using(checkout.fallback_identity("fracta")), checkout.commit_of("HEAD")
     with reporting_full_disk(checkout, _size(checkout, changes)):
         snapshot = Snapshot(checkout, unchecked | changes.keys())

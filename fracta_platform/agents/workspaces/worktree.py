@@ -10,7 +10,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fracta_platform.agents.workspaces.base import GitAccess, MergeOutcome, Workspace, WorkspaceDiff, archive, is_folder
+from fracta_platform.agents.workspaces.base import (
+    Announce,
+    GitAccess,
+    MergeOutcome,
+    Workspace,
+    WorkspaceDiff,
+    archive,
+    is_folder,
+)
 from fracta_platform.agents.workspaces.git import Git
 from fracta_platform.agents.workspaces.index import changed_files, fresh_index, read_index
 from fracta_platform.agents.workspaces.merge import merge_branch, reporting_full_disk
@@ -83,13 +91,13 @@ class Worktree(Workspace):
         patch = self._main("diff-tree", "--patch", "--find-renames", fork, files)
         return WorkspaceDiff(self._main.paths("diff-tree", "-r", "--name-only", fork, files), patch)
 
-    def merge(self) -> MergeOutcome:
+    def merge(self, announce: Announce | None = None) -> MergeOutcome:
         checkout = Git(Path(self._main("rev-parse", "--show-toplevel")), self.environment)
         with self._main.exclusive():
             with reporting_full_disk(checkout):
                 self._check_on_branch()
                 uncommitted = self._uncommitted()
-            into, commit, files = merge_branch(checkout, self.branch, self.archives)
+            into, commit, files = merge_branch(checkout, self.branch, self.archives, announce)
         return MergeOutcome(into, commit, files, uncommitted)
 
     @property

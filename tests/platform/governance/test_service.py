@@ -78,8 +78,8 @@ def test_an_operator_promotes_the_reviewed_version_once_its_cases_pass(gateway, 
 
     case.write_text("expect: 1\n")
     done = gateway.json("strategy_promote", {"name": "cased", "version": "1.10", "reason": "reviewed"})
-    assert done == {"name": "cased", "version": "1.10", "status": "promoted", "was": "exploratory"}
-    assert cli("strategy", "promote", "cased").out == "cased 1.10 was promoted already.\n"
+    assert done.items() >= {"name": "cased", "version": "1.10", "status": "promoted", "was": "exploratory"}.items()
+    assert cli("strategy", "promote", "cased").out.endswith("cased 1.10 was promoted already.\n")
     [change] = cli("strategy", "history", "cased", "--json").json()
     assert (change["event"], change["actor"], change["reason"]) == ("promoted", "local-operator", "reviewed")
 

@@ -46,6 +46,7 @@ TOOLS = {
         (OPERATOR, "strategy_promote"),
     ),
 }
+REVIEW = "GET strategies/x, GET strategies/x/diff, GET strategies/x/archive, POST strategies/x/remove"
 ROUTES = {
     "control plane": table(
         (AGENT, "GET agents, POST agents, GET agents/x, DELETE agents/x, POST agents/x/say, GET agents/x/diff"),
@@ -58,11 +59,13 @@ ROUTES = {
         (OPERATOR, "GET registry/servers, POST registry/servers, DELETE registry/servers/x"),
         (OPERATOR, "GET registry/status, POST registry/tools"),
         (OPERATOR, "POST strategies/x/promote, POST strategies/x/deprecate, POST strategies/x/restore"),
+        (OPERATOR, REVIEW),
     ),
     "gateway": table(
         (ONLY_RUN, "POST run/calls, GET run/rows, POST run/graph"),
         (AGENT, "GET /metrics, GET strategies"),
         (OPERATOR, "GET backends, POST strategies/x/promote"),
+        (OPERATOR, REVIEW),
     ),
 }
 SERVICES = pytest.mark.parametrize("service", ["gateway", "control plane"])
