@@ -12,6 +12,7 @@ from contextlib import closing
 import duckdb
 import yaml
 
+from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from fracta_strategies.definition.discovery import LIBRARY
 from tests.benchmarks.harness import Figure, medians, timed
@@ -33,17 +34,31 @@ def paced(action):
     return timed(action)
 
 
-def warm_run(work, platform, call):
+def caller_of(platform):
+    caller = GatewayCaller(platform.mcp_url, platform.token("agent"))
+    return lambda tool, **arguments: json.loads(caller.call(tool, arguments, PATIENCE).content[0]["text"])
+
+
+def warm_runs(work, platform, unconfined):
     """The library's ten are on disk beside it."""
-    write_strategy(platform.root, "one-query", f"return ctx.duckdb.execute({QUERY!r}).fetchall()")
     expected = [list(row) for row in in_this_process()]
 
-    def ours():
-        assert call("strategy_run", name="one-query")["result"] == expected
+    def run_on(each, sandbox):
+        write_strategy(each.root, "one-query", f"return ctx.duckdb.execute({QUERY!r}).fetchall()")
+        call = caller_of(each)
 
-    times = [(paced(ours), paced(in_this_process)) for _ in range(work.scaled(60, least=5) + 2)][2:]
-    our_ms, their_ms = (1000 * statistics.median(column) for column in zip(*times, strict=True))
-    return Figure("A warm `strategy_run`, paced", our_ms, "connecting to DuckDB and querying", their_ms, "ms", 1.0)
+        def run():
+            answer = call("strategy_run", name="one-query")
+            assert (answer["result"], answer["receipt"]["sandbox"]) == (expected, sandbox)
+
+        return run
+
+    actions = (run_on(platform, "confined"), run_on(unconfined, "none"), in_this_process)
+    times = [list(map(paced, actions)) for _ in range(work.scaled(60, least=5) + 2)][2:]
+    ours, off, plain = (1000 * statistics.median(column) for column in zip(*times, strict=True))
+    name = "A warm confined `strategy_run`, paced"
+    yield Figure(name, ours, "connecting to DuckDB and querying", plain, "ms", 0.9)
+    yield Figure(name, ours, "the same with the sandbox off", off, "ms", 1.1)
 
 
 def long_listing(work, platform, call):
@@ -67,10 +82,7 @@ def long_listing(work, platform, call):
 
 def measure(work):
     with running_platform(work.folder / "project", strategy={}) as platform:
-        caller = GatewayCaller(platform.mcp_url, platform.token("agent"))
-
-        def call(tool, **arguments):
-            return json.loads(caller.call(tool, arguments, PATIENCE).content[0]["text"])
-
-        yield warm_run(work, platform, call)
-        yield long_listing(work, platform, call)
+        if not why_unavailable():
+            with running_platform(work.folder / "unconfined", strategy={"sandbox": "off"}) as unconfined:
+                yield from warm_runs(work, platform, unconfined)
+        yield long_listing(work, platform, caller_of(platform))
