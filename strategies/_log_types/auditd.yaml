@@ -8,10 +8,10 @@ signature:
   - [type, syscall]
   - [type, proctitle]
   - [type, auid]
+  - [type, argc]
   - [type, acct, res]
 no_value: ["?", (null), (none)]
 fields:
-  logged_at: [timestamp, export_time, time]
   machine: [node, host.name, host]
   owner: [uid_name, uid]
   of_audit: [syscall, proctitle, auid, acct, argc, nametype, cwd]
@@ -19,6 +19,12 @@ match: >-
   regexp_full_match(type, '[A-Z][A-Z_0-9]+(\[\d+\])?|[12]\d{3}')
   AND (of_audit IS NOT NULL OR regexp_full_match(serial, '\d+') AND timestamp IS NOT NULL)
 let:
+  logged_at: coalesce(capture(msg, '^audit\(([\d.]+):'), timestamp, export_time, time)
+  event_number: coalesce(serial, capture(msg, '^audit\([\d.]+:(\d+)'))
+  # As JSON, an argument no longer shows whether it was quoted. One in hex holds a space, and is then text.
+  arguments: >-
+    list_transform(list_filter([a0, a1, a2, a3, a4, a5, a6, a7, if(a8 IS NULL, NULL, '...')], lambda a: a IS NOT NULL),
+    lambda a: if(regexp_full_match(a, '([2-7][0-9A-F])+20([2-7][0-9A-F])+') AND strlen(a) > 8, hex_text(a), a))
   # The numbers of execve and execveat depend on the architecture.
   is_exec: >-
     coalesce(syscall_name, syscall) IN ('execve', 'execveat') OR CASE lower(coalesce(arch, 'c000003e'))
@@ -32,12 +38,12 @@ let:
   account: if(regexp_matches(acct, '^28[0-9A-F]+29$'), hex_text(acct), acct)
   is_nameless: regexp_matches(account, '^\((unknown|invalid)( user)?\)$')
 code: type
-identity: ["coalesce(machine, '')", logged_at, serial, type]
+identity: ["coalesce(machine, '')", logged_at, event_number, type]
 events:
   process_start:
     when: type IN ('EXECVE', '1309') OR is_syscall AND is_exec AND coalesce(success, 'yes') NOT IN ('no', 'false')
     combine:
-      key: ["coalesce(machine, '')", logged_at, serial]
+      key: ["coalesce(machine, '')", logged_at, event_number]
       rank: if(is_syscall, 1, 2)
       fill: [command_line]
     columns:
@@ -47,8 +53,7 @@ events:
       pid: pid
       # In a SYSCALL record, a0 to a3 are pointers.
       command_line: >-
-        coalesce(command_line, hex_text(proctitle), CASE WHEN NOT is_syscall THEN
-        nullif(concat_ws(' ', a0, a1, a2, a3, a4, a5, a6, a7, if(a8 IS NULL, NULL, '...')), '') END)
+        coalesce(command_line, hex_text(proctitle), if(is_syscall, NULL, nullif(array_to_string(arguments, ' '), '')))
       user: if(owner = '0', 'root', owner)
       parent_pid: ppid
   authentication:
@@ -69,7 +74,7 @@ events:
       outcome_code: res
       reason: if(is_nameless, 'unknown_user', NULL)
       logon_type: if(peer IS NULL, 'interactive', 'remote')
-      sequence: serial
+      sequence: event_number
       hostname: machine
       application: capture(exe, '([^/]+)$')
 sigma:

@@ -44,14 +44,20 @@ events:
       AND NOT is_end AND coalesce(event.code, '') NOT IN ('4634', '4647', '4648', '4672', '4769', '4770')
       AND NOT regexp_matches(lower(coalesce(event.action, '')),
       'log(ged)?[-_ ]?(out|off)|sign[-_ ]?out|session\.end|^policy\.|-(credentials|session)$|^was-authorized')
+    # Auditbeat has a record for the check of a password, and another for the login.
+    combine:
+      key: ["if(contains(dataset, 'auditd'), coalesce(machine, ''), NULL)", process.pid, event.outcome]
+      rank: if(event.action = 'authenticated', 1, 2)
     columns:
       ts: logged_at
       src_ip: source_ip
       src_host: source.domain
       user: coalesce(account, user.email, user.id)
       user_domain: lower(user.domain)
+      # Microsoft 365 gives a failed login the status of the request, which succeeded.
       outcome: >-
-        CASE WHEN lower(event.outcome) IN ('success', 'failure') THEN lower(event.outcome)
+        CASE WHEN event.action = 'UserLoginFailed' THEN 'failure'
+        WHEN lower(event.outcome) IN ('success', 'failure') THEN lower(event.outcome)
         WHEN contains(types, 'authentication_success') OR event.code = '4624' THEN 'success'
         WHEN contains(types, 'authentication_failure') OR event.code IN ('4625', '4771') THEN 'failure'
         WHEN event.outcome IS NOT NULL THEN event.outcome END
@@ -97,7 +103,9 @@ events:
       bytes_in: coalesce(destination.bytes, server.bytes)
       duration_s: TRY_CAST(event.duration AS DOUBLE) / 1e9
       # Ingress and egress are a host's own in and out.
-      direction: CASE WHEN network.direction IN ('inbound', 'outbound', 'internal') AND process.name IS NULL THEN network.direction END
+      direction: >-
+        CASE WHEN network.direction IN ('inbound', 'outbound', 'internal') AND process.name IS NULL
+        THEN network.direction END
       outcome: >-
         CASE WHEN contains(types, 'denied') OR zeek.connection.state = 'REJ' THEN 'rejected'
         WHEN zeek.connection.state = 'S0' THEN 'unanswered' WHEN zeek.connection.state = 'SF' THEN 'established' END

@@ -31,7 +31,8 @@ let:
     regexp_full_match(service_name, 'login|remote|gdm|gdm-password|lightdm|sddm|xdm|xrdp-sesman|cockpit|vsftpd|proftpd')
     OR service_name IN ('su', 'su-l') AND NOT ends_with(said, '(uid=0)')) THEN 'session opened' END
   account: >-
-    coalesce(capture(said, ' rhost=\S* +user=(.*)'), capture(said, '^session opened for user ([^ (]+)'), capture(said, ' ruser=(\S+) rhost=\S'))
+    coalesce(capture(said, ' rhost=\S* +user=(.*)'), capture(said, '^session opened for user ([^ (]+)'),
+    capture(said, ' ruser=(\S+) rhost=\S'))
   peer: capture(said, ' rhost=(\S*)')
   is_address: regexp_matches(peer, '^[\d.]+$|:')
   is_local: peer IS NULL AND NOT regexp_matches(service_name, 'ftp|xrdp|cockpit|remote|dovecot|smtp|imap|vpn')

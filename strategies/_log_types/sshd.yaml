@@ -18,12 +18,14 @@ fields:
   machine: [hostname, host.hostname, host.name, Computer, host]
   place: [line, log.offset, EventRecordID]
   dataset: [event.dataset, data_stream.dataset]
-# In ECS, other data sets also have records about a process named sshd.
+# In ECS, other data sets also have records about a process named sshd. A record that has an outcome of its own, and
+# not sshd's words, is read by name.
 match: >-
   system.auth.ssh.event IS NOT NULL
   OR regexp_matches(sender, '(^|/)sshd(-session|-auth|\(pam_unix\))?$') AND line_text IS NOT NULL
   AND coalesce(regexp_matches(dataset, 'system\.auth|syslog|journal|generic'),
-  event.category IS NULL OR regexp_matches(line_text, '^(Failed|Accepted|Invalid|pam_|PAM )'))
+  coalesce(event.category, outcome, result) IS NULL
+  OR regexp_matches(line_text, '^((Failed|Accepted) \S+ for .* from |Invalid user |pam_|PAM )'))
 let:
   # Solaris puts a message ID first, and Filebeat leaves rsyslog's repeats as they are.
   said: >-
@@ -33,12 +35,15 @@ let:
     WHEN regexp_matches(said, '^(Accepted|Failed) \S+ for ') THEN split_part(said, ' ', 1)
     WHEN regexp_matches(said, '^(Invalid|Illegal) user ') THEN 'Invalid'
     WHEN regexp_matches(said, '^error: PAM: ([Aa]uthentication (failure|error)|User not known).* for ') THEN 'PAM error'
-    WHEN regexp_matches(said, '^(pam_unix\(sshd:auth\): |PAM |\(pam_unix\) )?(\d+ more )?authentication failures?;') THEN 'PAM failure'
+    WHEN regexp_matches(said, '^(pam_unix\(sshd:auth\): |PAM |\(pam_unix\) )?(\d+ more )?authentication failures?;')
+    THEN 'PAM failure'
     WHEN regexp_matches(said, '^User .* from \S+ not allowed because') THEN 'Not allowed'
-    WHEN regexp_matches(said, '^(Connection (closed|reset) by|Disconnected from|Disconnecting) authenticating user ') THEN 'Closed'
+    WHEN regexp_matches(said, '^(Connection (closed|reset) by|Disconnected from|Disconnecting) authenticating user ')
+    THEN 'Closed'
     WHEN system.auth.ssh.event IS NOT NULL AND event.outcome = 'failure' AND said IS NULL THEN 'Closed' END
   login_method: >-
-    CASE WHEN word IN ('Accepted', 'Failed') THEN split_part(coalesce(system.auth.ssh.method, split_part(said, ' ', 2)), '/', 1)
+    CASE WHEN word IN ('Accepted', 'Failed')
+    THEN split_part(coalesce(system.auth.ssh.method, split_part(said, ' ', 2)), '/', 1)
     WHEN word = 'PAM error' THEN 'keyboard-interactive' WHEN word = 'PAM failure' THEN 'password' END
   is_unknown_user: >-
     coalesce(word = 'Invalid' OR regexp_matches(said, '^(Failed \S+|error: PAM: .*?) for (invalid|illegal) user '), false)
@@ -51,7 +56,8 @@ let:
     WHEN 'PAM error' THEN capture(said, ' for (?:(?:invalid|illegal) user )?(.*) from \S')
     ELSE capture(said, '^\w+ \S+ for (?:(?:invalid|illegal) user )?(.*) from \S') END
   peer: >-
-    coalesce(source.ip, source.address, system.auth.ssh.ip, CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=(\S*)')
+    coalesce(source.ip, source.address, system.auth.ssh.ip,
+    CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=(\S*)')
     WHEN 'Closed' THEN capture(said, '.* (\S+) port \d+') ELSE capture(said, '.* from (\S+)') END)
   is_address: regexp_matches(peer, '^[\d.]+$|:')
 code: coalesce(word, 'other')
@@ -72,7 +78,10 @@ events:
         WHEN word = 'PAM error' THEN if(is_unknown_user, 2, 1) WHEN word = 'PAM failure' THEN 3 ELSE 4 END
     notes:
       - when: word IN ('Invalid', 'Not allowed', 'Closed')
-        assumed: On a host whose sshd logs no failed password, a connection that named an account and left is a failure.
+        any_record: true
+        assumed: >-
+          A line of sshd that names an account but no password, such as Invalid user, is a failure only on a host that
+          logs no failed password.
     columns:
       ts: logged_at
       src_ip: if(is_address, peer, NULL)
@@ -83,7 +92,8 @@ events:
       reason: >-
         CASE WHEN is_unknown_user THEN 'unknown_user' WHEN word = 'Not allowed' THEN 'policy'
         WHEN word = 'Accepted' THEN NULL
-        WHEN login_method IN ('password', 'keyboard-interactive') THEN 'bad_password' ELSE 'other' END
+        WHEN login_method IN ('password', 'keyboard-interactive') THEN 'bad_password'
+        WHEN login_method IS NOT NULL THEN 'other' END
       method: nullif(login_method, '')
       logon_type: "'remote'"
       attempts: >-

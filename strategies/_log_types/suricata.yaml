@@ -64,6 +64,9 @@ events:
       key: [client_ip, "coalesce(client_port, '')", "coalesce(dns.id, '')", lower(asked_name)]
       rank: if(is_answer, 1, 2)
       fill: [qtype]
+    notes:
+      - when: dns.rdata IS NOT NULL
+        warning: version 1 of Suricata's DNS log has a record for each answer, so one lookup may count several times.
     columns:
       ts: logged_at
       src_ip: client_ip

@@ -8,7 +8,9 @@ fields:
   sender: [program, ProcessName]
   line_text: [SyslogMessage, message]
   of_syslog: [hostname, facility, pid, line]
-match: of_syslog IS NOT NULL AND coalesce(sender, line_text) IS NOT NULL
+  # A record with such a field has been parsed further, and is read by name.
+  of_parsed: [src_ip, src, srcip, source_ip, client_ip, ip, outcome, query, command_line]
+match: of_syslog IS NOT NULL AND coalesce(sender, line_text) IS NOT NULL AND of_parsed IS NULL
 code: sender
 sigma:
   - logsource: {product: linux}

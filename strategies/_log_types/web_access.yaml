@@ -1,7 +1,8 @@
 name: web_access
 description: Access logs of Apache, nginx and IIS, as text, W3C or JSON.
 references:
-  - https://support.huaweicloud.com/intl/en-us/usermanual-lts/lts_07_0047.html
+  - https://learn.microsoft.com/en-us/previous-versions/windows/it-pro/windows-server-2003/cc786596(v=ws.10)
+  - https://access.redhat.com/documentation/en-us/red_hat_enterprise_linux/4/html/reference_guide/s2-apache-logformat
 signature:
   - [remote_addr, request]
   - [remote_addr, request_uri]

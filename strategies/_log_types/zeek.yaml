@@ -3,6 +3,7 @@ description: Zeek's logs, as TSV, JSON or the output of zeek-cut, alone or mixed
 references:
   - https://docs.zeek.org/en/v8.2.0/scripts/base/protocols/conn/main.zeek.html
   - https://github.com/zeek/zeek/blob/03f74958f3c95e45264f8e1c14068f2c6824c62f/scripts/base/protocols/conn/main.zeek
+  - https://github.com/zeek/zeek/blob/02c0b33b54ee6239b4f75e11fbc520d1a9656871/scripts/base/protocols/ssh/main.zeek
 signature:
   - id.orig_h
   - id_orig_h
@@ -22,13 +23,15 @@ signature:
 no_value: ["-", (empty)]
 fields:
   stream: [_path, "@stream"]
-  orig_h: [id.orig_h, id_orig_h]
-  orig_p: [id.orig_p, id_orig_p]
-  resp_h: [id.resp_h, id_resp_h]
-  resp_p: [id.resp_p, id_resp_p]
+  of_zeek: [id.orig_h, id_orig_h]
+  # A pipeline may have renamed the ends, and kept the log's name.
+  orig_h: [id.orig_h, id_orig_h, source.ip, src_ip]
+  orig_p: [id.orig_p, id_orig_p, source.port, src_port]
+  resp_h: [id.resp_h, id_resp_h, destination.ip, dest_ip, dst_ip]
+  resp_p: [id.resp_p, id_resp_p, destination.port, dest_port, dst_port]
   # Zeek's JSON does not name its log. These fields tell the logs apart.
-  of_conn: [conn_state, history, orig_pkts]
-  of_dns: [trans_id, query, qtype_name, rcode_name]
+  of_conn: [conn_state, history, orig_bytes, orig_pkts]
+  of_dns: [trans_id, query, qtype_name, rcode_name, answers]
   of_ssl: [server_name, ssl_history, resumed, established, ja3, curve]
   of_ssh: [auth_attempts, auth_success, cipher_alg, host_key]
   of_http: [uri, status_code, request_body_len]
@@ -39,14 +42,14 @@ fields:
   of_log_without_ends: [fuid, uids, percent_lost, pkts_proc, suppress_for, certificate.serial, compile_ts,
     issuerNameHash, software_type, port_proto]
 match: >-
-  orig_h IS NOT NULL OR stream = 'loaded_scripts'
+  of_zeek IS NOT NULL OR stream = 'loaded_scripts'
   OR ts IS NOT NULL AND (stream IS NOT NULL OR of_log_without_ends IS NOT NULL OR notice IS NOT NULL AND peer IS NOT NULL
   OR node IS NOT NULL AND init IS NOT NULL OR starts_with(level, 'Reporter::'))
 let:
   # A capture whose clock was not set starts in 1970, where a number no longer shows its unit.
   start_time: >-
     CASE WHEN strlen(ts) < 16 AND regexp_full_match(ts, '\d{1,8}(\.\d+)?')
-    THEN CAST(make_timestamp(CAST(CAST(ts AS DOUBLE) * 1000000 AS BIGINT)) AS VARCHAR) ELSE coalesce(ts, export_time) END
+    THEN CAST(make_timestamp(CAST(CAST(ts AS DOUBLE) * 1000000 AS BIGINT)) AS VARCHAR) ELSE coalesce(ts, export_time, time) END
   log: >-
     CASE WHEN ends_with(stream, '_red') THEN replace(stream, '_red', '')
     WHEN stream IS NOT NULL THEN stream
@@ -89,8 +92,9 @@ events:
         CASE WHEN conn_state IN ('SF', 'S1', 'S2', 'S3', 'RSTO', 'RSTR') THEN 'established'
         WHEN conn_state IN ('S0', 'SH', 'RSTOS0') THEN 'unanswered' WHEN conn_state = 'REJ' THEN 'rejected' END
       continued: >-
-        CASE WHEN proto <> 'tcp' THEN false WHEN history IS NOT NULL AND proto = 'tcp'
-        THEN NOT regexp_matches(history, '[SsHh]') WHEN proto = 'tcp' THEN conn_state = 'OTH' END
+        CASE WHEN proto <> 'tcp' THEN false WHEN regexp_matches(history, '[SsHh]') THEN false
+        WHEN history IS NOT NULL AND proto = 'tcp' OR regexp_matches(history, '[AaFfRr]') THEN true
+        WHEN conn_state <> 'OTH' THEN false WHEN proto = 'tcp' THEN conn_state = 'OTH' END
   dns:
     when: log = 'dns'
     identity: [uid, ts, trans_id, "coalesce(query, '')", "coalesce(qtype_name, '')"]
@@ -156,14 +160,20 @@ events:
       city: remote_location.city
       country: remote_location.country_code
 sigma:
-  - {logsource: {product: zeek, service: conn}, when: log = 'conn'}
-  - {logsource: {product: zeek, service: dns}, when: log = 'dns'}
+  - logsource: {product: zeek, service: conn}
+    when: log = 'conn'
+    fields: {id.orig_h: orig_h, id.orig_p: orig_p, id.resp_h: resp_h, id.resp_p: resp_p}
+  - logsource: {product: zeek, service: dns}
+    when: log = 'dns'
+    fields: {id.orig_h: orig_h, id.resp_h: resp_h, id.resp_p: resp_p}
   - logsource: {product: zeek, service: http}
     when: log = 'http'
-    fields: {c-uri: uri, c-useragent: user_agent}
+    fields: {c-uri: uri, c-useragent: user_agent, id.orig_h: orig_h, id.resp_h: resp_h, id.resp_p: resp_p}
   - {logsource: {product: zeek, service: kerberos}, when: log = 'kerberos'}
   - {logsource: {product: zeek, service: dce_rpc}, when: "coalesce(stream = 'dce_rpc', endpoint IS NOT NULL)"}
-  - {logsource: {product: zeek, service: rdp}, when: "coalesce(stream = 'rdp', security_protocol IS NOT NULL)"}
+  - logsource: {product: zeek, service: rdp}
+    when: coalesce(stream = 'rdp', security_protocol IS NOT NULL)
+    fields: {id.orig_h: orig_h, id.resp_h: resp_h}
   - {logsource: {product: zeek, service: smb_files}, when: "coalesce(stream = 'smb_files', action LIKE 'SMB::%')"}
   - {logsource: {product: zeek, service: x509}, when: "coalesce(stream = 'x509', certificate.serial IS NOT NULL)"}
   - logsource: {category: dns}

@@ -26,3 +26,10 @@
       - {src_ip: 192.0.2.9, user: root, outcome: failure, application: sshd}
       - {src_ip: 192.0.2.9, user: null, outcome: failure, reason: unknown_user}
       - {src_ip: 192.0.2.8, user: dana, outcome: success}
+
+- name: Records that were only split into keys and values
+  records:
+    - {type: SYSCALL, msg: "audit(1710406800.000:7)", syscall: "59", pid: 2, exe: /bin/sh, a0: 55d0}
+    - {type: EXECVE, msg: "audit(1710406800.000:7)", argc: 4, a0: sh, a1: -c, a2: 6964202D75, a3: "20242025"}
+  expect:
+    process_start: [{ts: "2024-03-14T09:00:00Z", pid: "2", command_line: sh -c id -u 20242025}]

@@ -34,3 +34,10 @@
     dns: [{src_host: web1, query_name: a.example, rcode: NOERROR, answer_ips: [198.51.100.4], image: curl}]
     http: [{src_ip: 192.0.2.1, method: GET, path: /a, query: b, status: 404, referrer: null}]
     authentication: []
+
+- name: Auditbeat's two records of one login
+  records:
+    - {event: {module: auditd, category: [authentication], action: authenticated, outcome: failure}, process: {pid: 9}}
+    - {event: {module: auditd, category: [authentication], action: logged-in, outcome: failure}, process: {pid: 9}}
+  expect:
+    authentication: [{outcome: failure, event_kind: authenticated}]
