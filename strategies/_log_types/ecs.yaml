@@ -135,7 +135,7 @@ events:
       WHEN regexp_full_match(event.code, '\d+') THEN event.code IN ('1', '4688')
       ELSE coalesce(contains(event.category, 'process'),
       coalesce(process.command_line, process.args, process.parent.pid, process.ppid, process.executable) IS NOT NULL)
-      AND regexp_matches(types, '^$|start|info') END
+      AND regexp_matches(types, '^$|start|info') AND NOT contains(types, 'connection') END
     # Elastic Defend logs a fork and then an exec for one process.
     combine:
       key: ["if(regexp_matches(event.action, 'fork|exec'), process.entity_id, NULL)"]
