@@ -52,17 +52,17 @@ let:
   # The portal leaves the code of a success empty, and writes a place as "Oslo, Oslo, NO".
   entra_code: coalesce(error_number, CASE WHEN Status = 'Success' THEN '0' END)
   place: CASE WHEN NOT regexp_matches(Location, '^[{@]') THEN Location END
-code: if(is_audit, activity, coalesce(Category, 'SignInLogs'))
+code: if(is_audit, activity, entra_code)
 events:
   authentication:
-    when: is_sign_in
+    # A session that ran out is no attempt.
+    when: is_sign_in AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown'
     # Each step of one sign-in is logged under the same ID.
     identity: [record_id, signed_in_at, entra_code, "coalesce(account, '')"]
     columns:
       ts: signed_in_at
       src_ip: caller_address
-      # The portal's User is a display name, but it is the typed name where no account has that name.
-      user: lower(coalesce(account, CASE WHEN contains("User", '@') THEN "User" END))
+      user: lower(coalesce(account, "User"))
       outcome: >-
         coalesce(entra_outcome(entra_code), CASE WHEN Status = 'Failure' THEN 'failure'
           WHEN coalesce(entra_code, Status) IS NOT NULL THEN 'unknown' END)
@@ -77,6 +77,9 @@ events:
       longitude: CASE WHEN TRY_CAST(lat AS DOUBLE) = 0 AND TRY_CAST(lon AS DOUBLE) = 0 THEN NULL ELSE lon END
       city: coalesce(town, capture(place, '^([^,]+),'))
       country: coalesce(nation, capture(place, '\b([A-Z]{2})$'))
+    notes:
+      - when: account IS NULL AND NOT contains("User", '@')
+        assumed: With no Username, the user is the display name in User, which several accounts may share.
   cloud_api:
     when: is_audit
     identity: [record_id, activity]

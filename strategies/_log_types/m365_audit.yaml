@@ -51,7 +51,8 @@ code: activity
 identity: [record_id, done_at, activity, "coalesce(account, '')"]
 events:
   authentication:
-    when: is_login
+    # A session that ran out is no attempt.
+    when: is_login AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown'
     columns:
       ts: done_at
       src_ip: caller_address

@@ -9,16 +9,16 @@ signature:
   - [event_type, actor.alternate_id]
   - [eventType_s, actor_alternateId_s]
   - okta.event_type
-match: contains(event_name, '.') AND coalesce(account, result) IS NOT NULL
+match: contains(event_name, '.') AND coalesce(actor_name, outcome_result) IS NOT NULL
 no_value: ["null"]
 fields:
   done_at: [published, published_t, export_time]
   event_name: [eventType, event_type, eventType_s, okta.event_type]
   record_id: [uuid, uuid_g, okta.uuid]
   request_id: [transaction.id, transaction_id_s, okta.transaction.id]
-  account: [actor.alternateId, actor.alternate_id, actor_alternateId_s, okta.actor.alternate_id, user]
+  actor_name: [actor.alternateId, actor.alternate_id, actor_alternateId_s, okta.actor.alternate_id]
   caller_address: [client.ipAddress, client.ip_address, client_ipAddress_s, okta.client.ip, source.ip, src_ip]
-  result: [outcome.result, outcome_result_s, okta.outcome.result]
+  outcome_result: [outcome.result, outcome_result_s, okta.outcome.result]
   cause: [outcome.reason, outcome_reason_s, okta.outcome.reason]
   factor: [debugContext.debugData.factor, debugContext_debugData_factor_s, okta.debug_context.debug_data.factor]
   agent:
@@ -49,6 +49,9 @@ fields:
     - client_geographicalContext_country_s
     - client.geo.country_name
 let:
+  # A SIEM may have renamed some fields.
+  account: coalesce(actor_name, "user")
+  result: coalesce(outcome_result, outcome)
   succeeded: upper(result) IN ('SUCCESS', 'ALLOW')
   is_factor: event_name IN ('user.authentication.auth_via_mfa', 'user.mfa.okta_verify.deny_push')
   # Identity Engine logs a password as one more factor. The CSV names it only among the targets.

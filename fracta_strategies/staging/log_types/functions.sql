@@ -89,15 +89,16 @@ CREATE OR REPLACE TEMP MACRO named_values(v) AS CASE WHEN starts_with(v, '[') TH
             AS VARCHAR), 'null')), ',') || '}' END;
 
 -- What one of Entra ID's sign-in codes says of the password. NULL for a code that is not listed.
--- 50140 only asks "Stay signed in?". The `unknown` ones are sessions and tokens that ran out, with no password tried.
+-- 50140 only asks "Stay signed in?". The `unknown` ones try no password: a session or token ran out, or a request
+-- was malformed.
 CREATE OR REPLACE TEMP MACRO entra_outcome(v) AS CASE
     WHEN v IN ('0', '50140') THEN 'success'
     WHEN v IN ('50034', '50053', '50056', '50057', '50064', '50126', '51004', '7000215') THEN 'failure'
     WHEN v IN ('50072', '50074', '50076', '50078', '50079', '50158', '53004', '500121') THEN 'mfa_stopped'
     WHEN v IN ('50005', '50055', '50097', '50105', '50125', '50131', '50135', '50142', '50144', '53000', '53001', '53002',
         '53003', '65001', '500011', '530031', '530032', '530034', '530035') THEN 'blocked'
-    WHEN v IN ('16000', '50058', '50089', '50132', '50133', '50173', '70008', '70043', '70044', '700082', '700084')
-        THEN 'unknown' END;
+    WHEN v IN ('16000', '16001', '16003', '50011', '50058', '50059', '50089', '50132', '50133', '50173', '50199', '54005',
+        '70008', '70043', '70044', '81010', '81012', '700082', '700084', '900144') THEN 'unknown' END;
 
 CREATE OR REPLACE TEMP MACRO entra_reason(v) AS CASE
     WHEN v IN ('50056', '50064', '50126', '7000215') THEN 'bad_password' WHEN v IN ('50034', '51004') THEN 'unknown_user'

@@ -5,14 +5,19 @@ from functools import partial
 
 from fracta_strategies.staging.wrappers.base import Record, Wrapper, as_object, key_of, lift, member
 
+_COMMON_FIELDS = ("operationName", "category", "resultType", "callerIpAddress")
 _TIMES = ("timegenerated", "timestamp", "createddatetime", "activitydatetime")
 _IN_UTC = re.compile(r"(\w+) \[UTC\]")
 _IN_ANY_ZONE = re.compile(r"(\w+) \[[^\]]+\]")
 
 
+def _is_diagnostic(record: Record) -> bool:
+    return any(member(record, name) is not None for name in _COMMON_FIELDS)
+
+
 def _undo_properties(record: Record) -> Record | None:
     key = key_of(record, "properties")
-    if key is None or not (member(record, "operationName") or member(record, "category")):
+    if key is None or not _is_diagnostic(record):
         return None
     properties = as_object(record[key])
     return lift(record, key, properties) if properties else None
@@ -21,7 +26,7 @@ def _undo_properties(record: Record) -> Record | None:
 def _undo_dotted_properties(record: Record) -> Record | None:
     """The same record as Splunk or a data frame flattens it."""
     inner = {name.partition(".")[2]: value for name, value in record.items() if name.startswith("properties.")}
-    if not inner or not (member(record, "operationName") or member(record, "category")):
+    if not inner or not _is_diagnostic(record):
         return None
     return lift({name: value for name, value in record.items() if not name.startswith("properties.")}, None, inner)
 

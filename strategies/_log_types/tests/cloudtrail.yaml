@@ -67,6 +67,6 @@
 - name: Sentinel's table
   text: |
     TimeGenerated [UTC],EventName,EventSource,UserIdentityType,UserIdentityArn,SourceIpAddress,RequestParameters
-    2025/03/14 9:00:00.000,StopLogging,cloudtrail.amazonaws.com,Root,arn:aws:iam::1:root,203.0.113.9,"{""name"":""main""}"
+    "3/14/2025, 9:00:00.000 AM",StopLogging,cloudtrail.amazonaws.com,Root,arn:aws:iam::1:root,203.0.113.9,"{""name"":""main""}"
   expect:
     cloud_api: [{time: "2025-03-14T09:00:00Z", identity_type: Root, target: main}]

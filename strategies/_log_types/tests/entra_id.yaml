@@ -7,6 +7,7 @@
        location: {geoCoordinates: {latitude: 0, longitude: 0}}}
     - {<<: *first, status: {errorCode: 50053}}
     - {<<: *first, status: {errorCode: 70044}}
+    - {<<: *first, status: {errorCode: 999999}}
   expect:
     authentication:
       - {user: ann@corp.example, outcome: mfa_stopped, outcome_code: "50074", city: Oslo, country: "NO", latitude: 59.9}
@@ -14,7 +15,7 @@
       - {outcome: failure, reason: locked}
       - {outcome: unknown}
   receipt:
-    authentication: {duplicates: 1}
+    authentication: {duplicates: 1, other_events: 1}
 - name: Diagnostic settings
   text: |
     {"records": [{"time": "2025-03-03T09:02:00Z", "category": "SignInLogs", "operationName": "Sign-in activity", "resultType": "50126", "location": "NO", "properties": {"createdDateTime": "2025-03-03T09:00:00+00:00", "userPrincipalName": "ann@corp.example", "ipAddress": "192.0.2.1", "location": {"city": "Oslo"}}}]}

@@ -6,7 +6,7 @@
     - {Operation: UserLoginFailed, ResultStatus: Success, UserId: ann@corp.example, ErrorNumber: "50076"}
     - {Operation: UserLoginFailed, UserId: ann@corp.example, LogonError: BlockedByConditionalAccess}
     - {Operation: UserLoginFailed, UserId: Not Available, ErrorNumber: "50058"}
-    - {Operation: UserLoginFailed, UserId: ann@corp.example, ErrorNumber: "999999"}
+    - {Operation: UserLoginFailed, UserId: Not Available, ErrorNumber: "999999"}
     - {Operation: UserLoggedIn, UserId: ann@corp.example, ErrorNumber: "0", LogonError: None, ActorIpAddress: 192.0.2.1}
     - {Operation: PasswordLogonInitialAuthUsingPassword, ResultStatus: failed, UserId: ann@corp.example}
   expect:
@@ -15,8 +15,7 @@
          reason: bad_password, user_agent: curl/8}
       - {outcome: mfa_stopped}
       - {outcome: blocked, reason: policy}
-      - {outcome: unknown, user: null}
-      - {outcome: failure}
+      - {outcome: failure, user: null}
       - {outcome: success, src_ip: 192.0.2.1}
       - {outcome: failure}
 - name: A cmdlet, which overlapping searches returned twice
