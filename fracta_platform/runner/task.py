@@ -83,6 +83,7 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
     seconds = time.perf_counter() - began
+    result.warnings += sandbox.warnings(run.asking_for_access)
     _note_sandbox(result, sandbox)
     outcome = outcome_of(run.with_original_paths(result), task.session_id, task.limits.max_result_bytes)
     return outcome.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
@@ -104,6 +105,7 @@ class _Run:
         self._original_paths: dict[str, str] = {}
         self._graph: Any = None
         self.lacked_graph = False
+        self.asking_for_access: list[str] = []
 
     def sealed_job(self) -> Job:
         """The top-level job. From here on, the process can open only its own files and its inputs."""
@@ -169,6 +171,8 @@ class _Run:
         bundle = prepared.bundle
         directory = self._scratch / f"code-{next(self._numbers)}" / (Path(bundle.relative_path).name or "strategy")
         self._prepared[directory] = prepared
+        if bundle.contract.requires.external_access:
+            self.asking_for_access.append(bundle.contract.name)
         self._original_paths[str(directory)] = bundle.relative_path
         for name, content in (bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})).items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)

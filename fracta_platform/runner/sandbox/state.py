@@ -1,22 +1,25 @@
 """The sandbox as a run's own process sees it, whether or not it is in force."""
 
+import os
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from fracta_platform.runner.messages import Policy
 from fracta_platform.runner.sandbox.paths import PrivatePaths
-from fracta_strategies.host import database
+from fracta_strategies.host import clip, database
 
 _REFUSAL = re.compile(
-    r"PermissionError|\[Errno (1|13|-3)\]|IO ?(Error|Exception).*(Permission denied|Operation not permitted)"
+    r"PermissionError|Permission denied|Operation not permitted|failure in name resolution|No files found that match"
 )
+_GRANTED_WHEN = "An operator grants that with `fracta strategy promote`. It does not hold under a confined caller."
 _CONFINED = (
     "The sandbox lets a run read its own files and tables, and write its temporary folder. It has no network. "
-    "Take data as a table or through ctx.mcp. Or set requires.external_access: true, which holds after an operator's "
-    "`fracta strategy promote`, and only when the strategy is run directly."
+    f"Take data as a table or through ctx.mcp, or set requires.external_access: true. {_GRANTED_WHEN}"
 )
 _WIDENED = (
     "Even with external access, the sandbox closes the platform's own files, Unix sockets and other processes. "
@@ -28,6 +31,7 @@ class Sandbox:
     def __init__(self, policy: Policy, scratch: Path) -> None:
         self.policy = policy
         self.private = PrivatePaths(policy.private)
+        self._unlisted: str | None = None
         self._unsealed = None
         if policy.confined:
             from fracta_platform.runner.sandbox.confinement import Confinement
@@ -54,9 +58,37 @@ class Sandbox:
         if self._unsealed:
             self._unsealed.seal(inputs)
             self._unsealed = None
+            sys.addaudithook(self._watch_listings)
+
+    def warnings(self, asking: Iterable[str]) -> list[str]:
+        """`asking` names the strategies that ran here and ask for external access."""
+        if not self.policy.confined:
+            return []
+        warnings = [
+            f"{name} asks for external access, and ran confined. {_GRANTED_WHEN}"
+            for name in dict.fromkeys(asking)
+            if not self.policy.external_access
+        ]
+        if self._unlisted:
+            warnings.append(
+                f"The sandbox refused to list {clip(self._unlisted, 200)}, so a search there found no files."
+            )
+        return warnings
+
+    def _watch_listings(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """`glob` and `os.walk` take a folder that they may not list for an empty one, and raise nothing."""
+        if event != "os.scandir" or isinstance(arguments[0], int):
+            return
+        folder = os.fsdecode(arguments[0] or ".")
+        try:
+            os.close(os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+        except PermissionError:
+            self._unlisted = self._unlisted or folder
+        except (OSError, ValueError):
+            return
 
     def hint_for(self, error: str) -> str:
         """Empty unless the error looks like a refusal. The kernel gives no sign that a sandbox caused one."""
-        if not self.policy.confined or _CONFINED in error or not _REFUSAL.search(error):
+        if not self.policy.confined or _CONFINED in error or "MCPToolError" in error or not _REFUSAL.search(error):
             return ""
         return _WIDENED if self.policy.external_access else _CONFINED

@@ -16,6 +16,7 @@ from fracta_platform.store.database import open_store
 from fracta_strategies import FractaError
 from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.integration.cluster.services import running_redis, running_services, tools_at
+from tests.support.canaries import assert_refused, needs_sandbox
 from tests.support.projects import write_project
 from tests.support.runner import GATED, write_strategy
 from tests.support.scripted_server import scripted
@@ -42,6 +43,11 @@ class Cluster:
         for gateway in self.gateways:
             write_strategy(gateway.project.root, *given, **more)
 
+    def write_granted(self, name, body, **more):
+        """A strategy that may write to its test's folder."""
+        self.write(name, body, requires={"external_access": True}, **more)
+        self.calls[0]("strategy_promote", name=name)
+
 
 @pytest.fixture(scope="module")
 def cluster(tools, postgres, tmp_path_factory):
@@ -52,7 +58,7 @@ def cluster(tools, postgres, tmp_path_factory):
             "runtime": {"state": {"driver": "postgres", "postgres": {"dsn": postgres.new_database()}}},
             "connections": {"falkordb": {"url": stack.enter_context(embedded_server(folder / "graph"))}},
             "mcp_servers": {"servers": {"logs": {"local": scripted(folder / "logs", {"search": {"rows": 30}})}}},
-            "strategy": strategy | {"pool_size": 2, "library": False, "sandbox": "off"},  # Runs signal through files.
+            "strategy": strategy | {"pool_size": 2, "library": False},
             "reaper": {"max_concurrent": 3},
         }
         sites = [swarm_project(folder / name, **shared) for name in "ab"]
@@ -114,7 +120,7 @@ def test_the_cap_on_agents_holds_across_control_planes(cluster, tmp_path):
 
 
 def test_a_callers_only_run_goes_ahead_of_anothers_backlog(cluster, tmp_path):
-    cluster.write("gated", GATED, params={"folder": {}, "n": {"type": "int"}})
+    cluster.write_granted("gated", GATED, params={"folder": {}, "n": {"type": "int"}})
     cluster.write("trivial")
     project = cluster.gateways[0].project
     other = tools_at(project, cluster.apis[0].person("erin", "agent").token)
@@ -162,8 +168,15 @@ def test_200_runs_are_right_or_retryable_while_a_worker_and_a_gateway_are_killed
     assert cluster.calls[0]("strategy_describe", name="marking")["run_count"] == successes
 
 
+@needs_sandbox
+def test_a_worker_confines_its_runs(cluster, tmp_path):
+    (tmp_path / "canary").touch()
+    cluster.write("prying", f"return open({str(tmp_path / 'canary')!r}).read()")
+    assert_refused(cluster.calls[0]("strategy_run", name="prying"))
+
+
 def test_a_run_whose_worker_dies_is_a_retryable_error_and_is_not_run_again(cluster, tmp_path):
-    cluster.write("held", HELD, params={"file": {}})
+    cluster.write_granted("held", HELD, params={"file": {}})
     with ThreadPoolExecutor(1) as pool:
         asked = pool.submit(cluster.calls[0], "strategy_run", name="held", params={"file": str(tmp_path / "pids")})
         eventually(lambda: (tmp_path / "pids").exists() and (tmp_path / "pids").read_text())

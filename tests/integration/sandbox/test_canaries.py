@@ -120,3 +120,12 @@ def test_a_run_reads_its_input_and_has_capabilities_only_as_unconfined_root(site
 
     assert rows == 2
     assert ("CapPrm:\t0000000000000000" not in status) == (uid == 0 and mode == "off")
+
+
+def test_the_graphs_server_is_out_of_reach_even_with_its_address(site, graph_url):
+    """Its commands can connect out. tests/platform/knowledge/test_run_graph.py has those that `ctx.graph` refuses."""
+    gateway, _, mode = site
+    if act(gateway, "result = os.getuid()")["result"] != os.getuid():
+        pytest.skip("the test's graph belongs to root")
+    answer = act(gateway, f"import redis; assert redis.Redis.from_url({graph_url!r}).ping()")
+    (assert_allowed if mode == "off" else assert_refused)(answer)

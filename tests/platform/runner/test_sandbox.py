@@ -1,5 +1,6 @@
 """What a confined run can and cannot do. tests/integration/sandbox has the controls, other users and older kernels."""
 
+import json
 import os
 from contextlib import ExitStack
 from datetime import datetime
@@ -15,6 +16,7 @@ from tests.support.canaries import (
     assert_refused,
     canaries,
     needs_sandbox,
+    write_canary_strategy,
 )
 from tests.support.projects import write_project
 from tests.support.runner import code_of, running_strategies, write_strategy
@@ -33,6 +35,7 @@ def site(tmp_path_factory):
     project = write_project(
         root,
         **SETTINGS | {"strategy": SETTINGS["strategy"] | strategy | {"max_result_bytes": 10**6}},
+        connections={"falkordb": {"enabled": False}},
         mcp_servers={"servers": {"logs": {"local": scripted(outside / "server", {"search": {"rows": 30}})}}},
     )
     (root / "helper.py").write_text("VALUE = 7")
@@ -75,6 +78,14 @@ def test_a_run_is_refused_and_told_why(site, action):
 def test_ordinary_code_works(gateway, action):
     answer = act(gateway, action)
     assert (answer["result"], answer["receipt"]["sandbox"]) == ("done", "confined"), answer
+
+
+def test_a_refusal_that_python_hides_is_a_warning(site):
+    gateway, given = site
+    answer = act(gateway, "import glob; result = glob.glob(folder + '/*')", given)
+    assert answer["result"] == []
+    assert "canary asks for external access, and ran confined" in answer["warnings"][0]
+    assert f"refused to list {given['folder']}" in answer["warnings"][1]
 
 
 def test_duckdb_spills_to_disk(gateway):
@@ -158,4 +169,66 @@ def test_a_shipped_strategy_gives_the_same_answer_confined(gateway, strategy):
     expected = run(strategy.directory, tables=tables, now=datetime.fromisoformat(answer["receipt"]["now"]))
 
     assert (answer["status"], answer["receipt"]["sandbox"]) == ("complete", "confined"), answer
-    assert answer["result"] == expected.result
+    assert (answer["result"], answer.get("warnings", [])) == (expected.result, expected.warnings)
+
+
+@pytest.fixture(scope="module")
+def granted(site):
+    """Runs an action in a strategy that an operator has granted external access."""
+    gateway, given = site
+    write_canary_strategy(gateway.project.root, "granted")
+    gateway.json("strategy_promote", {"name": "granted"})
+    return lambda action: act(gateway, action, given, name="granted")
+
+
+@pytest.mark.parametrize("action", ["read", "list", "write", "create", "tcp", "udp", "child process", "repeated sql"])
+def test_external_access_opens_files_and_the_network(granted, action):
+    answer = granted(ACTIONS[action])
+    assert (answer["status"], answer["receipt"]["sandbox"]) == ("complete", "external_access"), answer
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "read fracta.yaml",
+        "read the state folder",
+        "list the state folder",
+        "read a secret file",
+        "change a strategy",
+        "unix socket",
+        "datagram pair",
+        "signal",
+        "environment of a process",
+    ],
+)
+def test_external_access_does_not_open_the_platform(granted, action):
+    assert "Even with external access" in granted(ACTIONS[action])["error"]
+
+
+def test_external_access_is_inherited_neither_way(site, root, granted):
+    gateway, given = site
+    params = {"action": ACTIONS["read"], "given": json.dumps(given)}
+
+    assert_refused(act(gateway, f"ctx.run_strategy('granted', {params})"))
+    answer = granted(f"ctx.run_strategy('canary', {params})")
+    assert (answer["receipt"]["sandbox"], answer["receipt"]["calls"][0]["sandbox"]) == ("external_access", "confined")
+    assert "The sandbox lets a run" in answer["error"]
+    assert "Even with" not in answer["error"]
+
+
+def test_a_strategy_in_a_process_of_its_own_gets_tables_fetches_and_calls_others(root, granted):
+    source = {"mcp_tool": "logs.search", "items_path": "rows", "pagination": {"mode": "offset"}}
+    write_strategy(root, "fetching", COUNT, requires=TABLE, binding={"source_bindings": {"t": source}})
+    body = "return [ctx.rows('FROM passed'), ctx.params['since'].year, ctx.run_strategy('fetching')]"
+    write_strategy(root, "middle", body, requires={"tables": {"passed": {}}}, params={"since": {"type": "datetime"}})
+    action = """
+ctx.stage("mine", [{"n": 1, "tags": ["a"]}])
+result = ctx.run_strategy("middle", {"since": ctx.now.replace(year=2020, day=1)}, tables={"passed": "mine"})
+"""
+    answer = granted(action)
+    assert answer["result"] == [[{"n": 1, "tags": ["a"]}], 2020, 30], answer
+
+
+def test_a_cycle_is_found_across_processes(root, granted):
+    write_strategy(root, "back", "return ctx.run_strategy('granted')")
+    assert "cycle: granted -> back -> granted" in granted("ctx.run_strategy('back')")["error"]

@@ -92,3 +92,20 @@ def test_a_broken_configuration_is_the_only_finding(cli, project):
     done = cli("doctor")
     assert (done.code, done.out.count("\n")) == (1, 1)
     assert done.out.startswith(f"error    configuration: {project.config_path}:2: reaper.max_age")
+
+
+@pytest.mark.parametrize(
+    ("mode", "reason", "version", "said"),
+    [
+        ("auto", None, 11, "ok: Landlock 11 and seccomp close"),
+        ("auto", None, 4, "cannot signal its own children"),
+        ("auto", "it is old", 0, "warning: there is none, because it is old"),
+        ("required", "it is old", 0, "error: nothing can run"),
+        ("off", None, 11, "warning: it is off"),
+    ],
+)
+def test_it_says_what_the_kernel_enforces(doctor, monkeypatch, mode, reason, version, said):
+    monkeypatch.setattr("fracta_platform.supervisor.doctor.why_unavailable", lambda: reason)
+    monkeypatch.setattr("landlockpy.abi_version", lambda: version)
+    code, findings = doctor(strategy={"sandbox": mode})
+    assert (said in findings["sandbox"], code) == (True, int(mode == "required"))
