@@ -69,7 +69,7 @@ def hand_over(channel: socket.socket, connect: Connector) -> None:
         try:
             connected = connect()
         except OSError as error:
-            channel.sendall(bytes([error.errno if error.errno in errno.errorcode else errno.EHOSTUNREACH]))
+            channel.sendall(bytes([error.errno if error.errno and error.errno > 0 else errno.EHOSTUNREACH]))
         else:
             with connected:
                 socket.send_fds(channel, [b"\0"], [connected.fileno()])

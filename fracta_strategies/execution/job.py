@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyConnection
 
@@ -12,6 +12,10 @@ from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.errors import Audience
 from fracta_strategies.execution.plan import Plan
+
+if TYPE_CHECKING:
+    from fracta_strategies.execution.result import RunResult
+    from fracta_strategies.execution.tables import PassedTables
 
 DEFAULT_MEMORY_LIMIT = "400MB"
 
@@ -47,7 +51,7 @@ class Environment:
     """For `ctx.mcp`."""
     graph: Callable[[], Any] = lambda: None
     """Called for each strategy that requires the graph. None means that there is none; an error fails the run."""
-    run_elsewhere: Callable[[Job, tuple[str, ...], Any], Any] = lambda job, callers, passed: None
+    run_elsewhere: "Callable[[Job, tuple[str, ...], PassedTables], RunResult | None]" = lambda *_: None
     """The result of a called strategy that must not share this process, or else None."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     memory_limit: str = DEFAULT_MEMORY_LIMIT

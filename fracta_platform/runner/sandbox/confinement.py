@@ -43,7 +43,7 @@ class Confinement:
         self._allow(self._private.around(installed), _READ)
         self._allow([str(scratch), os.devnull], _WRITE)
         if policy.external_access:
-            closed = [*policy.private, *_NEVER_GRANTED, *scratch.parent.glob("fracta-run-*")]
+            closed: list[str | Path] = [*policy.private, *_NEVER_GRANTED, *scratch.parent.glob("fracta-run-*")]
             self._allow(PrivatePaths(closed).around(["/"]), _READ)
             self._allow(PrivatePaths([*closed, *installed, *policy.read_only]).around(["/"]), _WRITE)
 
