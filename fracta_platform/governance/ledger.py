@@ -70,7 +70,7 @@ class Ledger:
 
     def statuses(self, db: sa.Connection, strategies: Iterable[StrategyRevision]) -> list[Status]:
         withdrawn = {row.name: self._deprecation_status(row) for row in db.execute(deprecations.select())}
-        trusted = {row[:3]: Status(row[3]) for row in db.execute(_TRUSTED).all()}
+        trusted: dict[tuple[str, ...], Status] = {row[:3]: Status(row[3]) for row in db.execute(_TRUSTED).all()}
         return [
             withdrawn.get(each.name) or trusted.get(tuple(key_of(each).values()), Status.EXPLORATORY)
             for each in strategies
