@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fracta_strategies.errors import FractaError, MCPGatewayConnectionError, MCPToolError
     from fracta_strategies.execution.api import run
     from fracta_strategies.execution.result import RunResult
+    from fracta_strategies.findings import clause, conclude, query_clause, top_rows
     from fracta_strategies.strategy import Strategy, step
 else:
     __getattr__ = lazy_names(__file__)
@@ -30,9 +31,13 @@ __all__ = [
     "RunResult",
     "Strategy",
     "StrategyContext",
+    "clause",
+    "conclude",
     "discover",
+    "query_clause",
     "run",
     "step",
+    "top_rows",
 ]
 
 

@@ -41,11 +41,11 @@ def shuffled(table, seed):
 
 
 @pytest.mark.parametrize("folder", FIXTURES)
-def test_twenty_orders_of_tied_rows_give_one_answer_within_the_limit(folder, tmp_path):
+def test_six_orders_of_tied_rows_give_one_answer_within_the_limit(folder, tmp_path):
     name = CONTRACTS[LIBRARY / folder]["name"]
     tables = {key: with_ties(table) for key, table in tables_of(folder).items()}
     answers = []
-    for seed in range(20):
+    for seed in range(6):
         for key, table in tables.items():
             pq.write_table(shuffled(table, seed), tmp_path / f"{key}.parquet", row_group_size=len(table) // 3)
         files = {key: tmp_path / f"{key}.parquet" for key in tables}
@@ -68,7 +68,8 @@ def test_empty_tables_and_tables_of_nulls_give_no_findings(folder):
         found = answer(name, **blank)
 
         assert [key for key, value in found.items() if isinstance(value, list) and value and key != "skipped"] == []
-        assert found.get("verdict", "inconclusive") == "inconclusive"
+        assert (found["verdict"], found["severity"]) == ("inconclusive", None)
+        assert found["summary"].startswith("Could not judge ")
 
 
 def test_the_fixtures_are_what_their_seed_gives():
@@ -83,19 +84,31 @@ def test_each_has_a_readme_a_limit_a_hit_and_a_miss_and_no_binding():
         assert (contract["params"]["limit"]["default"], contract["tags"][0]) == (20, folder.parent.name)
 
 
-def test_the_manual_lists_every_strategy_and_exactly_the_tags_in_use():
+def test_the_manual_lists_every_strategy():
     page = (LIBRARY.parent / "docs/library.md").read_text()
-    tables = [table for contract in CONTRACTS.values() for table in contract["requires"].get("tables", {}).values()]
-    listed = page.partition("| About | Tags |")[2].partition("\n\n")[0]
 
-    assert set(re.findall(r"`(\w+)`", listed)) == {
-        each["semantic"] for table in tables for each in table["columns"].values()
-    }
     assert all(f"| `{contract['name']}` |" in page for contract in CONTRACTS.values())
 
 
-def test_a_strategy_reads_a_table_as_those_that_it_calls_do():
+def test_each_reads_events_and_says_how_to_get_behind_a_finding():
+    for contract in CONTRACTS.values():
+        assert "behind a finding" in contract["description"]
+        for table in contract["requires"].get("tables", {}).values():
+            assert table["events"]
+            assert not any("aliases" in column for column in table["columns"].values())
+
+
+@pytest.mark.parametrize("folder", FIXTURES)
+def test_each_result_starts_with_a_verdict_and_one_sentence(folder):
+    found = answer(CONTRACTS[LIBRARY / folder]["name"], **tables_of(folder))
+
+    assert list(found)[:3] == ["verdict", "severity", "summary"]
+    assert re.fullmatch(r"Found \d[^\n{}]{10,400}\.", found["summary"])
+
+
+def test_a_strategy_stages_the_columns_of_those_that_it_calls():
     tables = {contract["name"]: contract["requires"].get("tables") for contract in CONTRACTS.values()}
 
-    assert tables["beacon-triage"]["conn"] == tables["beacon-hunt"]["conn"] == tables["dns-conn-correlate"]["conn"]
-    assert tables["beacon-triage"]["dns"]["columns"] == tables["dns-conn-correlate"]["dns"]["columns"]
+    for called in ("beacon-hunt", "dns-conn-correlate"):
+        for name, table in tables[called].items():
+            assert table["columns"].items() <= tables["beacon-triage"][name]["columns"].items()

@@ -41,12 +41,16 @@ def evtx(code, at, **data):
     return {"Event": {"System": system, "EventData": data}}
 
 
+def address_at(latitude):
+    return "192.0.2.10" if latitude > 50 else ATTACKER
+
+
 def entra(at, ok, lat=0, lon=0):
     return {
         "createdDateTime": iso(at),
         "userPrincipalName": "ada",
         "userId": "7",
-        "ipAddress": ATTACKER,
+        "ipAddress": address_at(lat),
         "status": {"errorCode": 0 if ok else 50126, "failureReason": "Other."},
         "location": {"city": "X", "countryOrRegion": "GB", "geoCoordinates": {"latitude": lat, "longitude": lon}},
     }
@@ -57,14 +61,14 @@ PLACED_LOGINS = {
     "Entra ID from Azure Monitor in records": lambda at, ok, lat=0, lon=0: {
         "time": iso(at),
         "resultType": "0" if ok else "50126",
-        "callerIpAddress": ATTACKER,
+        "callerIpAddress": address_at(lat),
         "location": "GB",
         "properties": entra(at, ok, lat, lon),
     },
     "Entra ID from Sentinel": lambda at, ok, lat=0, lon=0: {
         "TimeGenerated": iso(at),
         "ResultType": "0" if ok else "50126",
-        "IPAddress": ATTACKER,
+        "IPAddress": address_at(lat),
         "Location": "GB",
         "UserPrincipalName": "ada",
         "LocationDetails": entra(at, ok, lat, lon)["location"],
@@ -73,13 +77,13 @@ PLACED_LOGINS = {
         "published": iso(at),
         "actor": {"alternateId": "ada"},
         "outcome": {"result": "SUCCESS" if ok else "FAILURE"},
-        "client": {"ipAddress": ATTACKER, "geographicalContext": {"geolocation": {"lat": lat, "lon": lon}}},
+        "client": {"ipAddress": address_at(lat), "geographicalContext": {"geolocation": {"lat": lat, "lon": lon}}},
     },
     "ECS": lambda at, ok, lat=0, lon=0: {
         "@timestamp": iso(at),
         "user": {"name": "ada"},
         "event": {"outcome": "success" if ok else "failure"},
-        "source": {"ip": ATTACKER, "geo": {"location": {"lat": lat, "lon": lon}}},
+        "source": {"ip": address_at(lat), "geo": {"location": {"lat": lat, "lon": lon}}},
     },
 }
 LOGINS = PLACED_LOGINS | {

@@ -14,8 +14,9 @@ ZEEK = {
 }
 
 
-def test_the_sshd_attackers_are_ranked_by_attempts_not_rows(data):
-    found = answer("login-brute-force", logins=data / "auth/sshd_logins.csv")
+@pytest.mark.parametrize("log", ["auth/sshd_logins.csv", "auth/auth.log"])
+def test_the_sshd_attackers_are_ranked_by_attempts_not_rows(data, log):
+    found = answer("login-brute-force", logins=data / log)
     assert pick(found["sources"][:5], "src_ip failures") == [
         ("24.151.103.17", 157),
         ("49.4.143.105", 120),
@@ -26,8 +27,9 @@ def test_the_sshd_attackers_are_ranked_by_attempts_not_rows(data):
     assert (found["failures"], found["successes"], found["unknown_outcomes"]) == (1042, 226, [])
 
 
-def test_logins_after_a_failure_follow_the_order_of_the_log(data):
-    found = answer("login-brute-force", {"min_failures": 1, "limit": 500}, logins=data / "auth/sshd_logins.csv")
+@pytest.mark.parametrize("log", ["auth/sshd_logins.csv", "auth/auth.log"])
+def test_logins_after_a_failure_follow_the_order_of_the_log(data, log):
+    found = answer("login-brute-force", {"min_failures": 1, "limit": 500}, logins=data / log)
     after = dict.fromkeys((row["src_ip"] for row in found["suspect_logins"]), 0)
     for row in found["suspect_logins"]:
         after[row["src_ip"]] += row["successes"]
@@ -40,14 +42,27 @@ def test_ecs_logins_are_found_among_other_messages(data):
     assert pick(found["sources"], "src_ip failures") == [("202.109.143.106", 29), ("116.31.116.27", 6)]
 
 
-def test_console_logins_are_found_in_cloudtrail_and_the_rest_is_no_all_clear(data):
+def test_console_logins_are_found_in_cloudtrail(data):
     found = answer("login-brute-force", logins=data / "cloudtrail/stratus_attack.jsonl.gz")
-    assert (found["verdict"], found["successes"]) == ("inconclusive", 2)
-    assert found["unknown_outcomes"] == [{"outcome": None, "rows": 2898}]
+    assert (found["verdict"], found["successes"], found["other_events"]) == ("clear", 2, 2898)
+
+
+@pytest.mark.parametrize(
+    ("log", "source", "accounts"), [("spray.json", "2a09:bac5:111:105::1a:89", 8), ("spray.csv", "104.28.196.199", 7)]
+)
+def test_a_microsoft_365_spray_and_its_login_are_found(data, log, source, accounts):
+    found = answer("login-brute-force", logins=data / "m365" / log)
+    assert pick(found["sources"], "src_ip users pattern") == [(source, accounts, "spraying")]
+    assert pick(found["suspect_logins"], "src_ip") == [(source,)]
+
+
+def test_a_spray_from_a_workstation_is_found(data):
+    found = answer("login-brute-force", logins=data / "windows/purplesharp_ad_playbook_I.zip")
+    assert pick(found["sources"], "src_host users failures pattern") == [("WORKSTATION5", 7, 14, "spraying")]
 
 
 def test_the_stratus_attack_is_triaged(data):
-    found = answer("cloudtrail-triage", cloudtrail=data / "cloudtrail/stratus_attack.jsonl.gz")
+    found = answer("cloudtrail-triage", {"limit": 100}, cloudtrail=data / "cloudtrail/stratus_attack.jsonl.gz")
     assert (found["events"], found["denied_calls"]) == (2900, 60)
     assert pick(found["denied"], "principal calls") == [
         (f"{ROLE}ec2-get-password-data-role/aws-go-sdk-1688990082523310002", 29),
@@ -66,6 +81,10 @@ def test_the_stratus_attack_is_triaged(data):
     assert pick(found["secret_reads"], "principal calls secrets") == [(BERT, 60, 20)]
     risky = pick(found["risky_actions"], "event_name calls succeeded first_seen")
     assert ("GetPasswordData", 29, 0, "2023-07-10T11:54:47Z") in risky
+    by_arguments = (
+        "AuthorizeSecurityGroupIngress PutBucketLifecycle AddPermission RunInstances DescribeInstanceAttribute"
+    )
+    assert {*by_arguments.split(), "GetParameters", "PutBucketPolicy"} <= {name for name, *_ in risky}
 
 
 def test_the_proxied_beacon_outranks_steadier_router_solicitations(data):
@@ -145,6 +164,18 @@ def test_the_busiest_site_is_given_its_name(data):
     conn, dns = ZEEK["zat"]
     found = answer("beacon-triage", {"min_connections": 30}, conn=data / conn, dns=data / dns)
     assert pick(found["beacons"], "dst_ip name priority") == [("54.230.86.87", "d31qbv1cthcecs.cloudfront.net", "low")]
+
+
+@pytest.mark.parametrize("log", [ZEEK["apt29"][0], "zeek/apt29_day2_combined.jsonl"])
+def test_the_apt29_call_backs_are_not_rated_low(data, log):
+    found = answer("beacon-triage", conn=data / log)
+    assert ("10.0.1.5", "192.168.0.4", "medium") in pick(found["beacons"], "src_ip dst_ip priority")
+
+
+def test_only_connections_are_counted_in_a_stream_of_many_logs(data):
+    found = answer("beacon-hunt", conn=data / "zeek/apt29_day2_combined.jsonl")
+    assert found["connections"] == 1172
+    assert ("10.0.1.5", "192.168.0.4", 443, 676) in pick(found["beacons"], PAIR)
 
 
 def test_the_proxied_beacon_has_high_priority(data):

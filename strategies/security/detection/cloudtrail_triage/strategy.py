@@ -2,73 +2,41 @@
 
 from typing import Any
 
-from fracta_strategies import Strategy, StrategyContext, step
+from fracta_strategies import Strategy, StrategyContext, clause, conclude, query_clause, step, top_rows
 
-DENIED = r"(Client\.)?(AccessDenied|AccessDeniedException|UnauthorizedOperation)"
+from .techniques import TECHNIQUES
+
 TAMPERING = ["StopLogging", "DeleteTrail", "DeleteEventDataStore", "StopEventDataStoreIngestion"]
-
-# Administrators make these calls too, so they are leads. The tactics stand in the order in which they are reported.
-RISKY_CALLS = {
-    "defense evasion": """
-        UpdateTrail PutEventSelectors DeleteFlowLogs DeleteLogGroup DeleteDetector UpdateDetector DisableSecurityHub
-        StopConfigurationRecorder DeleteConfigurationRecorder DeleteDeliveryChannel DeleteAnalyzer LeaveOrganization
-        DeactivateMFADevice""",
-    "exfiltration": """
-        ModifySnapshotAttribute ModifyImageAttribute ModifyDBSnapshotAttribute ModifyDBClusterSnapshotAttribute
-        PutBucketPolicy PutBucketAcl PutBucketReplication DeleteBucketPublicAccessBlock
-        DeleteAccountPublicAccessBlock""",
-    "persistence": """
-        CreateUser CreateAccessKey CreateLoginProfile UpdateLoginProfile UpdateAssumeRolePolicy CreateTrustAnchor
-        CreateSAMLProvider UpdateSAMLProvider CreateOpenIDConnectProvider ImportKeyPair""",
-    "credential access": "GetPasswordData GetFederationToken BatchGetSecretValue",
-    "execution": "SendCommand StartSession SendSSHPublicKey SendSerialConsoleSSHPublicKey",
-    "privilege escalation": """
-        AttachUserPolicy AttachGroupPolicy AttachRolePolicy PutUserPolicy PutGroupPolicy PutRolePolicy AddUserToGroup
-        CreatePolicyVersion SetDefaultPolicyVersion""",
-    "impact": "ScheduleKeyDeletion DisableKey",
-}
-
-
-def top(ctx: StrategyContext, table: str, order: str) -> dict[str, Any]:
-    return {
-        table: ctx.rows(f"FROM {table} ORDER BY {order} LIMIT ?", [ctx.params["limit"]]),
-        f"{table}_total": ctx.rows(f"SELECT count(*) AS n FROM {table}")[0]["n"],
-    }
+MANY_SECRETS = 10  # an application reads a few secrets, over and over
 
 
 class CloudTrailTriage(Strategy):
     @step("Tell which calls succeeded")
     def calls(self, ctx: StrategyContext) -> dict[str, Any]:
-        # Splunk's add-on fills an empty errorCode with "success". A failed console login has no errorCode at all.
         ctx.duckdb.execute("""
-            CREATE VIEW calls AS
-            SELECT *, coalesce(error_code, '') IN ('', 'success') AND login_result IS DISTINCT FROM 'Failure'
-                      AS succeeded
-            FROM cloudtrail
+            CREATE VIEW calls AS SELECT *, outcome = 'success' AS succeeded FROM cloudtrail
+            WHERE coalesce(provider, 'aws') = 'aws' AND event_name IS NOT NULL
         """)
-        return ctx.rows("""
-            SELECT count(event_name) AS events, count(*) FILTER (NOT succeeded) AS failed_calls,
-                   min(time) AS first_event, max(time) AS last_event, count(*) - count(event_name) AS rows_skipped
+        return ctx.rows(
+            """
+            SELECT count(*) AS events, count(*) FILTER (NOT succeeded) AS failed_calls, min(time) AS first_event,
+                   max(time) AS last_event, (SELECT count(*) FROM cloudtrail) - count(*) + ? AS rows_skipped
             FROM calls
-        """)[0]
+            """,
+            [ctx.receipt("cloudtrail")["other_events"]],
+        )[0]
 
     @step("Count denied calls by principal", depends=["calls"])
     def denied(self, ctx: StrategyContext) -> dict[str, Any]:
-        ctx.duckdb.execute(
-            """
+        ctx.duckdb.execute("""
             CREATE TABLE denied AS
-            WITH by_action AS (
-                SELECT principal, event_name, count(*) AS n FROM calls WHERE regexp_full_match(error_code, ?)
-                GROUP BY ALL
-            )
             SELECT principal, sum(n) AS calls, count(*) AS actions,
                    first(event_name ORDER BY n DESC, event_name) AS top_action
-            FROM by_action GROUP BY principal
-            """,
-            [DENIED],
-        )
+            FROM (SELECT principal, event_name, count(*) AS n FROM calls WHERE outcome = 'denied' GROUP BY ALL)
+            GROUP BY principal
+        """)
         [count] = ctx.rows("SELECT coalesce(sum(calls), 0) AS denied_calls FROM denied")
-        return count | top(ctx, "denied", "calls DESC, principal")
+        return count | top_rows(ctx, "denied", "calls DESC, principal")
 
     @step("List attempts to stop the trail", depends=["calls"])
     def tampering(self, ctx: StrategyContext) -> dict[str, Any]:
@@ -80,7 +48,7 @@ class CloudTrailTriage(Strategy):
             [TAMPERING],
         )
         [count] = ctx.rows("SELECT count(*) AS tampering_succeeded FROM tampering WHERE succeeded")
-        return top(ctx, "tampering", "ALL") | count
+        return top_rows(ctx, "tampering", "ALL") | count
 
     @step("Count secret reads by principal", depends=["calls"])
     def secret_reads(self, ctx: StrategyContext) -> dict[str, Any]:
@@ -90,36 +58,46 @@ class CloudTrailTriage(Strategy):
                    count(*) FILTER (NOT succeeded) AS failed
             FROM calls WHERE event_name = 'GetSecretValue' GROUP BY principal
         """)
-        return top(ctx, "secret_reads", "calls DESC, principal")
+        return top_rows(ctx, "secret_reads", "calls DESC, principal")
 
     @step("Group other risky calls by tactic", depends=["calls"])
     def risky_actions(self, ctx: StrategyContext) -> dict[str, Any]:
-        tactics = {call: tactic for tactic, calls in RISKY_CALLS.items() for call in calls.split()}
-        ctx.duckdb.execute(f"CREATE TYPE tactic AS ENUM {tuple(RISKY_CALLS)}")
-        ctx.duckdb.execute(
-            """
+        ctx.stage("rules", [{**vars(rule), "event_name": call} for rule in TECHNIQUES for call in rule.calls.split()])
+        # Policies are JSON inside JSON, laid out as their authors liked.
+        ctx.duckdb.execute(r"""
+            CREATE TABLE matched AS
+            SELECT tactic, technique, what, min_calls, by_name, event_name, principal, succeeded, time,
+                   regexp_replace(lower(arguments::VARCHAR), '\\+[nrt]|[\\\s"]', '', 'g') AS plain,
+                   pattern = '' OR regexp_matches(plain, pattern) AS fits
+            FROM calls JOIN rules USING (event_name);
             CREATE TABLE risky_actions AS
-            SELECT tactic, event_name, principal, count(*) AS calls, count(*) FILTER (succeeded) AS succeeded,
-                   min(time) AS first_seen
-            FROM calls JOIN (SELECT unnest($calls) AS event_name, unnest($tactics)::tactic AS tactic) USING (event_name)
-            GROUP BY ALL
-            """,
-            {"calls": list(tactics), "tactics": list(tactics.values())},
+            SELECT tactic, technique, what, event_name, principal, count(*) AS calls,
+                   count(*) FILTER (succeeded) AS succeeded, min(time) AS first_seen
+            FROM matched WHERE coalesce(fits, by_name) GROUP BY ALL HAVING count(*) >= min(min_calls)
+        """)
+        tactics = list(dict.fromkeys(rule.tactic for rule in TECHNIQUES))
+        return top_rows(
+            ctx, "risky_actions", f"list_position({tactics}, tactic), first_seen, event_name, principal, what"
         )
-        return top(ctx, "risky_actions", "tactic, first_seen, event_name, principal")
 
-    @step("Find root use and logins without MFA", depends=["calls"])
+    @step("Find root use, logins without MFA and stolen instance credentials", depends=["calls"])
     def risky_access(self, ctx: StrategyContext) -> dict[str, Any]:
         # A federated login always says that it used no MFA: that is its identity provider's business.
-        ctx.duckdb.execute("""
+        # An instance calls from its private address and one public one, and services call for it under their names.
+        ctx.duckdb.execute(r"""
             CREATE TABLE risky_access AS
-            SELECT CASE WHEN event_name = 'ConsoleLogin' AND succeeded AND lower(mfa_used) IN ('no', 'false')
+            SELECT CASE WHEN event_name = 'ConsoleLogin' AND succeeded AND mfa_used = 'No'
                              AND identity_type IN ('IAMUser', 'Root') THEN 'console login without MFA'
                         WHEN identity_type = 'Root' AND succeeded THEN 'root account used' END AS finding,
                    principal, count(*) AS calls, min(time) AS first_seen
             FROM calls WHERE finding IS NOT NULL GROUP BY ALL
+            UNION ALL
+            SELECT 'instance credentials used from several addresses', principal, count(*), min(time) FROM calls
+            WHERE regexp_matches(principal, ':assumed-role/.*/i-[0-9a-f]+$') AND regexp_full_match(src_ip, '[\d.]+')
+              AND NOT regexp_matches(src_ip, '^(10|192\.168|172\.(1[6-9]|2\d|3[01]))\.')
+            GROUP BY principal HAVING count(DISTINCT src_ip) > 1
         """)
-        return top(ctx, "risky_access", "finding, calls DESC, principal")
+        return top_rows(ctx, "risky_access", "finding, calls DESC, principal")
 
     @step("Report")
     def report(
@@ -132,4 +110,30 @@ class CloudTrailTriage(Strategy):
         risky_actions: dict[str, Any],
         risky_access: dict[str, Any],
     ) -> dict[str, Any]:
-        return calls | denied | tampering | secret_reads | risky_actions | risky_access
+        risky = (
+            "FROM risky_actions WHERE {} (succeeded > 0 AND tactic IN ('defense evasion', 'exfiltration', 'impact'))"
+        )
+        risky += " ORDER BY first_seen, COLUMNS(*)"
+        stops = "FROM tampering WHERE succeeded = {} ORDER BY ALL"
+        secrets = f"FROM secret_reads WHERE secrets >= {MANY_SECRETS} ORDER BY secrets DESC, principal"
+        call = "({event_name} by {principal})"
+        verdict = conclude(
+            ctx,
+            high=[query_clause(ctx, stops.format(True), "call", f"that stopped or deleted a trail {call}")],
+            medium=[
+                query_clause(ctx, stops.format(False), "failed attempt", "to stop or delete a trail"),
+                query_clause(ctx, secrets, "principal", "reading many secrets ({principal} read {secrets})"),
+                query_clause(ctx, risky.format(""), "action", f"that can hide, share or destroy data {call}"),
+                query_clause(ctx, "FROM risky_access ORDER BY ALL", "risky use", "of an identity ({finding})"),
+            ],
+            low=[
+                query_clause(ctx, risky.format("NOT"), "other risky action", call),
+                clause(denied["denied_calls"], "denied call"),
+            ],
+            gaps=[
+                query_clause(ctx, "FROM matched WHERE fits IS NULL AND succeeded", "call", "with no arguments"),
+                None if calls["events"] else "a table with no calls to AWS",
+            ],
+            clear=f"Nothing denied or risky in {clause(calls['events'], 'call')}.",
+        )
+        return verdict | calls | denied | tampering | secret_reads | risky_actions | risky_access

@@ -3,10 +3,9 @@
 from ipaddress import ip_address, ip_network
 from typing import Any
 
-from fracta_strategies import Strategy, StrategyContext, step
+from fracta_strategies import Strategy, StrategyContext, clause, conclude, query_clause, step, top_rows
 
 EARTH_RADIUS_KM = 6371.0
-SUCCESSES = ["success", "successful", "succeeded", "accepted", "allow", "allowed", "true", "ok", "0", "4624"]
 
 
 def addresses_within(ctx: StrategyContext, ranges: list[str]) -> list[str]:
@@ -31,34 +30,32 @@ class ImpossibleTravel(Strategy):
             CREATE TABLE judged AS
             SELECT ts, lower("user") AS "user", src_ip, latitude, longitude,
                    coalesce(nullif(concat_ws(', ', city, country), ''), concat(latitude, ', ', longitude)) AS place,
-                   CASE WHEN lower(trim(outcome)) NOT IN $successes THEN 'outcome ' || left(outcome, 100)
+                   outcome IN ('failure', 'mfa_stopped', 'blocked') AS refused,
+                   CASE WHEN refused OR (outcome = 'unknown' AND outcome_code IS DISTINCT FROM '0')
+                            THEN 'outcome ' || left(coalesce(outcome_code, outcome), 100)
                         WHEN src_ip IN (SELECT unnest($ignored::VARCHAR[])) THEN 'ignored network'
-                        WHEN coalesce("user", '') IN ('', '-') THEN 'no user'
+                        WHEN "user" IS NULL THEN 'no user'
                         WHEN ts IS NULL THEN 'no time'
                         WHEN NOT coalesce(abs(latitude) <= 90 AND abs(longitude) <= 180, false)
                              OR (latitude = 0 AND longitude = 0) THEN 'no place' END AS reason
             FROM logins
             """,
-            {"successes": SUCCESSES, "ignored": addresses_within(ctx, ctx.params.get("ignore_networks", []))},
+            {"ignored": addresses_within(ctx, ctx.params.get("ignore_networks", []))},
         )
-        [counts] = ctx.rows("""
-            SELECT count(*) FILTER (reason IS NULL) AS logins, count(DISTINCT reason) AS skipped_total FROM judged
-        """)
-        skipped = ctx.rows(
-            """
-            SELECT reason, count(*) AS rows FROM judged WHERE reason IS NOT NULL
-            GROUP BY reason ORDER BY rows DESC, reason LIMIT ?
-            """,
-            [ctx.params["limit"]],
+        ctx.duckdb.execute(
+            "CREATE VIEW skipped AS SELECT reason, count(*) AS rows FROM judged WHERE reason IS NOT NULL GROUP BY 1"
         )
-        return {"logins": counts["logins"], "skipped": skipped, "skipped_total": counts["skipped_total"]}
+        [counts] = ctx.rows("SELECT count(*) AS logins FROM judged WHERE reason IS NULL")
+        return counts | top_rows(ctx, "skipped", "rows DESC, reason")
 
     @step("Measure each move", depends=["located"])
-    def trips(self, ctx: StrategyContext) -> int:
+    def trips(self, ctx: StrategyContext) -> None:
+        # An address that the log puts at both ends of a trip has been located wrongly, and has not moved.
         ctx.duckdb.execute(
             """
-            CREATE TABLE trips AS
-            WITH moves AS (
+            CREATE TABLE travellers AS
+            WITH places AS (SELECT DISTINCT src_ip AS ip, round(latitude) AS lat, round(longitude) AS lon FROM judged),
+            moves AS (
                 SELECT *, lag({'ts': ts, 'ip': src_ip, 'place': place, 'lat': latitude, 'lon': longitude}) OVER (
                     PARTITION BY "user" ORDER BY ts, latitude, longitude, src_ip, place) AS origin
                 FROM judged WHERE reason IS NULL
@@ -71,8 +68,12 @@ class ImpossibleTravel(Strategy):
             )
             SELECT "user", origin.place AS from_place, place AS to_place, round(km)::INTEGER AS distance_km,
                    round(seconds / 60, 1) AS minutes, round(km * 3600 / greatest(seconds, 1))::BIGINT AS speed_kmh,
-                   origin.ip AS from_ip, src_ip AS to_ip, ts AS arrived
+                   origin.ip AS from_ip, src_ip AS to_ip, ts AS arrived, count(*) OVER (PARTITION BY "user") AS trips
             FROM measured WHERE km >= $distance AND km * 3600 > $speed * seconds
+              AND NOT EXISTS (FROM places WHERE ip = src_ip AND lat = round(origin.lat) AND lon = round(origin.lon))
+              AND NOT EXISTS (FROM places WHERE ip = origin.ip AND lat = round(latitude) AND lon = round(longitude))
+            QUALIFY 1 = row_number() OVER (PARTITION BY "user" ORDER BY speed_kmh DESC, arrived, from_ip, to_ip,
+                                                                        from_place, to_place, distance_km, minutes)
             """,
             {
                 "radius": EARTH_RADIUS_KM,
@@ -80,18 +81,20 @@ class ImpossibleTravel(Strategy):
                 "speed": ctx.params["max_speed_kmh"],
             },
         )
-        return int(ctx.rows('SELECT count(DISTINCT "user") AS n FROM trips')[0]["n"])
 
-    @step("Report each account's fastest trip")
-    def report(self, ctx: StrategyContext, located: dict[str, Any], trips: int) -> dict[str, Any]:
-        travellers = ctx.rows(
-            """
-            SELECT *, count(*) OVER (PARTITION BY "user") AS trips FROM trips
-            QUALIFY 1 = row_number() OVER (PARTITION BY "user" ORDER BY speed_kmh DESC, arrived, from_ip, to_ip,
-                                                                        from_place, to_place, distance_km, minutes)
-            ORDER BY speed_kmh DESC, "user" LIMIT ?
-            """,
-            [ctx.params["limit"]],
+    @step("Report each account's fastest trip", depends=["trips"])
+    def report(self, ctx: StrategyContext, located: dict[str, Any]) -> dict[str, Any]:
+        order = 'speed_kmh DESC, "user"'
+        trip = "with an impossible trip ({user}, {from_place} to {to_place} in {minutes} minutes)"
+        gaps = ctx.rows("""
+            SELECT if(starts_with(reason, 'outcome'), 'an unknown outcome', reason) AS lack, count(*) AS n FROM judged
+            WHERE refused IS NOT TRUE AND reason <> 'ignored network' GROUP BY lack ORDER BY n DESC, lack
+        """)
+        verdict = conclude(
+            ctx,
+            medium=[query_clause(ctx, f"FROM travellers ORDER BY {order}", "account", trip)],
+            gaps=[clause(gap["n"], "login", "with {lack}", gap) for gap in gaps]
+            or [None if located["logins"] else "a table with no successful logins"],
+            clear=f"No impossible trip in {clause(located['logins'], 'login')}.",
         )
-        verdict = "findings" if travellers else "clear" if located["logins"] else "inconclusive"
-        return {"verdict": verdict, "travellers": travellers, "travellers_total": trips, **located}
+        return verdict | top_rows(ctx, "travellers", order) | located

@@ -1,74 +1,41 @@
 name: beacon-triage
-version: 1.0.0
-description: Hunts for beacons, names their destinations from DNS, adds what is known of them, and says which to open first.
+version: 1.1.0
+description: >-
+  Hunts for beacons, names their destinations from DNS, adds what is known of them, and says which to open first.
+  For the rows behind a finding, query `conn`'s `network_connection` events by `src_ip` and `dst_ip`.
 tags: [enrichment, network, command-and-control, c2, graph]
 
 params:
   min_connections: {type: int, default: 50, min: 3, description: Connections that a pair needs before it is scored.}
   tool: {type: str, description: "A tool to ask about each public destination, as server.tool."}
   argument: {type: str, default: indicator, description: The name of the tool's argument that takes an address or a name.}
-  limit: {type: int, default: 20, min: 1, max: 50, description: How many of the best-scoring pairs are triaged.}
+  limit: {type: int, default: 20, min: 1, max: 50, description: How many pairs are shown and looked up.}
 
 requires:
   graph: true
   tables:
     conn:
-      description: Connections or flows, from Zeek, Suricata, Sysmon, a VPC flow log or ECS.
+      description: Connections or flows.
+      events: network_connection
       columns:
-        ts:
-          type: TIMESTAMP
-          semantic: event_time
-          description: When the connection began.
-          aliases: [event.start, flow.start, UtcTime, StartTime, start, "@timestamp", timestamp, _time, time]
-        src_ip:
-          type: VARCHAR
-          semantic: source_ip
-          description: The host that opened it.
-          aliases: [id.orig_h, id_orig_h, source.ip, SourceIp, srcaddr, source_ip, Source IP, Src IP, src]
-        dst_ip:
-          type: VARCHAR
-          semantic: destination_ip
-          description: The host that it was opened to.
-          aliases: [id.resp_h, id_resp_h, destination.ip, dest_ip, DestinationIp, dstaddr, Destination IP, Dst IP, dest, dst]
-        dst_port:
-          type: INTEGER
-          semantic: destination_port
-          description: The port that it was opened to.
-          aliases: [id.resp_p, id_resp_p, destination.port, dest_port, DestinationPort, dstport, Destination Port, Dst Port, dport]
-        bytes_out:
-          type: BIGINT
-          semantic: bytes_sent
-          optional: true
-          description: Bytes that the source sent.
-          aliases: [orig_bytes, source.bytes, flow.bytes_toserver, SrcBytes, bytes_sent, bytes]
-        event_kind:
-          type: VARCHAR
-          semantic: event_kind
-          optional: true
-          description: Suricata's kind of record. Where some are `flow`, only those are connections.
-          aliases: [event_type]
+        ts: {}
+        src_ip: {}
+        dst_ip: {}
+        dst_port: {}
+        bytes_out: {optional: true}
+        src_port: {optional: true}
+        protocol: {optional: true}
+        direction: {optional: true}
+        outcome: {optional: true}
+        continued: {optional: true}
+        event_kind: {optional: true}
     dns:
+      description: DNS lookups with their answers.
+      events: dns
       optional: true
-      description: DNS lookups with their answers, from Zeek, Sysmon, Suricata, Route 53 or ECS.
       columns:
-        ts:
-          type: TIMESTAMP
-          semantic: event_time
-          description: When the name was looked up.
-          aliases: [UtcTime, query_timestamp, "@timestamp", timestamp, _time, time]
-        query_name:
-          type: VARCHAR
-          semantic: dns_query
-          description: The name.
-          aliases: [dns.question.name, query, QueryName, dns.rrname, dns.queries.0.rrname, qname]
-        answers:
-          type: VARCHAR
-          semantic: dns_answers
-          description: The answer, as any text or list in which its addresses appear.
-          aliases: [dns.resolved_ip, dns.answers, dns.rdata, QueryResults, answer]
-        src_ip:
-          type: VARCHAR
-          semantic: source_ip
-          optional: true
-          description: The host that asked.
-          aliases: [id.orig_h, id_orig_h, source.ip, client.ip, srcaddr, client_ip, src]
+        ts: {}
+        query_name: {}
+        answers: {}
+        answer_ips: {optional: true}
+        src_ip: {optional: true}

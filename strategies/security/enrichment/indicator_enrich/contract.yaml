@@ -1,6 +1,8 @@
 name: indicator-enrich
 version: 1.0.0
-description: Sorts out addresses, domains, URLs and hashes, and adds what the graph and a lookup tool know about each.
+description: >-
+  Sorts out addresses, domains, URLs and hashes, and adds what the graph and a lookup tool know about each.
+  For the rows behind a finding, query your logs' events for the `indicator`.
 tags: [enrichment, threat-intelligence, graph]
 
 params:

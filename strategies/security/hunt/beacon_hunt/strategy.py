@@ -1,28 +1,35 @@
 """Connections that repeat on a timer, at one size, for as long as the log runs."""
 
 from ipaddress import ip_address
+from math import exp, sqrt
 from typing import Any
 
-from fracta_strategies import Strategy, StrategyContext, step
+from fracta_strategies import Strategy, StrategyContext, clause, conclude, step
 
 BATCH_ROWS = 1_000_000  # medians are worked out in memory, so pairs are measured about this many connections at a time
 RANDOM_SPREAD = 0.694  # MAD over median, for the gaps between events that arrive at random
+RANDOM_TAIL = 3.32  # their 90th percentile over their median
+TAIL_MARGIN = 4  # over the root of the number of gaps: 2.5 standard errors of that ratio's logarithm
 BURST_SECONDS = 1  # connections closer together than this may belong to one check-in
 SLICES = 24  # persistence is the share of this many equal slices of the log in which a pair is active
+STEADY, UNEVEN = 0.8, 0.5  # scores
+RECORDS_PER_PORT = 10  # TCP takes a new source port for each connection, so this many on one are parts of one
 ROUTINE_WEIGHT = 0.5
 ROUTINE_PORTS = {67: "DHCP", 123: "NTP", 137: "NetBIOS", 138: "NetBIOS"}
 
 MEASURE = f"""
     WITH gaps AS (
-        SELECT pair, conn.bytes_out,
+        SELECT pair, conn.bytes_out, continued, if(protocol = 'tcp' AND NOT refused, src_port, NULL) AS tcp_port,
                epoch(ts - lag(ts) OVER (PARTITION BY pair ORDER BY ts)) AS gap,
                least(floor({SLICES} * epoch(ts - $start) / $seconds), {SLICES} - 1) AS slice
         FROM flows AS conn JOIN pairs
           ON conn.src_ip = pairs.src_ip AND conn.dst_ip = pairs.dst_ip
          AND conn.dst_port IS NOT DISTINCT FROM pairs.dst_port
-        WHERE batch = $batch AND ts IS NOT NULL
+        WHERE batch = $batch
     )
-    SELECT pair, median(gap) AS median_gap, mad(gap) AS mad_gap,
+    SELECT pair, median(gap) AS median_gap, mad(gap) AS mad_gap, quantile_cont(gap, 0.9) AS long_gap,
+           coalesce(avg(continued::INTEGER) > 0.5,
+                    count(tcp_port) > greatest({RECORDS_PER_PORT} * count(DISTINCT tcp_port), count(*) / 2)) AS held,
            count(*) FILTER (gap > {BURST_SECONDS}) AS pauses,
            median(gap) FILTER (gap > {BURST_SECONDS}) AS median_pause,
            mad(gap) FILTER (gap > {BURST_SECONDS}) AS mad_pause,
@@ -46,8 +53,16 @@ def timing(pair: dict[str, Any]) -> float:
     )
 
 
+def on_timer(pair: dict[str, Any]) -> bool:
+    """However much a sleep is jittered, it has a longest length. Random arrivals have a long tail of gaps instead."""
+    longest = pair["median_gap"] * min(2.5, RANDOM_TAIL * exp(-TAIL_MARGIN / sqrt(pair["connections"])))
+    return bool(pair["median_gap"] >= BURST_SECONDS and pair["long_gap"] <= longest)
+
+
 def routine(pair: dict[str, Any]) -> str | None:
     """Why this traffic would be periodic on any network."""
+    if pair["held"]:
+        return "single held connection"
     try:
         address = ip_address(pair["dst_ip"])
     except ValueError:
@@ -71,6 +86,8 @@ def scored(pair: dict[str, Any]) -> dict[str, Any]:
         "bytes_out": pair["bytes_out"],
         "dst_clients": pair["dst_clients"],
         "routine": reason,
+        "timer": on_timer(pair),
+        "direction": pair["direction"],
     }
 
 
@@ -79,19 +96,44 @@ def rank(beacon: dict[str, Any]) -> tuple[Any, ...]:
     return -beacon["score"], -beacon["connections"], beacon["src_ip"], beacon["dst_ip"], port
 
 
+def verdict(ctx: StrategyContext, span: dict[str, Any], suspects: list[dict[str, Any]]) -> dict[str, Any]:
+    steady = [each for each in suspects if each["score"] >= STEADY and each["direction"] != "inbound"]
+    example = "({src_ip} to {dst_ip}, every {median_interval_s} s)"
+    least = ctx.params["min_connections"]
+    return conclude(
+        ctx,
+        medium=[clause(len(steady), "steady beacon", example, steady[0])] if steady else [],
+        low=[clause(len(suspects), "possible beacon", example, suspects[0])] if suspects and not steady else [],
+        gaps=[
+            clause(
+                span["rows_skipped"] - ctx.receipt("conn")["other_events"], "connection", "with no time or no address"
+            ),
+            f"a table with fewer than {least} connections" if span["connections"] < least else None,
+        ],
+        clear=f"No beacon in {clause(span['connections'], 'connection')}.",
+    )
+
+
 class BeaconHunt(Strategy):
     @step("Find the span of the log")
     def span(self, ctx: StrategyContext) -> dict[str, Any]:
-        # Suricata writes a flow record for each connection, and others (tls, alert) about the same ones.
-        has_flows = ctx.rows("SELECT 1 FROM conn WHERE event_kind = 'flow' LIMIT 1")
-        kept = "coalesce(event_kind, 'flow') = 'flow'" if has_flows else "true"
-        ctx.duckdb.execute(f"CREATE VIEW flows AS FROM conn WHERE {kept}")
-        return ctx.rows("""
+        # A scanner that knocks from outside and is turned away calls nobody home.
+        ctx.duckdb.execute("""
+            CREATE VIEW judged AS
+            SELECT *, coalesce(outcome IN ('rejected', 'unanswered'), false) AS refused,
+                   coalesce(refused AND direction = 'inbound', false) AS probe,
+                   ts IS NULL OR src_ip IS NULL OR dst_ip IS NULL AS incomplete
+            FROM conn;
+            CREATE VIEW flows AS FROM judged WHERE NOT probe AND NOT incomplete
+        """)
+        return ctx.rows(
+            """
             SELECT count(*) AS connections, min(ts) AS first_seen, max(ts) AS last_seen,
-                   (SELECT count(*) FROM conn)
-                       - count(*) FILTER (ts IS NOT NULL AND src_ip IS NOT NULL AND dst_ip IS NOT NULL) AS rows_skipped
-            FROM flows
-        """)[0]
+                   count(*) FILTER (probe) AS inbound_probes, count(*) FILTER (incomplete) + ? AS rows_skipped
+            FROM judged
+            """,
+            [ctx.receipt("conn")["other_events"]],
+        )[0]
 
     @step("Keep the pairs that talk often", depends=["span"])
     def pairs(self, ctx: StrategyContext) -> list[int]:
@@ -99,8 +141,9 @@ class BeaconHunt(Strategy):
             """
             CREATE TABLE pairs AS
             WITH every_pair AS (
-                SELECT src_ip, dst_ip, dst_port, count(*) AS connections, sum(bytes_out) AS bytes_out
-                FROM flows WHERE ts IS NOT NULL AND src_ip IS NOT NULL AND dst_ip IS NOT NULL GROUP BY ALL
+                SELECT src_ip, dst_ip, dst_port, count(*) AS connections, sum(bytes_out) AS bytes_out,
+                       max(direction) AS direction
+                FROM flows GROUP BY ALL
             ), busy AS (FROM every_pair WHERE connections >= $least), clients AS (
                 SELECT dst_ip, count(DISTINCT src_ip) AS dst_clients
                 FROM every_pair SEMI JOIN busy USING (dst_ip) GROUP BY dst_ip
@@ -115,6 +158,7 @@ class BeaconHunt(Strategy):
     @step("Score timing, persistence and size")
     def score(self, ctx: StrategyContext, span: dict[str, Any], pairs: list[int]) -> dict[str, Any]:
         best: list[dict[str, Any]] = []
+        suspects: list[dict[str, Any]] = []
         total = 0
         for batch in pairs:
             seconds = max((span["last_seen"] - span["first_seen"]).total_seconds(), 1)
@@ -123,6 +167,7 @@ class BeaconHunt(Strategy):
                 {"batch": batch, "start": span["first_seen"], "seconds": seconds},
             )
             beacons = [beacon for beacon in map(scored, measured) if beacon["score"] >= ctx.params["min_score"]]
+            suspects += [each for each in beacons if not each["routine"] and (each["timer"] or each["score"] >= UNEVEN)]
             total += len(beacons)
             best = sorted(best + beacons, key=rank)[: ctx.params["limit"]]
-        return {"beacons": best, "beacons_total": total, **span}
+        return {**verdict(ctx, span, sorted(suspects, key=rank)), "beacons": best, "beacons_total": total, **span}

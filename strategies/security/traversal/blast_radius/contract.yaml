@@ -1,6 +1,8 @@
 name: blast-radius
 version: 1.0.0
-description: Walks the graph from a compromised host, account or address to everything that it can reach, critical things first.
+description: >-
+  Walks the graph from a compromised host, account or address to everything that it can reach, critical things first.
+  Each `path` names the edges behind a finding; raise `limit` for more, or query the graph.
 tags: [traversal, graph, lateral-movement]
 
 params:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fracta_strategies import Strategy, StrategyContext, step
+from fracta_strategies import Strategy, StrategyContext, clause, conclude, query_clause, step
 
 MAX_ANCESTRY = 100  # a longer chain is a script that restarts itself; its nearest part tells the story
 MAX_COMMAND_CHARACTERS = 500
@@ -12,30 +12,22 @@ MOST_STARTED = 5
 class ProcessTree(Strategy):
     @step("Keep one row for each process")
     def starts(self, ctx: StrategyContext) -> None:
-        ctx.duckdb.execute(r"""
-            CREATE MACRO file_name(path) AS nullif(nullif(regexp_extract(path, '[^\\/]*$'), ''), '-');
-            CREATE MACRO real_guid(guid) AS CASE WHEN trim(guid, '{}0-') <> '' THEN lower(trim(guid, '{}')) END;
-            CREATE MACRO joined(args) AS CASE WHEN starts_with(args, '["')
-                THEN array_to_string(TRY_CAST(TRY_CAST(args AS JSON) AS VARCHAR[]), ' ') END;
-            CREATE VIEW events AS
-            SELECT * REPLACE (coalesce(joined(command_line), command_line) AS command_line) FROM processes
-            WHERE NOT coalesce(starts_with(event_kind, '[') AND (
-                      NOT regexp_matches(event_kind, 'start|info') OR contains(event_kind, 'connection')), false);
-        """)
+        ctx.duckdb.execute(r"CREATE MACRO file_name(path) AS nullif(nullif(regexp_extract(path, '[^\\/]*$'), ''), '-')")
         ctx.duckdb.execute(
             """
             CREATE TABLE starts AS
             WITH cleaned AS (
                 SELECT DISTINCT coalesce(ts, '-infinity') AS started, coalesce(lower(hostname), '') AS machine,
-                       TRY_CAST(pid AS BIGINT) AS pid, real_guid(process_guid) AS guid, image, file_name(image) AS name,
+                       TRY_CAST(pid AS BIGINT) AS pid, process_guid AS guid, image, file_name(image) AS name,
                        TRY_CAST(nullif(parent_pid, pid) AS BIGINT) AS parent_pid,
-                       real_guid(parent_process_guid) AS parent_guid, file_name(parent_image) AS parent_name,
+                       parent_process_guid AS parent_guid, file_name(parent_image) AS parent_name,
                        contains(lower(image), $text) OR coalesce(contains(lower(command_line), $text), false) AS hit,
-                       CASE WHEN hit THEN command_line END AS command_line, hostname AS host, "user", ts
-                FROM events WHERE image IS NOT NULL AND coalesce(TRY_CAST(event_code AS INTEGER), 1) IN (1, 4688)
+                       CASE WHEN hit THEN command_line END AS command_line, hostname AS host, "user", ts,
+                       processes.command_line IS NOT NULL AS searched
+                FROM processes WHERE image IS NOT NULL
             ), numbered AS (
                 SELECT *, row_number() OVER (ORDER BY started, machine, pid, guid, image, parent_pid, parent_guid,
-                                                      parent_name, command_line, host, "user") AS id
+                                                      parent_name, command_line, host, "user", searched) AS id
                 FROM cleaned
             )
             FROM numbered
@@ -44,7 +36,7 @@ class ProcessTree(Strategy):
             """,
             {"text": ctx.params["match"].lower()},
         )
-        # Sysmon and the Security log both record a start. Sysmon's row, the one with a GUID, says more.
+        # Two logs of one host may both record a start. The row with a GUID says more.
         ctx.duckdb.execute("""
             DELETE FROM starts USING starts AS twin
             WHERE starts.guid IS NULL AND twin.guid IS NOT NULL AND (twin.hit OR NOT starts.hit)
@@ -68,10 +60,12 @@ class ProcessTree(Strategy):
               ON child.machine = parent.machine AND child.parent_pid = parent.pid AND child.started >= parent.started
             WHERE certain AND lower(parent.name) = lower(coalesce(child.parent_name, parent.name))
         """)
-        return ctx.rows("""
+        receipt = ctx.receipt("processes")
+        left_out = receipt["other_events"] + receipt["duplicates"]
+        return ctx.rows(f"""
             SELECT count(*) FILTER (hit) AS matches_total, count(*) AS processes,
                    count(*) - (SELECT count(*) FROM links) AS roots,
-                   (SELECT count(*) FROM processes) - count(*) AS rows_skipped,
+                   (SELECT count(*) FROM processes) - count(*) + {left_out} AS rows_skipped,
                    (SELECT count(command_line) > 0 FROM processes) AS command_lines_searched
             FROM starts
         """)[0]
@@ -131,4 +125,20 @@ class ProcessTree(Strategy):
             {"most": MAX_COMMAND_CHARACTERS},
         )
         cut = sum(match.pop("ancestry_cut") for match in matches)
-        return {"match": ctx.params["match"], "matches": matches, **links, "ancestries_cut": cut}
+        # Windows starts the real lsass.exe at every boot.
+        found = r"""
+            FROM starts
+            WHERE hit AND NOT (lower($match) = 'lsass' AND lower(image) LIKE '_:\windows\system32\lsass.exe')
+            ORDER BY id
+        """
+        verdict = conclude(
+            ctx,
+            medium=[query_clause(ctx, found, "matching process start", "({name} on {host})")],
+            gaps=[
+                query_clause(ctx, "FROM starts WHERE NOT searched", "process start", "with no command line"),
+                query_clause(ctx, "FROM processes WHERE image IS NULL", "process start", "with no image"),
+                None if links["processes"] else "a table with no process starts",
+            ],
+            clear=f"Nothing to look at in {clause(links['processes'], 'process start')}.",
+        )
+        return verdict | {"match": ctx.params["match"], "matches": matches, **links, "ancestries_cut": cut}

@@ -2,6 +2,8 @@ tables:
   conn: ../fixtures/conn.parquet
   dns: ../fixtures/dns.parquet
 expect:
+  verdict: findings
+  severity: low
   unnamed:
     - {src_ip: 10.0.0.23, dst_ip: 203.0.113.50, connections: 360, private: false}
     - {dst_ip: 10.0.0.1, private: true}

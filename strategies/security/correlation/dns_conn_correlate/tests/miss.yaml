@@ -8,5 +8,6 @@ tables:
     - {ts: 2025-03-03T09:01:00Z, src_ip: 10.0.0.12, dst_ip: 198.51.100.10, dst_port: 443}
     - {ts: 2025-03-03T09:01:00Z, src_ip: 10.0.0.13, dst_ip: 198.51.100.10, dst_port: 443}
 expect:
+  verdict: clear
   unnamed: []
   named: [{name: a.example, connections: 1}, {name: b.example, connections: 1}]

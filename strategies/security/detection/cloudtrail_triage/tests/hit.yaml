@@ -1,6 +1,8 @@
 tables:
   cloudtrail: ../fixtures/cloudtrail.parquet
 expect:
+  verdict: findings
+  severity: high
   denied_calls: 25
   denied:
     - {principal: "arn:aws:iam::111122223333:user/intern", calls: 24, actions: 4}

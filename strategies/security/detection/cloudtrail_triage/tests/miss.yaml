@@ -15,4 +15,4 @@ tables:
       userIdentity: {type: Root, arn: "arn:aws:iam::111122223333:root"}
       responseElements: {ConsoleLogin: Failure}
       additionalEventData: {MFAUsed: "No"}
-expect: {events: 3, denied: [], tampering: [], secret_reads: [], risky_actions: [], risky_access: []}
+expect: {verdict: clear, events: 3, denied: [], tampering: [], secret_reads: [], risky_actions: [], risky_access: []}

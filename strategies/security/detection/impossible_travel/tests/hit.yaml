@@ -3,6 +3,7 @@ tables:
   logins: ../fixtures/logins.parquet
 expect:
   verdict: findings
+  severity: medium
   travellers:
     - {user: chen, from_place: "London, GB", to_place: "Singapore, SG", distance_km: 10848, to_ip: 203.0.113.7, trips: 1}
   skipped:

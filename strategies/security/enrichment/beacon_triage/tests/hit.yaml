@@ -5,6 +5,8 @@ tables:
 mcp:
   - {tool: intel.lookup, arguments: {indicator: 203.0.113.50}, result: {reports: 12}}
 expect:
+  verdict: findings
+  severity: high
   beacons:
     - priority: high
       dst_ip: 203.0.113.50

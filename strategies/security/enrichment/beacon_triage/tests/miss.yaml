@@ -1,4 +1,4 @@
 params: {min_connections: 1000}
 tables:
   conn: ../fixtures/conn.parquet
-expect: {beacons: [], beacons_total: 0, dns_consulted: false}
+expect: {verdict: clear, beacons: [], beacons_total: 0, dns_consulted: false}

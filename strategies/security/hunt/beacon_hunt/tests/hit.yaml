@@ -2,6 +2,8 @@
 tables:
   conn: ../fixtures/conn.parquet
 expect:
+  verdict: findings
+  severity: medium
   beacons:
     - {src_ip: 10.0.0.23, dst_ip: 203.0.113.50, dst_port: 443, connections: 360, dst_clients: 1, routine: null}
     - {src_ip: 10.0.0.11, dst_ip: 10.0.0.1, dst_port: 123, median_interval_s: 256, mad_s: 0, score: 0.5, routine: NTP}

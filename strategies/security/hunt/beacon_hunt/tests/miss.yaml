@@ -6,4 +6,4 @@ tables:
     - {ts: 2025-03-03T09:07:00Z, src_ip: 10.0.0.12, dst_ip: 198.51.100.10, dst_port: 443}
     - {ts: 2025-03-03T09:07:30Z, src_ip: 10.0.0.12, dst_ip: 198.51.100.10, dst_port: 443}
     - {ts: 2025-03-03T11:30:00Z, src_ip: 10.0.0.12, dst_ip: 198.51.100.10, dst_port: 443}
-expect: {beacons: [], beacons_total: 0, connections: 5}
+expect: {verdict: clear, beacons: [], beacons_total: 0, connections: 5}

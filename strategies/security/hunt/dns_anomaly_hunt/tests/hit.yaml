@@ -2,6 +2,8 @@ params: {limit: 1}
 tables:
   dns: ../fixtures/dns.parquet
 expect:
+  verdict: findings
+  severity: high
   tunnels:
     - {domain: relay.example, subdomains: 150, characters: 7500, txt_queries: 150, clients: 1}
   failing_clients:

@@ -1,4 +1,4 @@
 params: {match: mimikatz}
 tables:
   processes: ../fixtures/processes.parquet
-expect: {matches: [], matches_total: 0, processes: 126}
+expect: {verdict: clear, matches: [], matches_total: 0, processes: 126}

@@ -1,0 +1,118 @@
+"""The SQL of each step. A guess is a failure that is not one of a few just before that account logged in from there."""
+
+# A loopback address says only that the login was local. The machine's name tells such sources apart.
+TRIES = """
+    CREATE TABLE tries AS
+    WITH judged AS (
+        SELECT *, [lower(trim(outcome_code)), lower(event_kind)] AS words,
+               CASE WHEN list_has_any(words, $successes::VARCHAR[]) THEN 'success'
+                    WHEN list_has_any(words, $failures::VARCHAR[]) THEN 'failure' ELSE outcome END AS result
+        FROM logins
+    )
+    SELECT if(src_ip IN ('127.0.0.1', '::1') AND src_host IS NOT NULL, NULL, src_ip) AS address, src_host,
+           coalesce(address, upper(src_host)) AS source, "user", result, result = 'failure' AS failed, ts, sequence,
+           coalesce(attempts, if(failed, nullif(session_tries, 0), 1), 1) AS attempts, logon_type,
+           CASE WHEN result = 'unknown' THEN left(outcome_code, 100) END AS unknown_word
+    FROM judged
+"""
+# A domain controller logs failures under a workstation's name alone, and the server then logs a success by address.
+BY_WORKSTATION = """
+    UPDATE tries SET source = upper(src_host)
+    WHERE NOT failed AND upper(src_host) IN (SELECT source FROM tries WHERE failed AND address IS NULL)
+      AND NOT EXISTS (FROM tries AS other WHERE other.failed AND other.address = tries.address)
+"""
+# Where the log does not say which came first, the failure did: better one login too many to check.
+GUESSES = """
+    CREATE TABLE guesses AS
+    WITH mixed AS (
+        SELECT source, "user" FROM tries GROUP BY ALL HAVING bool_or(failed) AND bool_or(result = 'success')
+    ), history AS (
+        SELECT *, count(*) FILTER (NOT failed) OVER (
+            PARTITION BY source, "user" ORDER BY ts DESC NULLS FIRST, sequence DESC NULLS FIRST, failed) AS logins_after
+        FROM tries SEMI JOIN mixed ON (tries.source, tries."user") IS NOT DISTINCT FROM (mixed.source, mixed."user")
+        WHERE result IN ('failure', 'success')
+    )
+    SELECT source, "user", ts, sequence, attempts FROM history WHERE failed
+    QUALIFY logins_after = 0
+         OR sum(attempts) OVER (PARTITION BY source, "user", logins_after) > least($few, $min_failures - 1)
+    UNION ALL
+    SELECT source, "user", ts, sequence, attempts
+    FROM tries ANTI JOIN mixed ON (tries.source, tries."user") IS NOT DISTINCT FROM (mixed.source, mixed."user")
+    WHERE failed
+"""
+TOTALS = """
+    coalesce(sum(attempts) FILTER (failed), 0) AS failures,
+    coalesce(sum(attempts) FILTER (result = 'success'), 0) AS successes
+"""
+SOURCES = f"""
+    CREATE TABLE every_source AS
+    WITH counts AS (
+        SELECT source, min(address) FILTER (failed) AS src_ip, min(src_host) FILTER (failed) AS src_host, {TOTALS},
+               count(DISTINCT "user") FILTER (failed) AS users,
+               min(ts) FILTER (failed) AS first_failure, max(ts) FILTER (failed) AS last_failure
+        FROM tries GROUP BY source
+    ), attacks AS (
+        SELECT source, sum(attempts) AS guessed, count(DISTINCT "user") AS guessed_users, min((ts, sequence)) AS began
+        FROM guesses GROUP BY source
+    )
+    SELECT *, coalesce(guessed >= $min_failures OR guessed_users >= $spray
+                       OR (failures >= $min_failures OR users >= $spray) AND 2 * guessed > failures + successes,
+                       false) AS attacking,
+           CASE WHEN users >= $spray AND failures <= $few * users AND attacking THEN 'spraying'
+                WHEN successes > failures THEN 'mostly succeeds' WHEN NOT attacking THEN 'mistyping'
+                WHEN users > 0 THEN 'guessing' END AS pattern
+    FROM counts LEFT JOIN attacks USING (source) WHERE source IS NOT NULL AND (failures >= $min_failures OR attacking)
+"""
+ACCOUNTS = f"""
+    CREATE TABLE accounts AS
+    SELECT "user", {TOTALS}, count(DISTINCT source) FILTER (failed) AS addresses,
+           "user" IN (SELECT "user" FROM guesses GROUP BY 1 HAVING sum(attempts) >= $min_failures) IS TRUE AS attacked
+    FROM tries WHERE "user" IS NOT NULL GROUP BY "user" HAVING failures >= $min_failures
+"""
+# A spray's very first try may be the one that works, so a spray begins a little before its first failure.
+FROM_ATTACKERS = """
+    WITH history AS (
+        SELECT tries.*, coalesce(sum(attempts) FILTER (failed) OVER (
+                   PARTITION BY source ORDER BY ts, sequence, failed DESC), 0) AS failures_so_far,
+               (ts, sequence) >= began
+                   OR coalesce(pattern = 'spraying' AND ts >= began[1] - INTERVAL 1 MINUTE, false) AS late
+        FROM tries JOIN every_source USING (source) WHERE attacking AND successes > 0
+    )
+    SELECT source, "user", min(address) AS src_ip, min(src_host) AS src_host,
+           min(failures_so_far) FILTER (late) AS failures_before, sum(attempts) FILTER (late) AS successes,
+           min(ts) FILTER (late) AS first_success, bool_or(NOT late) AS seen_before
+    FROM history WHERE result = 'success' AND logon_type IS DISTINCT FROM 'system'
+    GROUP BY source, "user" HAVING bool_or(late)
+"""
+# An attack that rotates its addresses gets in from one that has never failed.
+FROM_NEWCOMERS = """
+    WITH firsts AS (
+        SELECT source, "user", min(address) AS src_ip, min(src_host) AS src_host, sum(attempts) AS successes,
+               min(ts) AS first_success
+        FROM tries SEMI JOIN (FROM accounts WHERE attacked AND addresses >= $spray) USING ("user")
+        ANTI JOIN (FROM every_source WHERE attacking) USING (source)
+        WHERE result = 'success' AND logon_type IS DISTINCT FROM 'system' AND source IS NOT NULL GROUP BY ALL
+    )
+    SELECT firsts.*, sum(attempts) AS failures_before, false AS seen_before
+    FROM firsts JOIN guesses ON firsts."user" = guesses."user"
+     AND ts BETWEEN first_success - INTERVAL 1 HOUR AND first_success
+    GROUP BY ALL HAVING failures_before >= $min_failures AND count(DISTINCT guesses.source) >= $spray
+"""
+SUSPECTS = f"""
+    CREATE TABLE suspect_logins AS
+    SELECT src_ip, src_host, found."user", failures_before, successes, first_success, seen_before,
+           coalesce(guessed, 0) AS account_failures
+    FROM (({FROM_ATTACKERS}) UNION ALL BY NAME ({FROM_NEWCOMERS})) AS found
+    LEFT JOIN (SELECT source, "user", sum(attempts) AS guessed FROM guesses GROUP BY ALL) USING (source, "user")
+"""
+# Some logs record an ordinary prompt for a second factor as a stopped login, with the success right after it.
+STOPPED = """
+    CREATE TABLE stopped_logins AS
+    SELECT min(address) AS src_ip, min(src_host) AS src_host, "user", min(result) FILTER (stopped) AS outcome,
+           sum(attempts) FILTER (stopped) AS attempts, min(ts) FILTER (stopped) AS first_seen,
+           source IN (SELECT source FROM every_source WHERE attacking) IS TRUE AS from_attacker
+    FROM (SELECT *, result IN ('mfa_stopped', 'blocked') AS stopped FROM tries)
+    WHERE EXISTS (FROM tries WHERE result IN ('mfa_stopped', 'blocked')) GROUP BY source, "user"
+    HAVING bool_or(stopped) AND (from_attacker OR NOT bool_or(result = 'success')
+                                 OR max(ts) FILTER (result = 'success') < first_seen - INTERVAL 1 MINUTE)
+"""
