@@ -195,39 +195,9 @@ def test_any_text_survives_xml_even_with_control_characters(text):
     assert from_xml(f"<EventData><Data Name='x'>{escape(text)}</Data></EventData>") == {"x": text}
 
 
-NAMES = st.sampled_from(
-    [
-        *(key for wrapper in WRAPPERS for key in wrapper.keys),
-        *[
-            "Event",
-            "System",
-            "EventID",
-            "EventCode",
-            "EventData",
-            "UserData",
-            "Data",
-            "Name",
-            "Message",
-            "Properties",
-            "Value",
-            "Payload",
-            "Id",
-        ],
-        *[
-            "event_id",
-            "eventID",
-            "eventdata",
-            "Provider",
-            "#text",
-            "#attributes",
-            "Account_Name",
-            "channel",
-            "process",
-            "user",
-            "name",
-        ],
-    ]
-)
+INNER_NAMES = """Event System EventID EventCode EventData UserData Data Name Message Properties Value Payload Id
+    event_id eventID eventdata Provider #text #attributes Account_Name channel process user name"""
+NAMES = st.sampled_from([*(key for wrapper in WRAPPERS for key in wrapper.keys), *INNER_NAMES.split()])
 SCALARS = st.sampled_from([None, True, 1, 4625, "4625", "4688", "", "{", "{}", "<Event>", XML, MESSAGE, SYSMON])
 VALUES = st.recursive(SCALARS, lambda each: st.lists(each, max_size=2) | st.dictionaries(NAMES, each, max_size=3))
 
