@@ -39,7 +39,7 @@ fields:
 let:
   # An export of some columns may have no event ID.
   number: >-
-    coalesce(EventID, CASE WHEN asked IS NOT NULL THEN '22' WHEN to_address IS NOT NULL THEN '3'
+    coalesce(split_part(EventID, '.', 1), CASE WHEN asked IS NOT NULL THEN '22' WHEN to_address IS NOT NULL THEN '3'
     WHEN coalesce(command, creator_image, creator_pid, creator_guid) IS NOT NULL THEN '1'
     WHEN coalesce(TargetFilename, TargetObject, ImageLoaded, PipeName) IS NULL AND program IS NOT NULL THEN '1' END)
   is_linux: coalesce(Channel ILIKE 'linux%' OR Provider_Name ILIKE 'linux%' OR starts_with(program, '/'), false)

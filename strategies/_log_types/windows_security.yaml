@@ -19,18 +19,20 @@ signature:
   - [EventID, DestAddress]
   - [EventID, user]
   - [EventID, src_ip]
+  - [Activity, IpAddress]
+  - [Activity, NewProcessName]
 match: >-
-  TRY_CAST(EventID AS INTEGER) IS NOT NULL AND CASE
-  WHEN lower(Channel) <> 'forwardedevents' THEN lower(Channel) = 'security'
-  WHEN regexp_matches(Provider_Name, '(?i)security.auditing') THEN true
-  ELSE TRY_CAST(EventID AS INTEGER) BETWEEN 4608 AND 4999 OR TRY_CAST(EventID AS INTEGER) BETWEEN 5136 AND 5159 END
+  number IS NOT NULL AND CASE
+  WHEN lower(Channel) = 'security' OR Provider_Name ILIKE '%security_auditing%' THEN true
+  WHEN lower(Channel) <> 'forwardedevents' THEN false
+  ELSE TRY_CAST(number AS INTEGER) BETWEEN 4608 AND 4999 OR TRY_CAST(number AS INTEGER) BETWEEN 5136 AND 5159 END
 no_value: ["-"]
 # After Windows' own name come those of Splunk's data models, of ECS, and those that people give to a query's columns.
 fields:
   logged_at: [TimeCreated, ts, time]
   machine: [Computer, dvc, dest_nt_host]
   named_account: [TargetUserName, TargetAccount, user.name, username, user_name, Account, AccountName, user]
-  client: [IpAddress, IP address, src_ip, source.ip, source_ip, client_ip, ip_address, ip, src]
+  client_text: [IpAddress, IP address, src_ip, source.ip, source_ip, client_ip, ip_address, ip, src]
   client_name: [WorkstationName, Workstation, src_nt_host, src_host]
   audit_word: [event.outcome, outcome, result, action, EntryType, Keywords, EventType]
   new_image: [NewProcessName, process_path, process.executable, image, process_name]
@@ -43,10 +45,14 @@ fields:
   command: [CommandLine, process.command_line, command_line]
   creator_image: [ParentProcessName, parent_process_path, process.parent.executable, parent_image]
 let:
+  # A data frame writes 4625.0, and Log Analytics' Activity starts with the number.
+  number: capture(coalesce(EventID, Activity), '^(\d+)(?:\.0*| - .*)?$')
+  logon_number: capture(LogonType, '^(\d+)')
+  client: present(last_value_of(client_text))
   account_text: CASE WHEN NOT starts_with(named_account, '{') THEN present(last_value_of(named_account)) END
   account_domain: coalesce(windows_domain(account_text), lower(TargetDomainName))
   status_code: >-
-    CASE WHEN EventID NOT IN ('4624', '4648')
+    CASE WHEN number NOT IN ('4624', '4648')
     THEN capture(hex_code(coalesce(nullif(hex_code(SubStatus), '0x0'), Status)), '^(0x[0-9a-f]+)$') END
   status_reason: >-
     CASE WHEN status_code IN ('0xc000006a', '0x18') THEN 'bad_password'
@@ -77,59 +83,60 @@ let:
   caller_port: if(is_reversed, to_port, from_port)
   callee: if(is_reversed, from_address, to_address)
   callee_port: if(is_reversed, from_port, to_port)
-code: EventID
-identity: [lower(Computer), EventRecordID, EventID, logged_at]
+code: number
+identity: [lower(Computer), EventRecordID, number, logged_at]
 notes:
   - when: export_time IS NULL AND regexp_matches(logged_at, '(?i):\d\d(\.\d+)?( ?[ap]m)?$')
-    assumed: Windows times with no zone are UTC, though PowerShell, Event Viewer and NXLog write local time.
+    assumed: >-
+      Windows times with no zone are UTC unless a binding sets timezone. PowerShell, Event Viewer and NXLog write local time.
 events:
   authentication:
     # Kerberos' 0x19 only asks the client for its password.
     when: >-
-      EventID IN ('4625', '4771', '4776', '4648')
-      OR EventID = '4768' AND status_code IS DISTINCT FROM '0x19'
-      OR EventID = '4624' AND TargetUserSid IS DISTINCT FROM 'S-1-5-7'
+      number IN ('4625', '4771', '4776', '4648')
+      OR number = '4768' AND status_code IS DISTINCT FROM '0x19'
+      OR number = '4624' AND TargetUserSid IS DISTINCT FROM 'S-1-5-7'
       AND windows_user(account_text) IS DISTINCT FROM 'anonymous logon'
     # 4648 is logged on the way out, and has no outcome.
-    fallback: EventID = '4648'
+    fallback: number = '4648'
     columns:
       ts: logged_at
       src_ip: >-
         CASE WHEN is_loopback AND coalesce(own_name, source_name) IS NOT NULL THEN NULL
-        WHEN EventID = '4648' AND lower(TargetServerName) <> 'localhost' THEN NULL ELSE client END
+        WHEN number = '4648' AND lower(TargetServerName) <> 'localhost' THEN NULL ELSE client END
       src_host: >-
-        CASE WHEN EventID = '4648' THEN own_name WHEN is_loopback THEN coalesce(own_name, source_name)
-        WHEN client IS NULL AND LogonType IN ('2', '7', '11') THEN coalesce(source_name, own_name) ELSE source_name END
+        CASE WHEN number = '4648' THEN own_name WHEN is_loopback THEN coalesce(own_name, source_name)
+        WHEN client IS NULL AND logon_number IN ('2', '7', '11') THEN coalesce(source_name, own_name) ELSE source_name END
       user: windows_user(account_text)
       user_domain: account_domain
       outcome: >-
-        CASE WHEN EventID = '4624' THEN 'success' WHEN EventID = '4648' THEN 'unknown'
+        CASE WHEN number = '4624' THEN 'success' WHEN number = '4648' THEN 'unknown'
         WHEN status_code IN ('0xc0000071', '0xc0000224', '0xc000006e', '0xc000006f', '0xc0000070', '0xc000015b',
         '0xc0000413') THEN 'blocked'
-        WHEN EventID IN ('4625', '4771') OR status_code <> '0x0' THEN 'failure'
+        WHEN number IN ('4625', '4771') OR status_code <> '0x0' THEN 'failure'
         WHEN status_code = '0x0' THEN 'success'
         WHEN regexp_matches(audit, 'fail|0x8010000000000000|-9218868437227405312') THEN 'failure'
         WHEN regexp_matches(audit, 'success|0x8020000000000000|-9214364837600034816') THEN 'success'
         ELSE 'unknown' END
-      outcome_code: coalesce(status_code, EventID)
+      outcome_code: coalesce(status_code, number)
       reason: status_reason
       method: >-
-        CASE WHEN EventID IN ('4768', '4771') THEN 'kerberos'
-        WHEN EventID = '4776' OR AuthenticationPackageName ILIKE 'MICROSOFT_AUTHENTICATION_PACKAGE%' THEN 'ntlm'
+        CASE WHEN number IN ('4768', '4771') THEN 'kerberos'
+        WHEN number = '4776' OR AuthenticationPackageName ILIKE 'MICROSOFT_AUTHENTICATION_PACKAGE%' THEN 'ntlm'
         ELSE lower(trim(AuthenticationPackageName)) END
       logon_type: >-
-        CASE WHEN LogonType IN ('0', '4', '5') OR is_own_account THEN 'system'
-        WHEN LogonType IN ('2', '7', '9', '11', '13') THEN 'interactive'
-        WHEN LogonType IN ('10', '12') THEN 'remote' WHEN LogonType IN ('3', '8') THEN 'network' END
+        CASE WHEN logon_number IN ('0', '4', '5') OR is_own_account THEN 'system'
+        WHEN logon_number IN ('2', '7', '9', '11', '13') THEN 'interactive'
+        WHEN logon_number IN ('10', '12') THEN 'remote' WHEN logon_number IN ('3', '8') THEN 'network' END
       hostname: machine
       application: ProcessName
       sequence: EventRecordID
     notes:
-      - when: EventID <> '4624' AND coalesce(account_text, client, client_name) IS NULL
+      - when: number <> '4624' AND coalesce(account_text, client, client_name) IS NULL
         warning: >-
           Windows logon events name no account and no source. A message is read only in English: export the EVTX file.
   process_start:
-    when: EventID = '4688'
+    when: number = '4688'
     columns:
       ts: logged_at
       hostname: coalesce(machine, host.name, host)
@@ -140,13 +147,13 @@ events:
       user_domain: CASE WHEN runs_as_target THEN account_domain ELSE lower(SubjectDomainName) END
       parent_image: creator_image
       parent_pid: creator_pid
-      event_code: EventID
+      event_code: number
     combine:
       group: windows
       key: [lower(machine), decimal_text(new_pid), decimal_text(creator_pid), "lower(capture(new_image, '([^\\\\]+)$'))"]
       rank: 2
   network_connection:
-    when: EventID IN ('5156', '5157')
+    when: number IN ('5156', '5157')
     columns:
       ts: logged_at
       src_ip: caller
@@ -155,7 +162,7 @@ events:
       dst_port: callee_port
       protocol: Protocol
       continued: "'false'"
-      outcome: CASE WHEN EventID = '5157' THEN 'rejected' END
+      outcome: CASE WHEN number = '5157' THEN 'rejected' END
       hostname: machine
       image: Application
     # Both ends may log a connection, and so may Sysmon on each.
@@ -170,7 +177,7 @@ sigma:
   - logsource: {product: windows}
   - logsource: {product: windows, service: security}
   - logsource: {product: windows, category: process_creation}
-    when: EventID = '4688'
+    when: number = '4688'
     fields:
       Image: NewProcessName
       ParentImage: ParentProcessName

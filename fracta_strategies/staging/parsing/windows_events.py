@@ -56,6 +56,8 @@ def flatten(event: Mapping[str, Any]) -> dict[str, Any]:
 def data_fields(data: Any) -> dict[str, Any]:
     """Each datum by its name, without spaces. Those with no name are the list `Data`."""
     fields: dict[str, Any] = {}
+    if not data:
+        return fields
     for name, value in _data(data):
         if name is None:
             fields.setdefault("Data", []).append(value)

@@ -17,13 +17,18 @@ WINDOWS = {
     # NXLog's EventTime and Event Viewer's Date and Time are local, with no zone.
     "TimeCreated": ("SystemTime", *EXPORT_TIME, "EventTime", "Date and Time"),
 }
+# Any log may have an `Id`. Beside one of these, it is the event ID.
+_OF_GET_WINEVENT = {"providername", "leveldisplayname"}
+_OF_THE_DATA = {"targetusername", "newprocessname", "logname"}
 
 
 def with_synonyms(reader: Reader) -> Reader:
     names = set(map(folded, reader.names()))
     windows = dict(WINDOWS)
-    if {"id", "providername"} <= names or {"id", "logname"} <= names or {"id", "leveldisplayname"} <= names:
-        windows["EventID"] += ("Id",)  # Get-WinEvent
+    if names & {*_OF_GET_WINEVENT, *_OF_THE_DATA, "utctime"}:
+        windows["EventID"] += ("event_id", "event.code")
+    if names & _OF_GET_WINEVENT or (names & _OF_THE_DATA and "Id" in reader.names()):
+        windows["EventID"] += ("Id",)
     if names & {"eventlog", "event id", "entrytype"}:
         windows["Provider_Name"] += ("Source",)  # Log Analytics, Event Viewer and Get-EventLog. Not Splunk's `source`.
     is_windows = any(folded(name) in names for name in ("EventID", *windows["EventID"]))

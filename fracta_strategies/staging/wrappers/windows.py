@@ -31,6 +31,8 @@ def nested(record: Record, name: str) -> tuple[Record, Record]:
 def _undo_event(record: Record) -> Record | None:
     if isinstance(text := record.get("Event"), str) and (flat := from_xml(text.strip())):
         return lift(record, "Event", flat)
+    if not any(key.startswith(("Event.", "System.")) or key in ("Event", "System") for key in record):
+        return None  # Such as ECS, with its `event`.
     event, outer = nested(record, "Event")
     if not event:
         outer = record

@@ -97,6 +97,7 @@ _ORDERS = {
 _ID_NAMES = ("EventID", "EventCode", "Event ID", "Id")
 _IN_ORDER = ("Properties", "ReplacementStrings", "StringInserts")
 _SPLUNK_KEYS = ("account_name", "logon_account", "new_process_name", "source_network_address", "destination_address")
+_SPLUNK_KEYS += tuple(key.replace("_", " ") for key in _SPLUNK_KEYS)  # As other tools name the same columns.
 _LABELLED_LINE = re.compile(r"^[ \t]*([A-Z][A-Za-z -]+):[ \t]*(.*)$", re.MULTILINE)
 _SYSMON_START = re.compile(r"[^\n]*\n(?:RuleName:[^\n]*\n)?(?:EventType:[^\n]*\n)?UtcTime: ")
 _SYSMON_LABEL = re.compile(r"\r?\n([A-Z][A-Za-z0-9]+):(?: |(?=\r?\n|$))")
@@ -131,14 +132,14 @@ def _from_sysmon(message: str) -> Record:
 
 def _in_message(message: str) -> dict[str, list[Any]]:
     values: dict[str, list[Any]] = {}
-    for label, value in _LABELLED_LINE.findall(message):
+    for label, value in _LABELLED_LINE.findall(message.replace("\r", "\n")):
         values.setdefault(label, []).append(value.strip())
     return values
 
 
 def _in_splunk_fields(record: Record, labels: Labels) -> dict[str, list[Any]]:
     """Several values are a list in JSON, and lines in CSV."""
-    cells = {label: record.get(re.sub("[ -]", "_", label)) for label in labels}
+    cells = {label: record.get(re.sub("[ -]", "_", label), record.get(label)) for label in labels}
     return {
         label: cell if isinstance(cell, list) else str(cell).splitlines()
         for label, cell in cells.items()

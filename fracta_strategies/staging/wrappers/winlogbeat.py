@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from fracta_strategies.staging.parsing.windows_events import data_fields
-from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.staging.wrappers.base import Record, Wrapper, always, lift
 from fracta_strategies.staging.wrappers.windows import nested
 
@@ -133,9 +132,13 @@ def _found(record: Record, paths: dict[str, str]) -> Record:
 
 
 def _value(record: Record, path: str) -> Any:
-    if path not in record and path.partition(".")[0] not in record:
-        return None
-    return None if (value := find(record, path)) is MISSING else value
+    """An export has either dotted names or nested objects."""
+    if path in record:
+        return record[path]
+    value: Any = record
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 WRAPPERS = [

@@ -43,6 +43,19 @@
       - {user: pc1$, outcome: success, logon_type: system}
       - {logon_type: system}
 
+- name: A query's result, saved from a data frame
+  text: |
+    TimeCreated,Id,TargetUserName,IpAddress,LogonType
+    2025-03-03T09:00:00Z,4625.0,dana,203.0.113.7,3.0
+  expect:
+    authentication: [{user: dana, outcome: failure, logon_type: network, event_kind: 4625}]
+
+- name: Log Analytics without the event ID
+  records:
+    - {Activity: 4625 - An account failed to log on., Account: 'CORP\Dana', IpAddress: 203.0.113.7}
+  expect:
+    authentication: [{user: dana, user_domain: corp, outcome: failure}]
+
 - name: Explicit credentials go out from the host, and the address is their target's
   records:
     - {EventID: 4648, Computer: pc1, SubjectUserName: dana, TargetUserName: admin, TargetServerName: fs1, IpAddress: 192.0.2.9}
