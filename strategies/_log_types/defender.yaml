@@ -38,15 +38,17 @@ let:
   # In DeviceLogonEvents, DeviceName is the host that was logged on to. In the other tables it is the client.
   is_of_identity: coalesce(IPAddress, DestinationDeviceName, AccountUpn) IS NOT NULL AND RemoteIP IS NULL
   is_cloud: activity = 'SignIn' OR AccountUpn IS NOT NULL AND Application <> 'Active Directory'
-  is_local: NOT is_of_identity AND coalesce(RemoteIP IN ('127.0.0.1', '::1'), RemoteDeviceName IS NULL AND LogonType ILIKE '%interactive' AND LogonType NOT ILIKE '%remote%')
+  is_local: >-
+    NOT is_of_identity AND coalesce(RemoteIP IN ('127.0.0.1', '::1'),
+    RemoteDeviceName IS NULL AND LogonType ILIKE '%interactive' AND LogonType NOT ILIKE '%remote%')
   is_inbound: coalesce(activity = 'InboundConnectionAccepted' OR AdditionalFields.direction = 'In', false)
 code: activity
 identity: [machine, ReportId, logged_at, activity]
 events:
   authentication:
-    # LogonAttempted is followed by one of the other two.
+    # LogonAttempted is followed by one of the other two, and an expired session is no attempt.
     when: >-
-      activity IN ('LogonSuccess', 'LogonFailed', 'SignIn')
+      activity IN ('LogonSuccess', 'LogonFailed', 'SignIn') AND entra_outcome(ErrorCode) IS DISTINCT FROM 'unknown'
       AND (activity <> 'LogonSuccess' OR AccountSid IS DISTINCT FROM 'S-1-5-7'
       AND lower(AccountName) IS DISTINCT FROM 'anonymous logon')
     columns:
@@ -58,7 +60,7 @@ events:
       user_domain: lower(AccountDomain)
       outcome: >-
         CASE activity WHEN 'LogonSuccess' THEN 'success' WHEN 'LogonFailed' THEN 'failure'
-        ELSE entra_outcome(ErrorCode) END
+        ELSE coalesce(entra_outcome(ErrorCode), 'failure') END
       outcome_code: coalesce(ErrorCode, ActionType)
       reason: >-
         CASE WHEN activity = 'SignIn' THEN entra_reason(ErrorCode) WHEN activity <> 'LogonFailed' THEN NULL

@@ -17,10 +17,13 @@
        AccountUpn: dana@corp.example, DestinationDeviceName: dc.corp.example, TargetDeviceName: "", FailureReason: UnknownUser}
     - {Application: Office 365, AccountUpn: Dana@corp.example, IPAddress: 203.0.113.7, ErrorCode: 50076, Latitude: "48.1", Longitude: "11.6",
        City: Munich, Country: DE, UserAgent: curl}
+    - {AccountUpn: dana@corp.example, ErrorCode: 50058}
+    - {AccountUpn: dana@corp.example, ErrorCode: 999999}
   expect:
     authentication:
       - {src_ip: 192.0.2.7, src_host: PC, hostname: dc.corp.example, user: dana, reason: unknown_user}
       - {user: dana@corp.example, outcome: mfa_stopped, outcome_code: 50076, latitude: 48.1, country: DE}
+      - {user: dana@corp.example, outcome: failure, outcome_code: 999999}
 
 - name: Processes
   records:

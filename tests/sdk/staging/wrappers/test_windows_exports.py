@@ -135,6 +135,7 @@ PROCESSES = {
         **GET_WINEVENT,
         "Id": 1,
         "LogName": SYSMON,
+        "ProviderName": "Microsoft-Windows-Sysmon",
     },
     "Winlogbeat 8": {
         "winlog": {"channel": SYSMON, "event_id": "1", "process": {"pid": 4}},
