@@ -97,7 +97,8 @@ events:
         WHEN conn_state <> 'OTH' THEN false WHEN proto = 'tcp' THEN conn_state = 'OTH' END
   dns:
     when: log = 'dns'
-    identity: [uid, ts, trans_id, "coalesce(query, '')", "coalesce(qtype_name, '')"]
+    # Zeek itself can write equal rows for replies whose query it missed, so those have no identity.
+    identity: [uid, ts, trans_id, query, "coalesce(qtype_name, '')"]
     columns:
       ts: start_time
       src_ip: orig_h
