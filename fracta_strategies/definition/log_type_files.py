@@ -9,10 +9,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import yaml
+
 from fracta_strategies.definition.discovery import LIBRARY, Roots
 from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.definition.files import log_types_hash
 from fracta_strategies.definition.yaml_file import YamlDocument, parse_yaml, read_bounded, unreadable
+from fracta_strategies.definition.yaml_tree import LOADER
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
 
@@ -24,7 +27,8 @@ SHIPPED = LIBRARY / LOG_TYPES
 NO_LOG_TYPE = "none"
 """As a binding's `log_type`, it turns log types off."""
 
-_SIGNATURE = re.compile(rb"^signature:.*(?:\n(?:[ #\]-].*|\r?))*", re.MULTILINE)
+_MAX_SIGNATURE_BYTES = 800  # Too few to nest so deeply that the YAML loader would fail.
+_SIGNATURE = re.compile(rb"^signature:(?=\s).*(?:\n(?:[ #\]-].*|\r?))*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,10 @@ class LogTypeFile:
     @cached_property
     def signature(self) -> list[list[str]]:
         """Parsed apart from the rest of the file where that is possible, which is many times quicker."""
-        with suppress(DefinitionError):
+        with suppress(yaml.YAMLError):
             found = _SIGNATURE.search(self.content)
-            listed = parse_yaml(found[0], self.path).data["signature"] if found else None
+            is_small = found and len(found[0]) <= _MAX_SIGNATURE_BYTES
+            listed = yaml.load(found[0], LOADER)["signature"] if found and is_small else None
             if listed and isinstance(listed, list):
                 alternatives = [each if isinstance(each, list) else [each] for each in listed]
                 if all(isinstance(name, str) for names in alternatives for name in names):

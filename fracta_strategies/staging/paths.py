@@ -6,6 +6,7 @@ Any dot may be part of a key. The longest key is tried first, so a literal `sour
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Final
 
 MISSING: Final[Any] = object()
@@ -25,9 +26,10 @@ def folded(name: str) -> str:
     return name.strip().lower()
 
 
-def readings(path: str) -> list[tuple[Step, ...]]:
+@lru_cache(maxsize=4096)
+def readings(path: str) -> tuple[tuple[Step, ...], ...]:
     """Each series of keys and indexes that the path may mean, in order of precedence."""
-    return [steps for keys in _splits(path.split(".")) for steps in _with_indexes(keys)]
+    return tuple(steps for keys in _splits(path.split(".")) for steps in _with_indexes(keys))
 
 
 def first_keys(paths: Iterable[str]) -> set[str]:

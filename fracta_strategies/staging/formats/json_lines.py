@@ -63,6 +63,10 @@ class JsonReader(Reader):
         return [_parsed(text) for (text,) in self.db.execute(query).fetchall()]
 
     def names(self) -> list[str]:
+        return list(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
         keys = set(self._keys)
         return list(dict.fromkeys([*(key for record in self._sample for key in record if key in keys), *self._keys]))
 

@@ -44,6 +44,7 @@ class EventReader(Reader):
         """Whether to read records of no known type, by name and alias. Most logs have none, and it slows the scan."""
         self.with_source: dict[str, set[int]] = {}
         """For each column, the log types that map it from a field that the source has."""
+        self._typed_values: dict[str, str] = {}
         self._compile()
         self._records = TypedRecords(source, types, self._spellings)
 
@@ -64,6 +65,7 @@ class EventReader(Reader):
 
     def forget_fields(self) -> None:
         self.source.forget_fields()
+        self._typed_values = {}
         self._records = TypedRecords(self.source, self.types, self._spellings)
 
     def column_fields(self, name: str, paths: Sequence[str], as_json: bool = False) -> list[Field]:
@@ -86,7 +88,10 @@ class EventReader(Reader):
                 values[candidate.number] = self._as_text(name, self._records.sql(candidate, text))
                 if self._records.has_source(candidate, text):
                     self.with_source[name].add(candidate.number)
-        return [Field(name, name, f"CASE WHEN fracta_keep THEN {by_type(values, NO_TEXT)} END")] if values else []
+        if not values:
+            return []
+        self._typed_values[f"value_{name}"] = f"CASE WHEN fracta_keep THEN {by_type(values, NO_TEXT)} END"
+        return [Field(name, name, f"fracta_value_{name}")]
 
     def _as_text(self, name: str, sql: str) -> str:
         """The checked cast reads a list or an object from JSON."""
@@ -104,7 +109,7 @@ class EventReader(Reader):
         }
         first = {"code": by_type(codes, NO_TEXT), "rival": records.rival(self._events)}
         second = {"keep": self._keep()}
-        third = {"fallback": self._fallback(), **self._grouping(), "remarks": self._remarks()}
+        third = {"fallback": self._fallback(), **self._grouping(), "remarks": self._remarks(), **self._typed_values}
         layers = ([f"{sql} AS fracta_{name}" for name, sql in layer.items()] for layer in (first, second, third))
         query = records.query(*layers)
         self._macros.create_for(query)
