@@ -1,6 +1,7 @@
 """Records that are one event: copies with the same identity, and the parts that a log type's `combine` joins.
 
-This is a second pass over the staged rows, which is made only where there are such records.
+Each step first writes the identities or keys that matter to a file. Usually there are none, and the rows stay as they
+are. Working through files also keeps each query to one operator that needs much memory.
 """
 
 from collections.abc import Mapping
@@ -9,41 +10,68 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.staging.casting.projection import ROW_GROUP_ROWS
+from fracta_strategies.staging.parquet_files import parquet_scan
 from fracta_strategies.util.sql import literal
 
-_ORDER = "fracta_part, fracta_row"
 
+class Merger:
+    """`rows` is SQL for the rows that stay so far. Their `fracta_position` gives their order."""
 
-def count_duplicates(db: DuckDBPyConnection, rows: str) -> int:
-    """Hashes take less memory, and settle the usual case, in which there are none."""
-    for identity in ("hash(fracta_id)", "fracta_id"):
-        distinct = f"SELECT count(*) AS copies FROM {rows} WHERE fracta_id IS NOT NULL GROUP BY {identity}"
-        [(duplicates,)] = db.execute(f"SELECT sum(copies - 1) FROM ({distinct})").fetchall()
-        if not duplicates:
+    def __init__(self, db: DuckDBPyConnection, rows: str, scratch: Path) -> None:
+        self._db, self.rows, self._scratch = db, rows, scratch
+
+    def drop_duplicates(self) -> int:
+        """The first of each identity stays. Returns how many do not."""
+        identified = f"{self.rows} WHERE fracta_id IS NOT NULL"
+        # Hashes take less memory, and settle the usual case.
+        hashes = self._write("hashes", f"SELECT hash(fracta_id) FROM {identified} GROUP BY ALL HAVING count(*) > 1")
+        if not hashes:
             return 0
-    return int(duplicates)
+        repeated = self._write(
+            "repeated",
+            f"""SELECT fracta_id, min(fracta_position) AS fracta_first, count(*) AS fracta_copies
+            FROM {identified} AND hash(fracta_id) IN (FROM {hashes}) GROUP BY ALL HAVING count(*) > 1""",
+        )
+        if not repeated:
+            return 0
+        firsts = f"(SELECT fracta_id, fracta_first FROM {repeated})"
+        self.rows = f"""(FROM {self.rows} LEFT JOIN {firsts} USING (fracta_id)
+            WHERE fracta_first IS NULL OR fracta_position = fracta_first)"""
+        [(duplicates,)] = self._db.execute(f"SELECT sum(fracta_copies - 1) FROM {repeated}").fetchall()
+        return int(duplicates)
 
+    def combine(self, fill: Mapping[str, list[int]]) -> None:
+        """Of each key, the lowest rank stays. `fill` has the log types that fill each column from the other ranks."""
+        lowest = self._write(
+            "lowest",
+            f"""SELECT fracta_key, min(fracta_rank) AS fracta_lowest FROM {self.rows} WHERE fracta_key IS NOT NULL
+            GROUP BY ALL HAVING min(fracta_rank) < max(fracta_rank)""",
+        )
+        if not lowest:
+            return
+        ranked = f"{self.rows} LEFT JOIN {lowest} USING (fracta_key)"
+        self.rows = str(self._write("ranked", f"FROM {ranked}")) if fill else ranked
+        others = f"{self.rows} WHERE fracta_rank > fracta_lowest"
+        self.rows = f"(FROM {self.rows} WHERE fracta_lowest IS NULL OR fracta_rank = fracta_lowest)"
+        for number, (column, types) in enumerate(fill.items()):
+            first = "row_number() OVER (PARTITION BY fracta_key ORDER BY fracta_rank, fracta_position) = 1"
+            values = self._write(
+                f"fill-{number}",
+                f"""SELECT fracta_key, {column} AS fracta_fill FROM {others} AND {column} IS NOT NULL
+                AND fracta_type IN ({", ".join(map(str, types))}) QUALIFY {first}""",
+            )
+            if values:
+                filled = f"""SELECT * EXCLUDE (fracta_fill) REPLACE (coalesce({column}, fracta_fill) AS {column})
+                    FROM {self.rows} LEFT JOIN {values} USING (fracta_key)"""
+                self.rows = str(self._write(f"filled-{number}", filled))
 
-def without_duplicates(rows: str) -> str:
-    """The first of each identity stays."""
-    first = f"row_number() OVER (PARTITION BY fracta_id ORDER BY {_ORDER}) = 1"
-    return f"(FROM {rows} WHERE fracta_id IS NULL UNION ALL FROM {rows} WHERE fracta_id IS NOT NULL QUALIFY {first})"
+    def write_in_order(self, columns: list[str]) -> Path:
+        self._write("merged", f"SELECT {', '.join(columns)} FROM {self.rows} ORDER BY fracta_position")
+        return self._scratch / "merged.parquet"
 
-
-def combined(rows: str, fill: Mapping[str, list[int]]) -> str:
-    """Of each key, the lowest rank stays. `fill` has the log types that fill each column from the other ranks."""
-    lowest = "fracta_rank = min(fracta_rank) OVER (PARTITION BY fracta_key)"
-    keyed = f"(SELECT *, fracta_key IS NULL OR {lowest} AS fracta_stays FROM {rows})"
-    filled = [
-        f"coalesce({column}, arg_min({column}, (fracta_rank, {_ORDER})) "
-        f"FILTER (NOT fracta_stays AND fracta_type IN ({', '.join(map(str, types))})) "
-        f"OVER (PARTITION BY fracta_key)) AS {column}"
-        for column, types in fill.items()
-    ]
-    replaced = f"REPLACE ({', '.join(filled)})" if filled else ""
-    return f"(FROM (SELECT * {replaced} FROM {keyed}) WHERE fracta_stays)"
-
-
-def write_in_order(db: DuckDBPyConnection, rows: str, columns: list[str], target: Path) -> None:
-    query = f"SELECT {', '.join(columns)} FROM {rows} ORDER BY {_ORDER}"
-    db.execute(f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS})")
+    def _write(self, name: str, query: str) -> str | None:
+        """A scan of the query's rows, or None if it has none."""
+        target = self._scratch / f"{name}.parquet"
+        copy = f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS})"
+        [(count,)] = self._db.execute(copy).fetchall()
+        return parquet_scan([target]) if count else None

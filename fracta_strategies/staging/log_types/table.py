@@ -8,8 +8,8 @@ from fracta_strategies.definition.log_type_files import LogTypeFile
 from fracta_strategies.staging.casting.columns import ColumnSpec
 from fracta_strategies.staging.casting.table import empty_select, report_losses
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
-from fracta_strategies.staging.log_types import merging
 from fracta_strategies.staging.log_types.columns import EventColumns
+from fracta_strategies.staging.log_types.merging import Merger
 from fracta_strategies.staging.log_types.parts import EventPart
 from fracta_strategies.staging.parquet_files import parquet_scan
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
@@ -19,6 +19,7 @@ from fracta_strategies.util.text import counted, listing
 
 MAX_LISTED_CODES = 8
 
+_MAX_PART_ROWS = 2**40
 _CARRIED = ["fracta_type", "fracta_code", "fracta_fallback", "fracta_remarks"]
 
 
@@ -53,7 +54,7 @@ class EventTable:
 
     def _kept(self, number: int, part: EventPart) -> str:
         values = [f"value{at} AS {self._columns.sql_name(each.name)}" for at, each in enumerate(self._columns.specs)]
-        place = [f"{number} AS fracta_part", "file_row_number AS fracta_row"]
+        place = [f"{number} AS fracta_part", f"{number * _MAX_PART_ROWS} + file_row_number AS fracta_position"]
         notes = [*_CARRIED, "fracta_id", "fracta_key", "fracta_rank"]
         return f"SELECT {', '.join([*values, *place, *notes])} FROM {part.scan} WHERE fracta_keep"
 
@@ -81,18 +82,15 @@ class EventTable:
             self._assumed.append(f"There are no other {self._plan.events} events, so these records count: {codes}.")
 
     def _merge(self) -> None:
-        db, rows = self._staging.db, self._events
+        merger = Merger(self._staging.db, self._events, self._staging.scratch)
         if sum(part.ids for part in self.parts) > 1:
-            self._duplicates = merging.count_duplicates(db, rows)
-        if self._duplicates:
-            rows = merging.without_duplicates(rows)
+            self._duplicates = merger.drop_duplicates()
         if sum(part.keys for part in self.parts) > 1:
-            rows = merging.combined(rows, self._filled_columns())
-        if rows != self._events:
-            target = self._staging.scratch / "merged.parquet"
+            merger.combine(self._filled_columns())
+        if merger.rows != self._events:
             names = [self._columns.sql_name(each.name) for each in self._columns.specs]
-            merging.write_in_order(db, rows, [*names, *_CARRIED, "fracta_part"], target)
-            self._events, self._files = parquet_scan([target]), [target]
+            self._files = [merger.write_in_order([*names, *_CARRIED, "fracta_part"])]
+            self._events = parquet_scan(self._files)
 
     def _filled_columns(self) -> dict[str, list[int]]:
         kind, filled = self._columns.kind, dict[str, list[int]]()
