@@ -7,7 +7,6 @@ import csv
 import json
 import re
 from array import array
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from fracta_strategies.staging.parsing.log_lines.formats import LineFormat
 
 _HEADER = re.compile(r"""["']?[^\W\d][^=:\[\]]*|["']?[@_,].*""")
+_NUL_RUN = re.compile("\0{2,}")
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -38,8 +38,7 @@ class TextLogLayout:
     """What was learnt while one file was parsed. All such files can be read in one scan."""
 
     names: dict[str, object] = field(default_factory=dict, compare=False)
-    rows_before_gaps: "array[int]" = field(default_factory=lambda: array("q"), compare=False)
-    """For each line that is no record, how many records come before it."""
+    line_numbers: "array[int]" = field(default_factory=lambda: array("I"), compare=False)
 
     def reader(self, db: DuckDBPyConnection, files: Sequence[SourceFile], scratch: Path) -> Reader:
         return TextLogReader(db, files)
@@ -65,7 +64,7 @@ class TextLogReader(JsonReader):
         return ""
 
     def place(self, file: int, row: int) -> str:
-        line = row + bisect_right(self._layouts[file].rows_before_gaps, row - 1)
+        line = self._layouts[file].line_numbers[row - 1]
         return f"{self.files[file].label}, row {row} (line {line})"
 
 
@@ -90,7 +89,7 @@ def _has_header(lines: list[str]) -> bool:
 def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
     from fracta_strategies.staging.parsing.log_lines.formats import detect
 
-    lines = list(islice(filter(str.strip, _lines(probe.path)), PROBED_LINES))
+    lines = [line for _, line in islice(_lines(probe.path), PROBED_LINES)]
     found = detect(lines, may_be_table=any(_has_header(lines[at:]) for at in range(1, len(lines) - 1)))
     if found and probe.suffix in (".csv", ".tsv") and not (found.is_marker(lines[0]) or found.parse(lines[0])):
         return None  # A table with a log's lines in its cells.
@@ -125,25 +124,24 @@ def _records(
     from fracta_strategies.staging.parsing.log_lines.syslog import Repeats
 
     repeats = Repeats()
-    rows = unparsed = first_undecoded = 0
+    unparsed = first_undecoded = 0
     first_unparsed = ""
-    for number, line in enumerate(_lines(probe.path), 1):
+    for number, line in _lines(probe.path):
         if not line.isascii() and UNDECODED.search(line):
             first_undecoded = first_undecoded or number
             line = line.encode(errors="surrogateescape").decode(errors="backslashreplace")
-        is_content = line.strip() and not line_format.is_marker(line)
-        if is_content and len(line) <= MAX_LINE_BYTES and (record := line_format.parse(line)):
-            rows += 1
+        if line_format.is_marker(line):
+            continue
+        if len(line) <= MAX_LINE_BYTES and (record := line_format.parse(line)):
+            layout.line_numbers.append(number)
             is_syslog = isinstance(record.get("repeat_count"), int)
             yield repeats.resolve(record) | {"line": number} if is_syslog else repeats.resolve(record)
-            continue
-        layout.rows_before_gaps.append(rows)
-        if is_content:
+        else:
             unparsed += 1
             first_unparsed = first_unparsed or f"line {number}: {clip(line, 200)!r}"
     if unparsed:
         problem = f"{counted(unparsed, 'line')} of {probe.label} could not be read as {line_format.name}"
-        if unparsed > rows:
+        if unparsed > (rows := len(layout.line_numbers)):
             message = f"{problem}, and only {rows:,} could. The first is {first_unparsed}."
             raise ReadError(message, code="unsupported_format", hint="Convert the file to CSV or JSON Lines.")
         context.receipt.unparsed += unparsed
@@ -155,23 +153,19 @@ def _records(
         )
 
 
-def _lines(path: Path) -> Iterator[str]:
-    """One that is over the limit is cut just past it."""
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. One that is over the limit is cut just past it."""
     with open_text(path) as text:
-        while line := text.readline(MAX_LINE_BYTES + 2):
-            if len(line) <= MAX_LINE_BYTES:
-                yield _cleaned(line)
-                continue
-            # What copytruncate leaves of a rotated log is one long run of NULs before the next line.
-            line = line.lstrip("\0") if line.startswith("\0") else line
-            for piece in rest_of_line(text, line):
-                line += piece.lstrip("\0") if len(line) <= MAX_LINE_BYTES else ""
-            yield _cleaned(line) if len(line) <= MAX_LINE_BYTES else line
-
-
-def _cleaned(line: str) -> str:
-    """A crash leaves NULs in a log, and joining files leaves byte order marks. A tab may end an empty cell."""
-    return line.replace("\0", "").lstrip("\ufeff ").rstrip(" \r\n")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES), ""), 1):
+            if len(line) == MAX_LINE_BYTES:
+                for piece in rest_of_line(text, line):
+                    line = line.lstrip("\0")
+                    line += piece if len(line) <= MAX_LINE_BYTES else ""
+            # After a crash, NULs stand between a line that was cut and the next. copytruncate leaves them too.
+            for part in _NUL_RUN.split(line) if "\0" in line else (line,):
+                # Joining files leaves byte order marks. A tab may end an empty cell, so it stays.
+                if (part := part.lstrip("\ufeff\0 ").rstrip("\0 \r\n")) and not part.isspace():
+                    yield number, part
 
 
 FORMAT = Format("text_log", _detect, _open)

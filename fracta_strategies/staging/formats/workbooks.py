@@ -87,6 +87,8 @@ def _text(cell: object) -> str:
         return "true" if cell else "false"
     if isinstance(cell, float):  # Every number is one. 443.0 is 443, and none has an exponent.
         return f"{Decimal(repr(cell)):f}".removesuffix(".0")
+    if type(cell) is date:  # calamine drops a time of midnight, which would give one column two forms.
+        return f"{cell.isoformat()}T00:00:00"
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 

@@ -35,7 +35,7 @@ def as_utf8(label: str, path: Path, encoding: str | None, copy: Path) -> Path:
         encoding = "utf-16"
     if encoding:
         return _recoded(label, path, encoding, copy)
-    if _STRAY_NUL.search(start):
+    if len(_STRAY_NUL.findall(start)) > 1:
         raise ReadError(f"{label} has NUL bytes near its start, so {NOT_UTF8}", code="wrong_encoding")
     return path
 

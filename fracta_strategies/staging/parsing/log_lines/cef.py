@@ -27,10 +27,10 @@ def parse_line(line: str) -> Record | None:
         # A program's own message may quote text that a stranger chose, such as a user name.
         if header.get("program") or "message repeated" in body or not (prefix := _PREFIX.match(body)):
             return None
-        body = body[prefix.end() :]
-    if not (event := _EVENT.fullmatch(body)):
+        header["prefix"], body = prefix[1].strip(), body[prefix.end() :]
+    if not (event := _EVENT.fullmatch(body)) or "=" in event[7]:  # A cell is missing, so that is the extension.
         return None
-    record = {name: header[name] for name in ("timestamp", "hostname") if header.get(name)}
+    record = {name: header[name] for name in ("timestamp", "hostname", "prefix") if header.get(name)}
     record |= {
         name: _HEADER_ESCAPE.sub(r"\1", cell) or None for name, cell in zip(HEADER, event.groups(), strict=False)
     }

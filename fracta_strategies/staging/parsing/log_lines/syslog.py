@@ -115,6 +115,7 @@ def is_level(word: str) -> bool:
 
 def parse_time(line: str, at: int = 0) -> tuple[str | None, int]:
     """The time that starts at `at`, and where what follows it starts."""
+    line = line.replace("\xa0", " ")  # A web page or a mail keeps the two spaces of `Mar  4` so.
     if found := _BSD_TIME.match(line, at):
         year_first, month, day, year, clock, fraction, zone, year_last = found.groups()
         year = year or year_first or year_last

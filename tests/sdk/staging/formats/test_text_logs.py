@@ -31,7 +31,7 @@ def dates(staged):
         LOG.replace("\n", "\r").rstrip(),
         LOG.encode("utf-16"),
         "".join(f"\ufeff{line}\n" for line in LOG.splitlines()),
-        LOG.replace("\n", "\n" + "\0" * 100),
+        LOG.replace("\n", "\0" * 100),
         "\0" * 3_000_000 + LOG,
         "-- Logs begin at Mon 2024-03-04 09:00:00 UTC. --\n" + LOG.replace("\n", "\n-- Reboot --\n"),
     ],
