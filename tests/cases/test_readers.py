@@ -1,27 +1,27 @@
-"""Logs that only need the right reader, from the command line to the answer."""
+"""Logs that only need the right reader."""
 
-import json
 from pathlib import Path
 
+from fracta_strategies import run
 from tests.sdk.staging.staging import stage_location
 
 CASES = Path(__file__).parent
 
 
-def brute_force(cli, name, *options):
-    done = cli("run", "login-brute-force", "--table", f"logins={CASES / name}", "--json", *options)
-    assert done.code == 0, done.out + done.err
-    return json.loads(done.out)["result"]
+def sources(name, **options):
+    done = run("login-brute-force", tables={"logins": CASES / name}, **options)
+    assert done.status == "complete", done.error
+    return done.result["sources"]
 
 
-def test_a_byte_order_mark_names_the_encoding(cli):
-    [source] = brute_force(cli, "windows_utf16.csv")["sources"]
+def test_a_byte_order_mark_names_the_encoding():
+    [source] = sources("windows_utf16.csv")
     assert (source["src_ip"], source["failures"]) == ("203.0.113.7", 12)
 
 
-def test_an_iis_log_is_read_by_its_fields(cli):
-    options = ["--map", "logins.src_ip=c-ip", "--map", "logins.user=cs-username", "--map", "logins.outcome=sc-status"]
-    [source] = brute_force(cli, "iis.log", *options, "-p", "failure_values=401", "-p", "success_values=200")["sources"]
+def test_an_iis_log_is_read_by_its_fields():
+    fields = {"logins.src_ip": "c-ip", "logins.user": "cs-username", "logins.outcome": "sc-status"}
+    [source] = sources("iis.log", map=fields, params={"failure_values": ["401"], "success_values": ["200"]})
     assert (source["src_ip"], source["failures"]) == ("203.0.113.7", 12)
     assert source["first_failure"] == "2024-03-14T09:00:00Z"
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fracta_strategies.staging.casting import casts, times
 from fracta_strategies.staging.casting.columns import ColumnSpec
+from fracta_strategies.staging.parsing import years
 from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.util.sql import literal, matches
 
@@ -18,6 +19,7 @@ MAX_ROUNDS = 2
 
 _DAY_AND_MONTH = r"^(\d\d?)[/-](\d\d?)[/-](\d{4}|[0-6]\d)\b"
 _TIME_OF_DAY = r"(?i)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
+_YEARLESS = r"^([A-Za-z]{3} +\d\d?) (\d\d:\d\d:\d\d)(\.\d+)?$"
 _OFFSET = r"[+-]\d\d:?\d\d"
 
 
@@ -41,7 +43,8 @@ def settle(reader: Reader, unfit: Unfit) -> Settled | None:
     if column.mapping.format or column.mapping.values is not None:
         return None
     if column.type.id in casts.TIMES:
-        return _day_and_month(reader, unfit) or _date_elsewhere(reader, unfit) or _epoch(reader, unfit)
+        ways = (_day_and_month, _date_elsewhere, _epoch, _year)
+        return next(filter(None, (way(reader, unfit) for way in ways)), None)
     return _decimal_point(reader, unfit) if casts.is_integer(column.type) else None
 
 
@@ -102,6 +105,31 @@ def _epoch(reader: Reader, unfit: Unfit) -> Settled | None:
         if not unfit.valid and _any(reader, unfit, epoch.recent):
             return Settled(_with_format(column, name), f"The numbers in {column.name} are {epoch.description}.")
     return None
+
+
+def _year(reader: Reader, unfit: Unfit) -> Settled | None:
+    """Syslog's times, such as `Mar 27 13:06:56`, in a column of a table."""
+
+    def in_leap_year(text: str) -> str:
+        dated = rf"regexp_replace({text}, {literal(_YEARLESS)}, '2000 \1 \2')"
+        return f"strftime(try_strptime({dated}, '%Y %b %d %H:%M:%S'), '%m-%dT%H:%M:%S')"
+
+    plan = unfit.column.plan
+    each = f"SELECT {in_leap_year('text')} AS time FROM ({unfit.texts}) WHERE {matches('text', _YEARLESS)}"
+    last_of_days = f"SELECT max(time) FROM ({each}) WHERE time IS NOT NULL GROUP BY left(time, 5)"
+    if not plan or unfit.column.mapping.year or not (found := reader.db.execute(last_of_days).fetchall()):
+        return None
+    timeline, ordered = years.Timeline(), years.in_order(time for (time,) in found)
+    crosses = [timeline.add(time) for time in ordered][-1]
+    first = timeline.base_year(plan.binding.year, plan.now)
+
+    def with_year(_: Reader, text: str) -> str:
+        year = f"{first} + CAST({in_leap_year(text)} < {literal(ordered[0][:5])} AS INT)"
+        dated = f"CAST({year} AS VARCHAR) || ' ' || {text}"
+        return f"CASE WHEN {matches(text, _YEARLESS)} THEN coalesce({dated}, {text}) ELSE {text} END"
+
+    column = replace(unfit.column, rewrites=(*unfit.column.rewrites, with_year))
+    return Settled(column, years.assumption(column.name, first, first + crosses, plan.binding.year))
 
 
 def _decimal_point(reader: Reader, unfit: Unfit) -> Settled | None:

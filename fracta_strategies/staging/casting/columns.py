@@ -1,7 +1,7 @@
 """A table's columns, each with the binding's options for reading it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -26,6 +26,8 @@ class ColumnSpec:
     optional: bool
     rewrites: tuple[Callable[[Reader, str], str], ...] = ()
     """Each gives SQL for a text that the cast can read, from SQL for the source's. See `ambiguities`."""
+    plan: StagingPlan | None = field(default=None, compare=False)
+    """For `now` and the binding's year, where a time has none."""
 
     @property
     def is_converted(self) -> bool:
@@ -47,7 +49,10 @@ def column_specs(db: DuckDBPyConnection, plan: StagingPlan, columns: Mapping[str
     for name, column in columns.items():
         mapping = plan.binding.field_map.get(name) or FieldMapping()
         paths = (mapping.path,) if mapping.path else tuple(dict.fromkeys([name, *column.aliases]))
-        specs.append(ColumnSpec(name, column_type(db, plan.name, name, column.type), paths, mapping, column.optional))
+        if "%" in (mapping.format or "") and not mapping.year:
+            mapping = mapping.model_copy(update={"year": plan.binding.year})
+        kind = column_type(db, plan.name, name, column.type)
+        specs.append(ColumnSpec(name, kind, paths, mapping, column.optional, plan=plan))
         if specs[-1].is_converted and (problem := _mapping_problem(db, specs[-1])):
             raise InputError(f"Table {plan.name}, field_map.{name}: {problem}", column=name, code="invalid_mapping")
     return specs

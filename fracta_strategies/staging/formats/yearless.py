@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fracta_strategies.staging.parsing.years import Timeline
+from fracta_strategies.staging.parsing.years import Timeline, assumption
 from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import listing
 
@@ -29,7 +29,7 @@ class YearlessCopy(NamedTuple):
 
 def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> list[str]:
     """Rewrite the copies with years. Returns what was assumed."""
-    spans: dict[str, list[str]] = {}
+    spans: dict[tuple[int, int], list[str]] = {}
     for rotated in _logs(copies):
         survey = Timeline()
         for chunk in (chunk for copy in rotated for chunk in _chunks(copy.path)):
@@ -45,9 +45,8 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
         timeline = Timeline()
         for copy in rotated:
             _rewrite(copy.path, timeline, base)
-        spans.setdefault(f"{first}" if first == last else f"{first} to {last}", []).extend(c.label for c in rotated)
-    why = "as given" if given else "the latest that puts no record in the future"
-    return [f"The times of {listing(labels, 3)} have no year: read as {span}, {why}." for span, labels in spans.items()]
+        spans.setdefault((first, last), []).extend(copy.label for copy in rotated)
+    return [assumption(listing(labels, 3), first, last, given) for (first, last), labels in spans.items()]
 
 
 def _logs(copies: list[YearlessCopy]) -> list[list[YearlessCopy]]:

@@ -1,6 +1,7 @@
 """The year of times that have none, as in syslog's `Mar 27 13:06:56`."""
 
 import calendar
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
@@ -11,6 +12,7 @@ HALF_YEAR_DAYS = 183
 # A longer step forward is read as a step back over New Year: a late record, or a log that has its newest first.
 MAX_GAP_DAYS = 274
 NEARBY_DAYS = 7
+MONTH_DAYS = 31
 MAX_YEARS_BETWEEN_LEAP_DAYS = 8
 
 
@@ -60,6 +62,22 @@ class Timeline:
     def fits(self, base_year: int) -> bool:
         """Whether every 29 February exists."""
         return all(calendar.isleap(base_year + year) for year in self.leap_years)
+
+
+def in_order(times: Iterable[str]) -> list[str]:
+    """Times that come in no order. If they cluster around New Year, they start after the longest gap."""
+    ordered = sorted(times)
+    days = [_day_of_year(time[:5]) for time in ordered]
+    gaps = [(day - days[at - 1]) % 366 for at, day in enumerate(days)]
+    start = gaps.index(max(gaps)) if max(gaps) > HALF_YEAR_DAYS or gaps[0] <= MONTH_DAYS < max(gaps) else 0
+    return ordered[start:] + ordered[:start]
+
+
+def assumption(source: str, first: int, last: int, given: int | None) -> str:
+    """For the receipt."""
+    span = f"{first}" if first == last else f"{first} to {last}"
+    why = "as given" if given else "the latest that puts no record in the future"
+    return f"The times of {source} have no year: read as {span}, {why}."
 
 
 @cache

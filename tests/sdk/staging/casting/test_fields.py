@@ -53,11 +53,11 @@ def test_a_field_that_is_always_null_is_still_a_field():
 
 def test_an_optional_column_is_absent_where_no_field_or_only_an_unreadable_alias_gives_it():
     columns = {"ts": {"type": "TIMESTAMP", "optional": True, "aliases": ["time"]}, "user": {"optional": True}}
-    staged = stage("time,n\nMar 27 13:06:56,1\n", columns)
+    staged = stage("time,n\nMar 27 13:06,1\n", columns)
     assert (staged.rows, staged.receipt.absent) == ([(None, None)], ["ts", "user"])
     assert "no value of time can be read" in staged.warnings[0]
     with pytest.raises(InputError, match="set year"):
-        stage("ts,n\nMar 27 13:06:56,1\n", columns)
+        stage("ts,n\nMar 27 13:06,1\n", columns)
 
 
 def test_map_beats_field_map_which_beats_field_overrides_which_beats_the_name(tmp_path):

@@ -129,6 +129,21 @@ def test_the_year(days, year, expected):
     assert f"have no year: read as {min(expected)[:4]}" in staged.receipt.assumed[-1]
 
 
+@pytest.mark.parametrize(
+    ("days", "year", "expected"),
+    [
+        (["Jun  3", "May 30"], None, ["2024-06-03", "2024-05-30"]),
+        (["Jan  2", "Dec 30", "Feb 29"], None, ["2024-01-02", "2023-12-30", "2024-02-29"]),
+        (["Jan  2", "Dec 30"], 2019, ["2020-01-02", "2019-12-30"]),
+        (["Feb  2", "Jun  1", "Nov 30"], 2019, ["2019-02-02", "2019-06-01", "2019-11-30"]),
+    ],
+)
+def test_the_year_in_a_column_of_a_table(days, year, expected):
+    staged = stage("timestamp,n\n" + "".join(f"{day} 09:00:00,1\n" for day in days), TIME, now=NOW, year=year)
+    assert dates(staged) == expected
+    assert f"have no year: read as {min(expected)[:4]}" in staged.receipt.assumed[-1]
+
+
 def test_a_clock_east_of_utc_does_not_cost_a_year():
     assert dates(stage(log("Jun  2"), TIME, now=NOW.replace(hour=23))) == ["2025-06-02"]
 
