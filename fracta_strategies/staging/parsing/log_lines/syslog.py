@@ -54,6 +54,8 @@ def parse_header(line: str) -> Record | None:
     """The fields before the message, and the message as it is written."""
     record: Record = {"timestamp": None, "hostname": None, "program": None, "pid": None, "message": None}
     at = 0
+    if "\xa0" in line[:24]:  # Pasted from a web page or a mail, whose spaces do not break.
+        line = line.replace("\xa0", " ")
     if priority := _PRIORITY.match(line):
         facility, severity = divmod(int(priority[1]), 8)
         record["facility"], record["severity"], at = FACILITIES[facility], SEVERITIES[severity], priority.end()
@@ -115,7 +117,6 @@ def is_level(word: str) -> bool:
 
 def parse_time(line: str, at: int = 0) -> tuple[str | None, int]:
     """The time that starts at `at`, and where what follows it starts."""
-    line = line.replace("\xa0", " ")  # A web page or a mail keeps the two spaces of `Mar  4` so.
     if found := _BSD_TIME.match(line, at):
         year_first, month, day, year, clock, fraction, zone, year_last = found.groups()
         year = year or year_first or year_last

@@ -19,7 +19,7 @@ SYSLOG = {
     "Mar  4 09:00:01 fe80::1 sshd(pam_unix)[12]: Bye": (YEARLESS, "fe80::1", "sshd(pam_unix)", "12", "Bye"),
     "Mar  4 09:00:01 sshd[12]: Bye": (YEARLESS, None, "sshd", "12", "Bye"),
     "Mar  4 09:00:01 web -- MARK --": (YEARLESS, "web", None, None, "-- MARK --"),
-    "Mar\xa0 4 09:00:01 web kernel:": (YEARLESS, "web", "kernel", None, None),
+    "Mar\xa0 4 09:00:01\xa0web\xa0kernel:": (YEARLESS, "web", "kernel", None, None),
     "Mar  4 09:00:01 web auth.info sshd[12]: Bye": (YEARLESS, "web", "sshd", "12", "Bye"),
     "Mar  4 09:00:01 web sshd[12]: [ID 800047 auth.info] Bye": (YEARLESS, "web", "sshd", "12", "Bye"),
     "Mon Mar  4 09:00:01 2024 authpriv.warn dropbear[12]: Bye": (ZONED[:-1], None, "dropbear", "12", "Bye"),
