@@ -73,6 +73,7 @@ if TYPE_CHECKING:
         write_log_types,
     )
     from fracta_strategies.definition.params import check_params
+    from fracta_strategies.definition.presets import find_preset
     from fracta_strategies.definition.yaml_file import Model, YamlDocument, parse_yaml, read_bounded, read_yaml
     from fracta_strategies.definition.yaml_tree import Location
 

@@ -32,6 +32,7 @@ def add(
     allow_only: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Offer only this, or prefix*.")] = None,
     deny: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Never offer this, or prefix*.")] = None,
     timeout: Annotated[str | None, typer.Option(help="How long a call may take, such as 2m.")] = None,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="Which known server this is.")] = None,
     replace: Replace = False,
 ) -> None:
     """Add a server. The gateway fills in ${VAR} from its own environment.
@@ -46,7 +47,8 @@ def add(
         server = _given(remote=_given(url=url, headers=_pairs("--header", header, ":"), transport=transport))
     else:
         raise BadRequestError("give either a command after -- (with --env), or --url (with --header and --transport).")
-    _add({name: server | _given(tool_policy=_given(allow_only=allow_only, deny=deny), timeout=timeout)}, replace)
+    policy = _given(allow_only=allow_only, deny=deny)
+    _add({name: server | _given(tool_policy=policy, timeout=timeout, preset=preset)}, replace)
 
 
 @commands.command("import")

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from fracta_platform.config.secrets import Secret
 from fracta_platform.errors import ConfigError
-from fracta_strategies.host import Duration, LocalServer, Model, RemoteServer, Server, variable_values
+from fracta_strategies.host import Duration, LocalServer, Model, RemoteServer, Server, find_preset, variable_values
 
 _HEADER_VALUE = re.compile(r"(?!\s)[\t -~]*(?<!\s)")
 _AUTH_KEYS = {
@@ -95,6 +95,14 @@ class McpServer(Model):
     remote: RemoteConfig | None = None
     tool_policy: ToolPolicy = ToolPolicy()
     timeout: Duration = 60.0
+    preset: str | None = Field(None, description="Which known server this is. That tells which tools are read-only.")
+
+    @field_validator("preset")
+    @classmethod
+    def _check_preset(cls, name: str | None) -> str | None:
+        if name is not None:
+            find_preset(name)
+        return name
 
     @model_validator(mode="after")
     def _check_local_or_remote(self) -> Self:

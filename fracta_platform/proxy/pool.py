@@ -23,6 +23,7 @@ from fracta_platform.proxy.names import ToolKey, listed_names
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.tools import Progress
 from fracta_strategies.errors import FractaError
+from fracta_strategies.host import find_preset
 
 logger = logging.getLogger(__name__)
 
@@ -105,6 +106,17 @@ class Backends:
         self, tool: BackendTool, arguments: dict[str, Any], progress: Progress | None = None
     ) -> CallToolResult:
         return await self._backends[tool.server].call_tool(tool.name, arguments, progress)
+
+    def preset_of(self, tool: BackendTool) -> str | None:
+        """The preset that the tool's server was registered with."""
+        registered = self._registered.get(tool.server)
+        return registered.server.preset if registered and registered.server else None
+
+    def is_read_only(self, tool: BackendTool) -> bool:
+        """By the tool's own `readOnlyHint`, or by its server's preset."""
+        annotations, preset = tool.definition.annotations, self.preset_of(tool)
+        is_marked = bool(annotations and annotations.read_only_hint)
+        return is_marked or bool(preset and find_preset(preset).is_read_only(tool.name))
 
     def withheld(self, name: str) -> str | None:
         """`disabled` or `denied`, if someone chose that a tool is not offered."""

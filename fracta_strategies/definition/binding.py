@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from fracta_strategies.definition.presets import with_preset
 from fracta_strategies.definition.yaml_file import Model
 from fracta_strategies.util.duration import Duration
 
@@ -80,6 +81,7 @@ class Pagination(Model):
 class SourceBinding(Model):
     """The source of one table."""
 
+    preset: str | None = Field(None, description="A known server, which gives the keys that are left out.")
     fetch_mode: FetchMode | None = Field(None, description="By default, we fetch where mcp_tool is named.")
     mcp_server: str | None = None
     mcp_tool: str | None = None
@@ -110,6 +112,11 @@ class SourceBinding(Model):
     timeout: Duration = Field(30.0, description="For each call.")
     total_timeout: Duration = Field(300.0, description="For the entire table.")
     pagination: Pagination | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        return with_preset(given) if isinstance(given, dict) and isinstance(given.get("preset"), str) else given
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
