@@ -60,7 +60,7 @@ events:
       user_domain: lower(AccountDomain)
       outcome: >-
         CASE activity WHEN 'LogonSuccess' THEN 'success' WHEN 'LogonFailed' THEN 'failure'
-        ELSE coalesce(entra_outcome(ErrorCode), 'failure') END
+        ELSE coalesce(entra_outcome(ErrorCode), 'unknown') END
       outcome_code: coalesce(ErrorCode, ActionType)
       reason: >-
         CASE WHEN activity = 'SignIn' THEN entra_reason(ErrorCode) WHEN activity <> 'LogonFailed' THEN NULL

@@ -96,8 +96,8 @@ _ORDERS = {
 
 _ID_NAMES = ("EventID", "EventCode", "Event ID", "Id")
 _IN_ORDER = ("Properties", "ReplacementStrings", "StringInserts")
-_SPLUNK_KEYS = ("account_name", "logon_account", "new_process_name", "source_network_address", "destination_address")
-_SPLUNK_KEYS += tuple(key.replace("_", " ") for key in _SPLUNK_KEYS)  # As other tools name the same columns.
+_LABEL_KEYS = ("account_name", "logon_account", "new_process_name", "source_network_address", "destination_address")
+_SPLUNK_KEYS = (*_LABEL_KEYS, *(key.replace("_", " ") for key in _LABEL_KEYS))  # Other tools keep the spaces.
 _LABELLED_LINE = re.compile(r"^[ \t]*([A-Z][A-Za-z -]+):[ \t]*(.*)$", re.MULTILINE)
 _SYSMON_START = re.compile(r"[^\n]*\n(?:RuleName:[^\n]*\n)?(?:EventType:[^\n]*\n)?UtcTime: ")
 _SYSMON_LABEL = re.compile(r"\r?\n([A-Z][A-Za-z0-9]+):(?: |(?=\r?\n|$))")
@@ -171,8 +171,8 @@ def _plain(value: Any) -> Any:
 
 
 def _lacks_data(names: set[str]) -> bool:
-    is_windows = names & {"eventcode", "event id", "providername", "logname", "machinename", "leveldisplayname"}
-    is_windows = is_windows or ("eventid" in names and names & {"channel", "computer", "timecreated", "eventlog"})
+    telling = names & {"eventcode", "event id", "providername", "logname", "machinename", "leveldisplayname"}
+    is_windows = telling or ("eventid" in names and names & {"channel", "computer", "timecreated", "eventlog"})
     has_data = names & {"targetusername", "subjectusername", "utctime"}
     return bool(is_windows and (not has_data or names.intersection(_SPLUNK_KEYS)))
 
