@@ -67,6 +67,8 @@ def syscall_filter(*, network: bool) -> Filter:
             _add(rules, name, errno.EACCES, ArgCmp(flags, CmpOp.MASKED_EQ, os.O_TRUNC | mode, mask))
     for name, flags in (("sendto", 3), ("sendmsg", 2)):  # This would connect a socket that we were given elsewhere.
         _add(rules, name, errno.EPERM, _bits(flags, _MSG_FASTOPEN))
+    # `Path.touch` sets a path's time to now, and creates the file only if that fails.
+    _add(rules, "utimensat", errno.EPERM, ArgCmp(1, CmpOp.NE, 0), ArgCmp(2, CmpOp.EQ, 0))
 
     stream = ArgCmp(1, CmpOp.MASKED_EQ, socket.SOCK_STREAM, _SOCKET_TYPE)  # A datagram pair can send to a path.
     _add(rules, "socketpair", None, _equals(0, socket.AF_UNIX), stream)

@@ -8,6 +8,7 @@ import redis
 from fracta_platform.knowledge.history import GraphHistory
 from fracta_platform.knowledge.writes import undo_write
 from fracta_strategies.host import open_graph
+from tests.support.canaries import needs_sandbox
 from tests.support.projects import write_project
 from tests.support.runner import code_of, running_strategies, write_strategy
 
@@ -109,6 +110,7 @@ def test_the_embedded_server_takes_no_command_that_connects_out_or_loads_code(gr
                 graph.client.connection.execute_command(*command)
 
 
+@needs_sandbox
 def test_each_case_of_a_trial_has_its_own_guarded_graph(gateway, graph):
     def create(name, **tests):
         code = code_of("return ctx.graph.query('MATCH (n:Seed) RETURN count(n)').result_set[0][0]")
