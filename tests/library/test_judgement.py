@@ -52,6 +52,11 @@ def test_a_success_anywhere_in_a_spray_is_suspect(place):
     assert (found["severity"], pick(found["suspect_logins"], "user")) == ("high", [("ann",)])
 
 
+def test_a_log_with_no_accounts_still_shows_the_login_after_the_guesses():
+    found = brute_force([*[(ATTACKER, None, "failure")] * 12, (ATTACKER, None, "success")])
+    assert pick(found["suspect_logins"], "user account_failures") == [(None, 12)]
+
+
 def test_four_accounts_are_no_spray():
     assert brute_force(spray(4))["verdict"] == "clear"
 

@@ -62,7 +62,7 @@ def test_a_spray_from_a_workstation_is_found(data):
 
 
 def test_the_stratus_attack_is_triaged(data):
-    found = answer("cloudtrail-triage", {"limit": 100}, cloudtrail=data / "cloudtrail/stratus_attack.jsonl.gz")
+    found = answer("cloudtrail-triage", cloudtrail=data / "cloudtrail/stratus_attack.jsonl.gz")
     assert (found["events"], found["denied_calls"]) == (2900, 60)
     assert pick(found["denied"], "principal calls") == [
         (f"{ROLE}ec2-get-password-data-role/aws-go-sdk-1688990082523310002", 29),
@@ -81,10 +81,15 @@ def test_the_stratus_attack_is_triaged(data):
     assert pick(found["secret_reads"], "principal calls secrets") == [(BERT, 60, 20)]
     risky = pick(found["risky_actions"], "event_name calls succeeded first_seen")
     assert ("GetPasswordData", 29, 0, "2023-07-10T11:54:47Z") in risky
+
+
+def test_the_stratus_techniques_that_only_arguments_show_are_found(data):
+    found = answer("cloudtrail-triage", {"limit": 100}, cloudtrail=data / "cloudtrail/stratus_attack.jsonl.gz")
+    risky = pick(found["risky_actions"], "event_name")
     by_arguments = (
         "AuthorizeSecurityGroupIngress PutBucketLifecycle AddPermission RunInstances DescribeInstanceAttribute"
     )
-    assert {*by_arguments.split(), "GetParameters", "PutBucketPolicy"} <= {name for name, *_ in risky}
+    assert {*by_arguments.split(), "GetParameters", "PutBucketPolicy"} <= {name for (name,) in risky}
 
 
 def test_the_proxied_beacon_outranks_steadier_router_solicitations(data):
@@ -183,6 +188,6 @@ def test_the_proxied_beacon_has_high_priority(data):
     assert pick(found["beacons"], "dst_ip priority") == [("10.136.0.16", "high")]
 
 
-def test_requests_without_users_are_no_all_clear_for_travel(data):
+def test_web_requests_are_no_all_clear_for_travel(data):
     found = answer("impossible-travel", logins=data / "ecs/nginx_access.json")
-    assert (found["verdict"], found["skipped"]) == ("inconclusive", [{"reason": "no user", "rows": 12}])
+    assert (found["verdict"], found["other_events"]) == ("inconclusive", 12)

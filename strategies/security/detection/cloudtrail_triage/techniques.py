@@ -236,4 +236,4 @@ BY_TACTIC = {
         ("T1526", "checks which language models can be used", "GetFoundationModelAvailability"),
     ],
 }
-TECHNIQUES = [Technique(tactic, *rule) for tactic, rules in BY_TACTIC.items() for rule in rules]  # type: ignore[arg-type]
+TECHNIQUES = [Technique(tactic, *rule) for tactic, rules in BY_TACTIC.items() for rule in rules]

@@ -46,6 +46,7 @@ class ImpossibleTravel(Strategy):
             "CREATE VIEW skipped AS SELECT reason, count(*) AS rows FROM judged WHERE reason IS NOT NULL GROUP BY 1"
         )
         [counts] = ctx.rows("SELECT count(*) AS logins FROM judged WHERE reason IS NULL")
+        counts["other_events"] = ctx.receipt("logins")["other_events"]
         return counts | top_rows(ctx, "skipped", "rows DESC, reason")
 
     @step("Measure each move", depends=["located"])

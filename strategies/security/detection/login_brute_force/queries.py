@@ -4,9 +4,10 @@
 TRIES = """
     CREATE TABLE tries AS
     WITH judged AS (
-        SELECT *, [lower(trim(outcome_code)), lower(event_kind)] AS words,
-               CASE WHEN list_has_any(words, $successes::VARCHAR[]) THEN 'success'
-                    WHEN list_has_any(words, $failures::VARCHAR[]) THEN 'failure' ELSE outcome END AS result
+        SELECT *, CASE WHEN len($successes::VARCHAR[]) + len($failures::VARCHAR[]) = 0 THEN outcome
+                       WHEN list_has_any([lower(trim(outcome_code)), lower(event_kind)], $successes) THEN 'success'
+                       WHEN list_has_any([lower(trim(outcome_code)), lower(event_kind)], $failures) THEN 'failure'
+                       ELSE outcome END AS result
         FROM logins
     )
     SELECT if(src_ip IN ('127.0.0.1', '::1') AND src_host IS NOT NULL, NULL, src_ip) AS address, src_host,
@@ -103,7 +104,8 @@ SUSPECTS = f"""
     SELECT src_ip, src_host, found."user", failures_before, successes, first_success, seen_before,
            coalesce(guessed, 0) AS account_failures
     FROM (({FROM_ATTACKERS}) UNION ALL BY NAME ({FROM_NEWCOMERS})) AS found
-    LEFT JOIN (SELECT source, "user", sum(attempts) AS guessed FROM guesses GROUP BY ALL) USING (source, "user")
+    LEFT JOIN (SELECT source, "user", sum(attempts) AS guessed FROM guesses GROUP BY ALL) AS pairs
+      ON found.source = pairs.source AND found."user" IS NOT DISTINCT FROM pairs."user"
 """
 # Some logs record an ordinary prompt for a second factor as a stopped login, with the success right after it.
 STOPPED = """

@@ -139,6 +139,6 @@ class ProcessTree(Strategy):
                 query_clause(ctx, "FROM processes WHERE image IS NULL", "process start", "with no image"),
                 None if links["processes"] else "a table with no process starts",
             ],
-            clear=f"Nothing to look at in {clause(links['processes'], 'process start')}.",
+            clear=f"No match to look at in {clause(links['processes'], 'process start')}.",
         )
         return verdict | {"match": ctx.params["match"], "matches": matches, **links, "ancestries_cut": cut}
