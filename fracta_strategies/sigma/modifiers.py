@@ -1,0 +1,130 @@
+"""One `field|modifiers: values` item as a tree. pySigma applies the modifiers."""
+
+import re
+from typing import Any
+
+from sigma import types
+from sigma.policy import default_policy
+from sigma.rule import SigmaDetectionItem
+
+from fracta_strategies.sigma import tree
+from fracta_strategies.sigma.documents import Unquoted, as_list
+from fracta_strategies.sigma.tree import Node, RuleError
+
+MAX_VALUE_LENGTH = 10_000
+MAX_WILDCARDS = 200
+MAX_REGEX_INSTRUCTIONS = 10_000
+"""RE2 never backtracks. At worst its time is the text's length times this size."""
+
+_NUMERIC = {"lt", "lte", "gt", "gte", "minute", "hour", "day", "week", "month", "year"}
+_OPERATORS = {"LT": "<", "LTE": "<=", "GT": ">", "GTE": ">=", "NEQ": "<>"}
+_REGEX_FLAGS = {"IGNORECASE": "i", "MULTILINE": "m", "DOTALL": "s"}
+_WILDCARDS = {types.SpecialChars.WILDCARD_MULTI: tree.ANY_TEXT, types.SpecialChars.WILDCARD_SINGLE: tree.ANY_CHARACTER}
+_FLAG_DASH = re.compile(rf"\B[{tree.DASHES}]\b")
+_HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]{1,16}")
+
+
+class Item:
+    def __init__(self, key: str) -> None:
+        self.field, *names = key.split("|")
+        names = ["wide" if name == "utf16le" else name for name in names]
+        if len(set(names)) < len(names):
+            raise RuleError(f"{key!r} repeats a modifier.")
+        self.modifiers = set(names)
+        self.cased = "cased" in names
+        # pySigma lists every combination of dashes, and refuses more than three. One wildcard each needs no limit.
+        self.any_dash = "windash" in names and self.modifiers.isdisjoint({"base64", "base64offset", "wide", "re"})
+        applied_here = {"all", "neq", "cased"} | ({"windash"} if self.any_dash else set())
+        self.pysigma_key = "|".join([self.field, *(name for name in names if name not in applied_here)])
+
+    def combine(self, nodes: list[Node]) -> Node:
+        """The item, from the trees of its values."""
+        node = tree.all_of(nodes) if "all" in self.modifiers else tree.any_of(nodes)
+        return tree.negate(node) if "neq" in self.modifiers else node
+
+    def parse_value(self, value: Any) -> Node:
+        if value is None:
+            if self.field == tree.KEYWORDS:
+                raise RuleError("A keyword is null.")
+            return ["not", ["exists", self.field]]
+        if not isinstance(value, str):
+            raise RuleError(f"A value of {self.field!r} is a list or a mapping, where text or a number is expected.")
+        if len(value) > MAX_VALUE_LENGTH:
+            raise RuleError(f"A value of {self.field!r} is longer than {MAX_VALUE_LENGTH:,} characters.")
+        modified = SigmaDetectionItem.from_mapping(self.pysigma_key, self._typed(value)).value
+        return tree.any_of(self._convert(each) for each in as_list(modified))
+
+    def _typed(self, value: str) -> Any:
+        if "exists" in self.modifiers:
+            if value.lower() not in ("true", "false"):
+                raise RuleError(f"exists needs true or false, not {value!r}.")
+            return value.lower() == "true"
+        if self.modifiers & _NUMERIC:
+            try:
+                return int(value, 16) if _HEXADECIMAL.fullmatch(value) else float(value)
+            except ValueError:
+                raise RuleError(f"{self.pysigma_key!r} needs a number, not {value!r}.") from None
+        if isinstance(value, Unquoted) and self.field and self.pysigma_key == self.field:  # noqa: SIM102
+            if _HEXADECIMAL.fullmatch(value):  # Logs write such a number either way.
+                return [str(value), str(int(value, 16))]
+        return str(value)
+
+    def _convert(self, value: Any) -> Node:
+        if isinstance(value, types.SigmaExpansion):
+            return tree.any_of(self._convert(each) for each in value.values)
+        if isinstance(value, types.SigmaString):
+            return self._text(value)
+        if isinstance(value, types.SigmaRegularExpression):
+            return self._regex(value)
+        if self.field == tree.KEYWORDS:
+            raise RuleError(f"{self.pysigma_key!r} needs a field.")
+        if isinstance(value, types.SigmaExists):
+            return ["exists", self.field] if value.exists else ["not", ["exists", self.field]]
+        if isinstance(value, types.SigmaCIDRExpression):
+            return ["cidr", self.field, str(value.network)]
+        if isinstance(value, types.SigmaFieldReference):
+            how = [["equals", "endswith"], ["startswith", "contains"]][value.starts_with][value.ends_with]
+            return ["fieldref", self.field, value.field, how, self.cased]
+        operator = "="
+        if isinstance(value, types.SigmaCompareExpression):
+            operator, value = _OPERATORS[value.op.name], value.number
+        unit = value.timestamp_part.name.lower() if isinstance(value, types.SigmaTimestampPart) else None
+        return ["number", self.field, unit, operator, value.number]
+
+    def _text(self, value: types.SigmaString) -> Node:
+        _refuse_placeholders(value)
+        parts: list[str | int] = []
+        for part in value.s:
+            if isinstance(part, types.SpecialChars):
+                parts.append(_WILDCARDS[part])
+            elif isinstance(part, str):
+                for index, piece in enumerate(_FLAG_DASH.split(part) if self.any_dash else [part]):
+                    if index:
+                        parts.append(tree.ANY_DASH)
+                    parts.append(piece if self.cased else tree.lower(piece))
+        if self.field == tree.KEYWORDS:
+            parts = [tree.ANY_TEXT, *parts, tree.ANY_TEXT]
+        merged: list[Any] = []
+        for part in parts:
+            if isinstance(part, str) and merged and isinstance(merged[-1], str):
+                merged[-1] += part
+            elif part != "" and not (part == tree.ANY_TEXT and merged[-1:] == [tree.ANY_TEXT]):
+                merged.append(part)
+        if sum(isinstance(part, int) for part in merged) > MAX_WILDCARDS:
+            raise RuleError(f"A value of {self.field!r} has more than {MAX_WILDCARDS} wildcards.")
+        return ["text", self.field, merged, self.cased]
+
+    def _regex(self, value: types.SigmaRegularExpression) -> Node:
+        _refuse_placeholders(value.regexp)
+        flags = "".join(sorted(_REGEX_FLAGS[flag.name] for flag in value.flags))
+        pattern = f"(?{flags}){value.regexp}" if flags else str(value.regexp)
+        compiled: Any = default_policy.regex_engine.compile(pattern)
+        if compiled.programsize > MAX_REGEX_INSTRUCTIONS:
+            raise RuleError(f"The regular expression for {self.field!r} is too large: reduce its repeat counts.")
+        return ["regex", self.field, pattern]
+
+
+def _refuse_placeholders(value: types.SigmaString) -> None:
+    for part in value.s:
+        if isinstance(part, types.Placeholder):
+            raise RuleError(f"The placeholder %{part.name}% has no values. Replace it with those of your environment.")

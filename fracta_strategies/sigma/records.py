@@ -1,0 +1,87 @@
+"""The records that rules run on, and the SQL that reads a rule's fields from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from fracta_strategies.sigma.sources import LOG_TYPE, LogSource, field_key
+from fracta_strategies.sigma.tree import KEYWORDS
+from fracta_strategies.sql import identifier
+
+Form = Literal["written", "lower", "address"]
+_FORMS = {"written": "{}", "lower": "lower({})", "address": "sigma_address({})"}
+
+
+@dataclass(frozen=True)
+class Records:
+    """Raw records, flattened: one row each, and one column for each field.
+
+    `select` is a query that is run many times, so it should read Parquet or a table. Beside the fields it gives:
+
+    - `fracta_id`: an integer that is unique, and the same each time;
+    - `fracta_time`: a TIMESTAMP in UTC, and `fracta_host` and `fracta_log_type`, as text. Each may be NULL;
+    - `fracta_text`: what keywords search. It is all of the record's values, unescaped, with a newline between them.
+
+    `fields` maps a field's name in the log (with dots, if nested) to its column. A column holds text or a list of
+    text; any other type is cast. NULL is a missing field, and empty text is a value. Names that differ only in case
+    or spaces are one field.
+    """
+
+    select: str
+    fields: Mapping[str, str]
+
+
+class Column(NamedTuple):
+    sql: str
+    is_list: bool
+
+
+class Schema:
+    """Finds the columns of a field."""
+
+    def __init__(self, db: DuckDBPyConnection, records: Records) -> None:
+        types = {row[0]: row[1] for row in db.execute(f"DESCRIBE {records.select}").fetchall()}
+        self._columns: dict[str, list[Column]] = {}
+        named = [(name, column) for name, column in records.fields.items() if field_key(name) != KEYWORDS]
+        for name, column in [*named, (KEYWORDS, "fracta_text"), (LOG_TYPE, LOG_TYPE)]:
+            is_list = types[column].endswith("]")
+            sql = f"{identifier(column)}::VARCHAR"
+            found = Column(f"nullif({sql}[], [])" if is_list else sql, is_list)
+            self._columns.setdefault(field_key(name), []).append(found)
+
+    def column(self, source: LogSource, field: str) -> Column | None:
+        found = [column for name in source.record_names(field) for column in self._columns.get(field_key(name), [])]
+        if len(found) < 2:
+            return found[0] if found else None
+        is_list = any(column.is_list for column in found)
+        choices = [
+            column.sql if column.is_list == is_list else f"CASE WHEN {column.sql} IS NOT NULL THEN [{column.sql}] END"
+            for column in found
+        ]
+        return Column(f"coalesce({', '.join(choices)})", is_list)
+
+
+class Projection:
+    """The fields that some SQL reads, each computed once under a name of ours. No rule's text becomes a name."""
+
+    def __init__(self, schema: Schema, source: LogSource, prefix: str = "sigma_field") -> None:
+        self._schema = schema
+        self._source = source
+        self._prefix = prefix
+        self._expressions: list[str] = []
+        self.columns: dict[tuple[str, Form], Column] = {}
+
+    def column(self, field: str, form: Form) -> Column:
+        if (field, form) not in self.columns:
+            sql, is_list = self._schema.column(self._source, field) or Column("NULL::VARCHAR", False)
+            convert = _FORMS[form].format
+            name = f"{self._prefix}_{len(self.columns)}"
+            sql = f"list_transform({sql}, lambda element: {convert('element')})" if is_list else convert(sql)
+            self._expressions.append(f"{sql} AS {name}")
+            self.columns[field, form] = Column(name, is_list)
+        return self.columns[field, form]
+
+    def select_list(self, *others: str) -> str:
+        return ", ".join([*others, *self._expressions])
