@@ -4,6 +4,7 @@ Every scalar but null stays text, as written: Sigma compares text, and YAML woul
 something else. The data is built from the parser's events, since PyYAML's C loader recurses without a limit.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from fracta_strategies.sigma.tree import RuleError
 MAX_CHARACTERS = 2_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
+_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -21,9 +23,18 @@ class Unquoted(str):
     """A scalar without quotes, which its author may have meant as a number."""
 
 
+def split_documents(text: str) -> Iterator[tuple[int, str]]:
+    """Each document's first line number and text, so that invalid YAML in one stops no other."""
+    has_directives = re.search(r"^%(YAML|TAG) ", text, re.MULTILINE)  # They belong to the document after them.
+    line = 1
+    for piece in [text] if has_directives else _DOCUMENT_START.split(text):
+        yield line, piece
+        line += piece.count("\n")
+
+
 def read_documents(text: str) -> list[Any]:
     if len(text) > MAX_CHARACTERS:
-        raise RuleError(f"The file is longer than {MAX_CHARACTERS:,} characters.")
+        raise RuleError(f"The rule is longer than {MAX_CHARACTERS:,} characters.")
     try:
         events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         builder = _Builder(events)
@@ -69,7 +80,7 @@ class _Builder:
         self.characters += characters
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
             raise RuleError(
-                f"With its aliases expanded, the file has more than {MAX_VALUES:,} values "
+                f"With its aliases expanded, the rule has more than {MAX_VALUES:,} values "
                 f"or {MAX_CHARACTERS:,} characters."
             )
 

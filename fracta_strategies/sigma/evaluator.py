@@ -104,7 +104,7 @@ class _Scanner:
             "max(fracta_time) AS last_time",
             "arg_min(fracta_id, (fracta_time, fracta_id)) AS id",
         )
-        groups = ", ".join(["1", *(str(6 + position) for position in range(len(projection.columns)))])
+        groups = ", ".join(["fracta_host", *projection.inputs])
         self.db.execute(
             f"CREATE OR REPLACE TEMP TABLE sigma_rows AS SELECT {columns} FROM ({self.partition.select}) "
             f"GROUP BY {groups}"

@@ -13,7 +13,7 @@ from fracta_strategies.sigma.partitions import Partition
 from fracta_strategies.sigma.records import Projection, Records, Schema
 from fracta_strategies.sigma.rules import LEVELS
 from fracta_strategies.sigma.tree import Node, Test
-from fracta_strategies.text import clip
+from fracta_strategies.text import clip, listing
 
 MAX_HOSTS = 5
 MAX_EXAMPLE_FIELDS = 6
@@ -38,6 +38,7 @@ class Findings:
                              max(last_time) AS last_time FROM sigma_matches GROUP BY rule, host)
                 GROUP BY rule"""
         ).fetchall()
+        self.parts = dict(db.execute("SELECT rule, list(DISTINCT part) FROM sigma_matches GROUP BY rule").fetchall())
         self.totals = {index: total for index, *total in rows if coverage.states[index] != "unsupported"}
 
     def count_by_level(self) -> dict[str, int]:
@@ -56,6 +57,8 @@ class Findings:
     def _finding(self, index: int) -> dict[str, Any]:
         rule = self.rules[index]
         matches, first, last, host_count, hosts = self.totals[index]
+        # A filter on an absent field excludes nothing, so the reader should know of these.
+        absent = sorted({name for part in self.parts[index] for name in self.partitions[part].absent[index]})
         return {
             "id": rule.id,
             "title": rule.title,
@@ -67,6 +70,7 @@ class Findings:
             "host_count": host_count,
             "first_time": _iso(first),
             "last_time": _iso(last),
+            **({"absent_fields": listing(absent, MAX_EXAMPLE_FIELDS)} if absent else {}),
         }
 
     def _examples(self, indexes: list[int], count: int) -> dict[int, list[dict[str, Any]]]:

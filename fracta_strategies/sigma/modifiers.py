@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
+import re2  # type: ignore[import-untyped]
 from sigma import types
-from sigma.policy import default_policy
+from sigma.policy import SigmaPolicy
+from sigma.policy.regex_engine import RE2RegexEngine
 from sigma.rule import SigmaDetectionItem
 
 from fracta_strategies.sigma import tree
@@ -24,12 +26,26 @@ _FLAG_DASH = re.compile(rf"\B[{tree.DASHES}]\b")
 _HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]{1,16}")
 
 
+class _QuietRE2(RE2RegexEngine):
+    """By default RE2 writes an invalid pattern to the terminal, control characters included."""
+
+    def compile(self, pattern: str, flags: int = 0) -> Any:
+        options = re2.Options()
+        options.log_errors = False
+        return re2.compile(pattern, options)  # No flag changes whether a pattern is valid.
+
+
+_POLICY = SigmaPolicy(regex_engine=_QuietRE2())
+
+
 class Item:
+    """The field and modifiers of a key such as `CommandLine|contains|all`."""
+
     def __init__(self, key: str) -> None:
         self.field, *names = key.split("|")
         names = ["wide" if name == "utf16le" else name for name in names]
         if len(set(names)) < len(names):
-            raise RuleError(f"{key!r} repeats a modifier.")
+            raise RuleError(f"A key repeats a modifier: {key!r}.")
         self.modifiers = set(names)
         self.cased = "cased" in names
         # pySigma lists every combination of dashes, and refuses more than three. One wildcard each needs no limit.
@@ -51,7 +67,7 @@ class Item:
             raise RuleError(f"A value of {self.field!r} is a list or a mapping, where text or a number is expected.")
         if len(value) > MAX_VALUE_LENGTH:
             raise RuleError(f"A value of {self.field!r} is longer than {MAX_VALUE_LENGTH:,} characters.")
-        modified = SigmaDetectionItem.from_mapping(self.pysigma_key, self._typed(value)).value
+        modified = SigmaDetectionItem.from_mapping(self.pysigma_key, self._typed(value), policy=_POLICY).value
         return tree.any_of(self._convert(each) for each in as_list(modified))
 
     def _typed(self, value: str) -> Any:
@@ -64,9 +80,9 @@ class Item:
                 return int(value, 16) if _HEXADECIMAL.fullmatch(value) else float(value)
             except ValueError:
                 raise RuleError(f"{self.pysigma_key!r} needs a number, not {value!r}.") from None
-        if isinstance(value, Unquoted) and self.field and self.pysigma_key == self.field:  # noqa: SIM102
-            if _HEXADECIMAL.fullmatch(value):  # Logs write such a number either way.
-                return [str(value), str(int(value, 16))]
+        is_equality = self.field != tree.KEYWORDS and self.pysigma_key == self.field
+        if is_equality and isinstance(value, Unquoted) and _HEXADECIMAL.fullmatch(value):
+            return [str(value), str(int(value, 16))]  # Logs write such a number either way.
         return str(value)
 
     def _convert(self, value: Any) -> Node:
@@ -105,11 +121,11 @@ class Item:
         if self.field == tree.KEYWORDS:
             parts = [tree.ANY_TEXT, *parts, tree.ANY_TEXT]
         merged: list[Any] = []
-        for part in parts:
-            if isinstance(part, str) and merged and isinstance(merged[-1], str):
-                merged[-1] += part
-            elif part != "" and not (part == tree.ANY_TEXT and merged[-1:] == [tree.ANY_TEXT]):
-                merged.append(part)
+        for each in parts:
+            if isinstance(each, str) and merged and isinstance(merged[-1], str):
+                merged[-1] += each
+            elif each != "" and not (each == tree.ANY_TEXT and merged[-1:] == [tree.ANY_TEXT]):
+                merged.append(each)
         if sum(isinstance(part, int) for part in merged) > MAX_WILDCARDS:
             raise RuleError(f"A value of {self.field!r} has more than {MAX_WILDCARDS} wildcards.")
         return ["text", self.field, merged, self.cased]
@@ -118,7 +134,7 @@ class Item:
         _refuse_placeholders(value.regexp)
         flags = "".join(sorted(_REGEX_FLAGS[flag.name] for flag in value.flags))
         pattern = f"(?{flags}){value.regexp}" if flags else str(value.regexp)
-        compiled: Any = default_policy.regex_engine.compile(pattern)
+        compiled: Any = _POLICY.regex_engine.compile(pattern)
         if compiled.programsize > MAX_REGEX_INSTRUCTIONS:
             raise RuleError(f"The regular expression for {self.field!r} is too large: reduce its repeat counts.")
         return ["regex", self.field, pattern]

@@ -8,7 +8,7 @@ from sigma import conditions
 from sigma.exceptions import SigmaError
 
 from fracta_strategies.sigma import tree
-from fracta_strategies.sigma.documents import as_list, read_documents
+from fracta_strategies.sigma.documents import as_list, read_documents, split_documents
 from fracta_strategies.sigma.modifiers import Item
 from fracta_strategies.sigma.rules import LEVELS, MAX_TESTS
 from fracta_strategies.sigma.tree import Node, RuleError
@@ -21,39 +21,50 @@ MAX_TREE_CHARACTERS = 2_000_000
 
 
 def parse_file(text: str) -> list[dict[str, Any]]:
-    try:
-        documents = read_documents(text)
-        if not documents:
-            raise RuleError("The file holds no rule.")
+    budget = _Budget(len(text))
+    entries = []
+    for line, piece in split_documents(text):
+        try:
+            documents = read_documents(piece)
+        except RuleError as error:
+            entries.append(_unsupported({}, f"In the document from line {line}: {error}" if line > 1 else str(error)))
+            continue
         if any(isinstance(document, dict) and "action" in document for document in documents):
-            raise RuleError("Rule collections (action: global) were removed in Sigma 2. Write each rule in full.")
-    except RuleError as error:
-        return [_unsupported({}, str(error))]
-    budget = _Budget()
-    return [_parse_document(document, budget) for document in documents]
+            return [_unsupported({}, "Rule collections (action: global) are not in Sigma 2. Write each rule in full.")]
+        entries.extend(_parse_document(document, budget) for document in documents)
+    return entries or [_unsupported({}, "The file holds no rule.")]
 
 
 class _Budget:
-    """What one file may expand to. Modifiers multiply values, and conditions can repeat a selection."""
+    """What a rule and its file may expand to. Modifiers multiply values, and a condition can repeat a selection.
 
-    def __init__(self) -> None:
-        self.tests = 0
-        self.characters = 0
+    A test is counted when it is parsed and each time it is used, so at least twice.
+    """
+
+    def __init__(self, file_length: int) -> None:
+        self.file_characters_left = 4 * MAX_TREE_CHARACTERS + 20 * file_length
+        self.start_rule()
+
+    def start_rule(self) -> None:
+        self.tests_left = 2 * MAX_TESTS
+        self.characters_left = 2 * MAX_TREE_CHARACTERS
 
     def spend(self, node: Node) -> Node:
-        for test in tree.tests(node):
-            self.tests += 1
-            self.characters += len(str(test))
-        if self.tests > 2 * MAX_TESTS or self.characters > 2 * MAX_TREE_CHARACTERS:  # Once parsed, once used.
-            raise RuleError(
-                f"The file expands to more than {MAX_TESTS:,} tests or {MAX_TREE_CHARACTERS:,} characters. Split it."
-            )
+        sizes = [len(str(test)) for test in tree.tests(node)]
+        self.tests_left -= len(sizes)
+        self.characters_left -= sum(sizes)
+        self.file_characters_left -= sum(sizes)
+        if min(self.tests_left, self.characters_left) < 0:
+            raise RuleError(f"The rule expands to more than {MAX_TESTS:,} tests or {MAX_TREE_CHARACTERS:,} characters.")
+        if self.file_characters_left < 0:
+            raise RuleError("The rules of this file expand to too many tests. Split the file.")
         return node
 
 
 def _parse_document(document: Any, budget: _Budget) -> dict[str, Any]:
     if not isinstance(document, dict):
         return _unsupported({}, "This is not a Sigma rule: a rule is a YAML mapping.")
+    budget.start_rule()
     try:
         if "correlation" in document:
             raise RuleError("Correlation rules are not supported.")
@@ -197,5 +208,4 @@ class _Detection:
 
     def _item(self, key: str, values: Any) -> Node:
         item = Item(key)
-        self.budget.spend(False)  # Refuses at once in a file that is already too large.
         return item.combine([self.budget.spend(item.parse_value(value)) for value in as_list(values) or [None]])

@@ -27,6 +27,8 @@ class Partition:
     split_value: str | None = None
     detections: dict[int, Node] = field(default_factory=dict)
     """By the rule's index, what is left to test."""
+    absent: dict[int, set[str]] = field(default_factory=dict)
+    """By the rule's index, its fields that are not present."""
 
 
 class Partitioner:
@@ -114,3 +116,4 @@ def _fit(partition: Partition, index: int, detection: Node, fields: set[str], co
     coverage.note_fields(index, detection, absent, can_match=remaining is not False)
     if remaining is not False:
         partition.detections[index] = remaining
+        partition.absent[index] = absent

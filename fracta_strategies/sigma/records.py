@@ -71,11 +71,14 @@ class Projection:
         self._source = source
         self._prefix = prefix
         self._expressions: list[str] = []
+        self.inputs: list[str] = []
+        """What the columns are computed from. Grouping by these converts each distinct value only once."""
         self.columns: dict[tuple[str, Form], Column] = {}
 
     def column(self, field: str, form: Form) -> Column:
         if (field, form) not in self.columns:
             sql, is_list = self._schema.column(self._source, field) or Column("NULL::VARCHAR", False)
+            self.inputs.append(sql)
             convert = _FORMS[form].format
             name = f"{self._prefix}_{len(self.columns)}"
             sql = f"list_transform({sql}, lambda element: {convert('element')})" if is_list else convert(sql)

@@ -111,6 +111,11 @@ def test_findings_are_the_worst_first_and_say_what_matched(db):
     ]
 
 
+def test_a_finding_names_the_filter_fields_that_its_records_lack(db):
+    detection = {"s": {"a": "x"}, "f": {"Parent": "ok"}, "condition": "s and not f"}
+    assert run(db, [rule(detection)], [{"a": "x"}]).findings[0]["absent_fields"] == "Parent"
+
+
 def test_an_example_s_time_is_the_first_even_in_an_unsorted_log(db):
     rows = [{"a": "x", "time": datetime(2024, 1, day)} for day in (3, 1, 2)]
     [finding] = run(db, [rule("a: x")], rows).findings

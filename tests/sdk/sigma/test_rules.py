@@ -26,7 +26,7 @@ def with_condition(condition, values="x"):
         ("action: global\n---\n" + rule("a: x"), "collections"),
         (ALIASES, "aliases expanded"),
         ("a: &a [*a]", "no complete value"),
-        ("[" * 100_000, "nested more than"),
+        ("- " * 100_000, "nested more than"),
         ("#" * 2_000_001, "longer than"),
         (rule("a: x\n    a: y"), "appears twice"),
         (rule("a: x", level="hgih"), "'hgih' is not one of"),
@@ -67,6 +67,25 @@ def test_a_rule_that_cannot_run_is_listed_and_stops_no_other(text, reason, capfd
 def test_each_document_of_a_file_stands_alone():
     loaded = load("\ufeff" + rule("a|nope: x", title="Bad") + "---\n" + rule("a: x").replace("\n", "\r\n") + "---\n")
     assert ([each.title for each in loaded.rules], [each.title for each in loaded.unsupported]) == (["Test"], ["Bad"])
+
+
+def test_invalid_yaml_in_one_document_stops_no_other():
+    loaded = load(rule("a: x") + "---\na: [\n---\n" + rule("a: y"))
+    assert len(loaded.rules) == 2
+    assert "from line 8: Invalid YAML" in loaded.unsupported[0].reason
+
+
+def test_a_yaml_directive():
+    assert len(load("%YAML 1.1\n---\n" + rule("a: x")).rules) == 1
+
+
+def test_many_rules_in_a_file_cannot_add_up_without_limit():
+    loaded = load("---\n".join([with_condition("s or " * 20 + "s", ["x" * 9_000] * 2)] * 3 + [rule("a: x")]))
+    assert len(loaded.rules) == 4
+    repeated = rule("a: [&v " + "x" * 2_000 + ", *v" * 100 + "]").replace(
+        "n: selection", "n: selection" + " or selection" * 15
+    )
+    assert "Split the file" in load("---\n".join([repeated] * 3)).unsupported[0].reason
 
 
 def test_aliases_and_merge_keys():
