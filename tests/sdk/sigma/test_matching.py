@@ -2,6 +2,7 @@ from base64 import b64encode
 
 import pytest
 
+from fracta_strategies.sigma import evaluator
 from tests.sdk.sigma.hunting import matching, rule
 
 
@@ -93,7 +94,8 @@ CASES = [
 
 
 @pytest.mark.parametrize(("selection", "hits", "misses"), CASES, ids=[ascii(case[0]) for case in CASES])
-def test_a_selection_and_its_negation_divide_the_records(db, selection, hits, misses):
+def test_a_selection_and_its_negation_divide_the_records(db, monkeypatch, selection, hits, misses):
+    monkeypatch.setattr(evaluator, "MIN_SEARCHES", 1)  # Drop absent literals, as with a large rule set.
     text = rule(selection)
     negated = rule(selection, title="Negated").replace("condition: selection", "condition: not selection")
     rows = [{"a": value, "b": "ab"} for value in hits + misses]

@@ -4,13 +4,14 @@ import ipaddress
 import re
 from unittest.mock import patch
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fracta_strategies.sigma import LogSource, addresses, evaluator
 from tests.sdk.sigma.hunting import load, matching, rule
 
-TEXT = st.text("aAbÉé1-/ \\*?%_'.\n", max_size=3)
+# Text from few letters makes matches common.
+TEXT = st.text("aAb", min_size=1, max_size=3) | st.text("aAbÉé1-/ \\*?%_'.\n", max_size=3)
 FIELD = st.sampled_from(["x", "y", "list", "kind", "absent"])
 ROW = st.fixed_dictionaries(
     {"x": st.none() | TEXT, "y": st.none() | TEXT, "kind": st.sampled_from([None, "a", "A", "1", ""])},
@@ -70,8 +71,11 @@ def detection_matches(detection, row):
     return eval(detection["condition"], names)  # These conditions are also Python, with the same precedence.
 
 
+@settings(max_examples=100)
 @given(st.lists(DETECTION, min_size=1, max_size=4), st.lists(ROW, min_size=1, max_size=12), st.booleans())
 def test_duckdb_agrees_with_plain_python(db, detections, rows, split):
+    # Each selection also runs alone, so that a condition cannot hide its error.
+    detections = [*detections, *(detections[0] | {"condition": name} for name in ("s0", "s1", "s2"))]
     texts = [rule(detection, title=f"r{number}") for number, detection in enumerate(detections)]
     expected = {
         f"r{number}": found
