@@ -14,7 +14,7 @@ from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_platform.runner.task import execute_task
-from fracta_strategies.host import strategy_directories
+from fracta_strategies.host import find_log_types, strategy_directories
 
 LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
 
@@ -24,15 +24,19 @@ _PRELOADED = (
     "fracta_strategies.connections.graph.relay",
     "fracta_strategies.connections.mcp.payload",
     "fracta_strategies.staging.fetch.fetcher",
+    "fracta_strategies.staging.log_types.events",
     "fracta_strategies.staging.pipeline",
+    "fracta_strategies.staging.wrappers.unwrapping",
 )
 
 
 def preload() -> None:
-    """Import what runs need. Called once, before any fork."""
+    """Import and parse what runs need. Called once, before any fork."""
     for module in _PRELOADED:
         with suppress(ImportError):
             importlib.import_module(module)
+    for file in find_log_types().values():  # Each keeps what it has parsed.
+        _ = file.signature, file.kinds
     if not why_unavailable():
         from fracta_platform.runner.sandbox import confinement
 

@@ -27,7 +27,8 @@ class EventColumns:
         self.specs = every
         """Those that the table has, then hidden ones that these are computed from."""
         self.wanted = every[: len(plan.columns)]
-        timeless = [each for each in self.wanted if each.type.id != "timestamp"] or self.wanted
+        read = [each for each in self.wanted if not self.inputs(each.name)]
+        timeless = [each for each in read if each.type.id != "timestamp"] or self.wanted
         self.telling = [each for each in timeless if not each.optional] or timeless
         """A record that has none of these is no event of this kind. Any record has a time."""
         self._of_kind = [each.name for each in every if each.name in kind.columns]
@@ -49,6 +50,11 @@ class EventColumns:
                 each for each in self.kind.columns_in(f"{column.canonical} {column.derived}") if each not in names
             ]
         return [name for name in dict.fromkeys(names) if name not in plan.columns]
+
+    def inputs(self, name: str) -> set[str]:
+        """The other columns that its kind may compute it from."""
+        column = self.kind.columns.get(name)
+        return set(self.kind.columns_in(f"{column.canonical} {column.derived}")) - {name} if column else set()
 
     def spec(self, name: str) -> ColumnSpec:
         """Also of a column that only the kind's `generic` rules read."""

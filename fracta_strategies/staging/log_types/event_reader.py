@@ -42,6 +42,8 @@ class EventReader(Reader):
         }
         self.reads_unknown = not types
         """Whether to read records of no known type, by name and alias. Most logs have none, and it slows the scan."""
+        self.is_mixed = False
+        """Whether it has both recognised records and others."""
         self.with_source: dict[str, set[int]] = {}
         """For each column, the log types that map it from a field that the source has."""
         self._typed_values: dict[str, str] = {}
@@ -72,8 +74,18 @@ class EventReader(Reader):
         if name not in self._columns.kind.columns or self._columns.is_mapped(name):
             return self._fields_where("fracta_keep", paths, as_json)
         unknown = "fracta_keep AND fracta_type IS NULL" if self.types else "fracta_keep"
+        if self.is_mixed and self._columns.spec(name) not in self._columns.telling:
+            unknown += f" AND ({self._may_be_an_event()})"
         generic = self._fields_where(unknown, paths, as_json) if self.reads_unknown else []
         return [*self._typed_field(name), *generic]
+
+    def _may_be_an_event(self) -> str:
+        """False for a record of another log. It will be left out, so its values must not cause an error."""
+        telling = self._columns.telling
+        if any(self._columns.inputs(each.name) for each in telling):
+            return "true"
+        fields = [field for each in telling for field in self.source.fields(each.paths)]
+        return " OR ".join(f"({each.sql}) IS NOT NULL" for each in fields) or "false"
 
     def _fields_where(self, condition: str, paths: Sequence[str], as_json: bool) -> list[Field]:
         fields = self.source.fields(paths, as_json)

@@ -35,7 +35,7 @@ class Merger:
         if not repeated:
             return 0
         firsts = f"(SELECT fracta_id, fracta_first FROM {repeated})"
-        self.rows = f"""(FROM {self.rows} LEFT JOIN {firsts} USING (fracta_id)
+        self.rows = f"""(FROM {self.rows} LEFT JOIN {firsts} AS firsts USING (fracta_id)
             WHERE fracta_first IS NULL OR fracta_position = fracta_first)"""
         [(duplicates,)] = self._db.execute(f"SELECT sum(fracta_copies - 1) FROM {repeated}").fetchall()
         return int(duplicates)
@@ -49,7 +49,7 @@ class Merger:
         )
         if not lowest:
             return
-        ranked = f"{self.rows} LEFT JOIN {lowest} USING (fracta_key)"
+        ranked = f"{self.rows} LEFT JOIN {lowest} AS lowest USING (fracta_key)"
         self.rows = str(self._write("ranked", f"FROM {ranked}")) if fill else ranked
         others = f"{self.rows} WHERE fracta_rank > fracta_lowest"
         self.rows = f"(FROM {self.rows} WHERE fracta_lowest IS NULL OR fracta_rank = fracta_lowest)"
@@ -62,7 +62,7 @@ class Merger:
             )
             if values:
                 filled = f"""SELECT * EXCLUDE (fracta_fill) REPLACE (coalesce({column}, fracta_fill) AS {column})
-                    FROM {self.rows} LEFT JOIN {values} USING (fracta_key)"""
+                    FROM {self.rows} LEFT JOIN {values} AS fills USING (fracta_key)"""
                 self.rows = str(self._write(f"filled-{number}", filled))
 
     def write_in_order(self, columns: list[str]) -> Path:

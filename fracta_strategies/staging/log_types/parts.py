@@ -33,7 +33,7 @@ class EventPart:
 def stage_part(table: str, reader: EventReader, columns: EventColumns, target: Path, limit: int | None) -> EventPart:
     staged = _stage(table, reader, columns, target, limit)
     if staged.records[None] and not reader.reads_unknown:
-        reader.reads_unknown = True
+        reader.reads_unknown, reader.is_mixed = True, len(staged.records) > 1
         staged = _stage(table, reader, columns, target.with_stem(f"{target.stem}-all"), limit, replaces=staged.part)
     return staged
 

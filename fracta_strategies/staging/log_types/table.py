@@ -192,7 +192,7 @@ class EventTable:
                 tally.sources = [each for each in generic if not each.exists or each.label in _labels(tally.sources)][
                     :1
                 ]
-            inputs = set(kind.columns_in(f"{own.canonical} {own.derived}")) - {name}
+            inputs = self._columns.inputs(name)
             counts = zip(self._columns.specs, part.part.tallies, strict=True)
             has_input = any(each.valid for spec, each in counts if spec.name in inputs)
             has_value = f"WHERE fracta_part = {at} AND {identifier(name)} IS NOT NULL LIMIT 1"

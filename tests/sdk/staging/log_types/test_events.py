@@ -26,6 +26,12 @@ def test_a_stream_may_mix_a_log_with_records_of_no_known_type(log_type, logins):
     assert staged.warnings == ["Table t: left out 1 record of no known log type, with none of user."]
 
 
+def test_a_record_of_another_log_cannot_fail_the_table(log_type, logins):
+    log_type({"user": "who", "ts": "at"})
+    records = [{"acme": 1, "who": "a", "at": "2025-01-01"}, {"time": "12ms"}, {"user": "b", "time": "2025-01-02"}]
+    assert [row["ts"].day for row in logins(records, ["user", "ts"]).rows] == [1, 2]
+
+
 def test_a_recognised_record_that_cannot_be_mapped_stays_and_never_falls_back_on_aliases(log_type, logins):
     log_type()
     assert users(logins([{"acme": "1", "who": "ann"}, {"acme": "1", "username": "display name"}])) == ["ann", None]
@@ -160,8 +166,8 @@ def test_notes_count_the_events_that_stay(log_type, logins):
     )
 )
 def test_duplicates_and_combined_records_agree_with_a_model(log_type, logins, records):
-    combine = {"key": ["key"], "rank": "rank", "fill": ["city"]}
-    log_type({"user": "who", "city": "city"}, event=LOGIN | {"combine": combine}, identity=["id"])
+    combine = {"key": ["key"], "rank": "rank", "fill": ["city", "country"]}
+    log_type({"user": "who", "city": "city", "country": "city"}, event=LOGIN | {"combine": combine}, identity=["id"])
     records = [record | {"who": str(number)} for number, record in enumerate(records)]
     events = [each for each in records if each["acme"] == "login"]
     distinct = [each for at, each in enumerate(events) if each["id"] not in {e["id"] for e in events[:at]} - {None}]
@@ -170,9 +176,10 @@ def test_duplicates_and_combined_records_agree_with_a_model(log_type, logins, re
         peers = [peer for peer in distinct if each["key"] and peer["key"] == each["key"]]
         if all(peer["rank"] >= each["rank"] for peer in peers):
             cities = [each["city"], *(peer["city"] for peer in peers if peer["rank"] > each["rank"])]
-            expected.append({"user": each["who"], "city": next(filter(None, cities), None)})
+            city = next(filter(None, cities), None)
+            expected.append({"user": each["who"], "city": city, "country": city})
 
-    staged = logins(records, ["user", "city"])
+    staged = logins(records, ["user", "city", "country"])
     assert (staged.rows, staged.receipt.duplicates) == (expected, len(events) - len(distinct))
     assert staged.receipt.rows + staged.receipt.other_events + staged.receipt.duplicates == len(records)
 
