@@ -12,10 +12,12 @@ import sysconfig
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 import fracta_platform
+from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.support.canaries import (
     ACTIONS,
     SETTINGS,
@@ -122,10 +124,18 @@ def test_a_run_reads_its_input_and_has_capabilities_only_as_unconfined_root(site
     assert ("CapPrm:\t0000000000000000" not in status) == (uid == 0 and mode == "off")
 
 
+@pytest.fixture(scope="module")
+def graph_url(public):
+    """Open to every user, so that only the sandbox is in the way."""
+    with embedded_server(public / "graph") as url:
+        address = Path(urlsplit(url).path)
+        address.chmod(0o666)
+        address.parent.chmod(address.parent.stat().st_mode | 0o011)
+        yield url
+
+
 def test_the_graphs_server_is_out_of_reach_even_with_its_address(site, graph_url):
     """Its commands can connect out. tests/platform/knowledge/test_run_graph.py has those that `ctx.graph` refuses."""
     gateway, _, mode = site
-    if act(gateway, "result = os.getuid()")["result"] != os.getuid():
-        pytest.skip("the test's graph belongs to root")
     answer = act(gateway, f"import redis; assert redis.Redis.from_url({graph_url!r}).ping()")
     (assert_allowed if mode == "off" else assert_refused)(answer)
