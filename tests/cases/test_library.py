@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tests.library.running import answer, pick
+from tests.support.events import stage_events
 
 CASES = Path(__file__).parent
 
@@ -16,6 +17,12 @@ def test_a_spray_shows_in_distinct_accounts():
 def test_an_early_success_in_a_spray_is_suspect():
     found = answer("login-brute-force", logins=CASES / "m365_early_success.jsonl")
     assert pick(found["suspect_logins"], "user failures_before") == [("u5@corp.example", 5)]
+
+
+def test_a_list_field_that_the_export_lacks_is_no_error():
+    login = {"CreationTime": "2025-03-03T09:00:00", "Operation": "UserLoginFailed", "UserId": "ann@corp.example"}
+    staged = stage_events("authentication", [login | {"ClientIP": "203.0.113.9"}])
+    assert (staged.rows[0]["user"], staged.rows[0]["user_agent"]) == ("ann@corp.example", None)
 
 
 def test_one_address_in_two_places_is_no_traveller():

@@ -126,7 +126,7 @@ class TypedRecords:
         chosen = f"CASE WHEN fracta_broken THEN NULL {' '.join(cases)} ELSE {otherwise} END" if cases else NO_NUMBER
         layers = [
             [f"{sql} AS {column}" for sql, column in self._values.items()],
-            [f"{sql} AS {column}" for column, sql in self._fields.items() if sql != NO_TEXT],
+            [f"{sql} AS {column}" for column, sql in self._fields.items()],
             *(lets for _, lets in sorted(self._lets_of_matches.items())),
             self._matches,
             [f"{chosen} AS fracta_type"],
@@ -142,12 +142,9 @@ class TypedRecords:
         expressions = candidate.expressions
         expressions.compile(self._reader.db, [source])
         compiled = expressions[source]
-        used_sql = compiled.sql
         for name in compiled.fields:
             if (column := expressions.column("field", name)) not in self._fields:
                 self._fields[column] = self._field(expressions.paths(name), expressions.log_type.no_value)
-            if self._fields[column] == NO_TEXT:  # As a constant, it lets DuckDB drop the branches that need it.
-                used_sql = used_sql.replace(column, NO_TEXT)
         for name in compiled.lets:
             if (column := expressions.column("let", name)) not in self._depths:
                 sql = self._use(candidate, expressions.let(name), matched)
@@ -155,7 +152,7 @@ class TypedRecords:
                 depth = self._depths[column] = 1 + max((self._depths[each] for each in used), default=0)
                 sql = f"CASE WHEN fracta_type = {candidate.number} THEN {sql} END" if matched else sql
                 self._lets.setdefault(depth, []).append(f"{sql} AS {column}")
-        return used_sql
+        return compiled.sql
 
     def _field(self, paths: Sequence[str], no_value: Sequence[str]) -> str:
         found = [field for path in paths for field in self._reader.fields(self._spellings.of(path))]
