@@ -58,7 +58,7 @@ def coverage(session):
 @nox.session
 def sdk(session):
     """The SDK's tests, without the platform's libraries."""
-    install(session, "mcp,graph,test")
+    install(session, "mcp,graph,sigma,test")
     session.run("pytest", "--numprocesses=auto", "tests/sdk", "tests/library", "strategies", *session.posargs)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from fracta_strategies.sigma.addresses import key_range
 from fracta_strategies.sigma.records import Column, Projection
 from fracta_strategies.sigma.tree import ANY_CHARACTER, ANY_DASH, ANY_TEXT, DASHES, Node, Test
-from fracta_strategies.sql import literal
+from fracta_strategies.util.sql import literal
 
 _WILDCARDS = {ANY_TEXT: ".*", ANY_CHARACTER: ".", ANY_DASH: f"[{DASHES}]"}
 _PUNCTUATION = re.compile(r"[^0-9A-Za-z\x80-\U0010ffff]")

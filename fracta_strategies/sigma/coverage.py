@@ -7,7 +7,7 @@ from typing import Any
 from fracta_strategies.sigma import tree
 from fracta_strategies.sigma.rules import RuleSet, UnsupportedRule
 from fracta_strategies.sigma.sources import source_name
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.text import clip, listing
 
 STATES = ("evaluated", "fields_absent", "cannot_match", "no_source", "unsupported")
 MAX_LISTED = 10

@@ -13,7 +13,7 @@ from fracta_strategies.sigma.partitions import Partition
 from fracta_strategies.sigma.records import Projection, Records, Schema
 from fracta_strategies.sigma.rules import LEVELS
 from fracta_strategies.sigma.tree import Node, Test
-from fracta_strategies.text import clip, listing
+from fracta_strategies.util.text import clip, listing
 
 MAX_HOSTS = 5
 MAX_EXAMPLE_FIELDS = 6

@@ -12,7 +12,7 @@ from fracta_strategies.sigma.documents import as_list, read_documents, split_doc
 from fracta_strategies.sigma.modifiers import Item
 from fracta_strategies.sigma.rules import LEVELS, MAX_TESTS
 from fracta_strategies.sigma.tree import Node, RuleError
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 MAX_CONDITION_LENGTH = 4_000
 MAX_BRACKET_DEPTH = 10

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.sigma.sources import LOG_TYPE, LogSource, field_key
 from fracta_strategies.sigma.tree import KEYWORDS
-from fracta_strategies.sql import identifier
+from fracta_strategies.util.sql import identifier
 
 Form = Literal["written", "lower", "address"]
 _FORMS = {"written": "{}", "lower": "lower({})", "address": "sigma_address({})"}

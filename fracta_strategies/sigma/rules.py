@@ -7,7 +7,7 @@ from typing import Any
 
 from fracta_strategies.errors import UsageError, require_extra
 from fracta_strategies.sigma import tree
-from fracta_strategies.text import clip, nearest
+from fracta_strategies.util.text import clip, nearest
 
 LEVELS = ("informational", "low", "medium", "high", "critical")
 MAX_TESTS = 20_000
