@@ -89,7 +89,7 @@ if TYPE_CHECKING:
     from fracta_strategies.staging.dataset import Dataset
 
     # Turning files, replies and rows into tables
-    from fracta_strategies.staging.fetch.fetcher import fetch_arguments
+    from fracta_strategies.staging.fetch.arguments import fetch_arguments
     from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
     from fracta_strategies.staging.locations import expand_location
     from fracta_strategies.staging.paths import MISSING, find

@@ -105,7 +105,9 @@ class StrategyService:
 
     async def tools_of_strategy(self, name: str) -> set[str]:
         planned = await self.planner.plan(await self.repository.find(name))
-        return {table.binding.tool for table in planned.plan.tables.values() if table.binding.mcp_tool}
+        return {
+            tool for table in planned.plan.tables.values() if table.binding.mcp_tool for tool in table.binding.tools
+        }
 
     async def prepare_call(self, call: StrategyCall) -> Prepared:
         """For `ctx.run_strategy`: the called strategy and its plan."""
@@ -142,9 +144,10 @@ class StrategyService:
         table = planned.plan.tables[name]
         binding, source = table.binding, {"from": table.kind, "why": planned.why[name]}
         fields = {column: mapping.path for column, mapping in binding.field_map.items() if mapping.path}
-        if table.kind == "fetch" and not self.backends.find(binding.tool):
-            why = self.backends.withheld(binding.tool) or "not on offer"
-            errors.append(f"Table {name!r} is fetched with {binding.tool}, which is {why} on this gateway.")
+        for tool in binding.tools if table.kind == "fetch" else []:
+            if not self.backends.find(tool):
+                why = self.backends.withheld(tool) or "not on offer"
+                errors.append(f"Table {name!r} is fetched with {tool}, which is {why} on this gateway.")
         if table.kind == "fetch" and params is not None:
             from fracta_strategies.host import fetch_arguments
 

@@ -6,11 +6,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    SerializerFunctionWrapHandler,
-    model_serializer,
     model_validator,
 )
 
+from fracta_strategies.definition.paging import Pagination, PolledJob, placeholders
 from fracta_strategies.definition.presets import with_preset
 from fracta_strategies.definition.yaml_file import Model
 from fracta_strategies.util.duration import Duration
@@ -48,36 +47,6 @@ def _as_mapping(value: object) -> object:
 PathOrMapping = Annotated[FieldMapping, BeforeValidator(_as_mapping, json_schema_input_type=str | FieldMapping)]
 
 
-class Pagination(Model):
-    """How to ask for the next page. A `*_param` names an argument, and a `*_path` reads the reply."""
-
-    mode: Literal["offset", "cursor", "page"]
-    page_size: int = Field(100, gt=0)
-    limit_param: str | None = None
-    offset_param: str | None = None
-    cursor_param: str | None = None
-    page_param: str | None = None
-    first_page: int = Field(1, ge=0, description="If omitted, page 0 is tried first to see whether it exists.")
-    next_cursor_path: str | None = None
-    total_path: str | None = None
-    has_more_path: str | None = None
-
-    @model_validator(mode="after")
-    def _check_cursor_path(self) -> Self:
-        if self.mode == "cursor" and not self.next_cursor_path:
-            raise ValueError("mode cursor needs next_cursor_path, the path of the cursor in a reply")
-        return self
-
-    @property
-    def knows_first_page(self) -> bool:
-        return "first_page" in self.model_fields_set
-
-    @model_serializer(mode="wrap")
-    def _omit_unset_first_page(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Bindings pass between processes as JSON, where the default would look as if the user had set it."""
-        return {key: value for key, value in serialize(self).items() if key != "first_page" or self.knows_first_page}
-
-
 class SourceBinding(Model):
     """The source of one table."""
 
@@ -98,6 +67,7 @@ class SourceBinding(Model):
     single_item: bool = False
     columns_path: str | None = Field(None, description="The names of the cells, where rows are arrays.")
     truncated_path: StringList = Field([], description="The server's own flags for an incomplete reply.")
+    row_cap: list[int | str] = Field([], description="A reply with this many rows was cut. Text names an argument.")
     total_path: str | None = None
     id_path: str | None = Field(None, description="A field that is unique to each row. Duplicates are reported.")
     ignore_signals: StringList = Field([], description="Reply members that only look like truncation or failure.")
@@ -112,6 +82,7 @@ class SourceBinding(Model):
     timeout: Duration = Field(30.0, description="For each call.")
     total_timeout: Duration = Field(300.0, description="For the entire table.")
     pagination: Pagination | None = None
+    job: PolledJob | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -124,6 +95,16 @@ class SourceBinding(Model):
             raise ValueError(f"fetch_mode {self.fetch_mode} needs mcp_tool")
         if self.response_format and self.response_adapter:
             raise ValueError("response_adapter replaces response_format: keep only one")
+        if self.pagination:
+            self.pagination.check_arguments(self.arguments)
+            if self.pagination.row_path and self.response_format == "csv":
+                raise ValueError(f"mode {self.pagination.mode} needs rows in JSON, not CSV")
+        elif self.pages_in_query:
+            raise ValueError("{{page...}} needs `pagination`, as in {mode: offset, page_size: 1000}")
+        if placeholders(self.arguments, "job"):
+            raise ValueError("{{job...}} comes from the first reply, so it belongs in poll_args or results_args")
+        if self.job and placeholders([self.job.poll_args, self.job.results_args], "page"):
+            raise ValueError("{{page...}} belongs in mcp_args. To page a job's results, name pagination's *_param keys")
         return self
 
     @property
@@ -138,6 +119,32 @@ class SourceBinding(Model):
         """The tool's qualified name, `server.tool`."""
         tool = self.mcp_tool or ""
         return f"{self.mcp_server}.{tool}" if self.mcp_server and not tool.startswith(f"{self.mcp_server}.") else tool
+
+    @property
+    def tools(self) -> list[str]:
+        """Every tool that a fetch calls."""
+        later = [self.job.poll_tool, self.job.results_tool] if self.job else []
+        return list(dict.fromkeys([self.tool, *(self.qualified(tool) for tool in later if tool)]))
+
+    def qualified(self, tool: str) -> str:
+        """Another tool of the same server."""
+        server = self.mcp_server or (self.tool.partition(".")[0] if "." in self.tool else None)
+        return f"{server}.{tool}" if server and not tool.startswith(f"{server}.") else tool
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The first call's arguments, with their placeholders."""
+        hints = {"index": self.index, "query": self.query_template}
+        return self.mcp_args or {key: hint for key, hint in hints.items() if hint}
+
+    @property
+    def pages_in_query(self) -> bool:
+        return bool(placeholders(self.arguments, "page"))
+
+    @property
+    def pages_job_results(self) -> bool:
+        """Whether one job's results are paged, rather than a job being started for each page."""
+        return bool(self.job and self.pagination and not self.pagination.row_path and not self.pages_in_query)
 
 
 class Binding(Model):

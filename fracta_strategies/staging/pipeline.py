@@ -93,7 +93,8 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
 
 
 def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Paginator]:
-    from fracta_strategies.staging.fetch.fetcher import Fetch, shown_arguments
+    from fracta_strategies.staging.fetch.arguments import shown_arguments
+    from fracta_strategies.staging.fetch.fetcher import Fetch
 
     receipt, tool = context.receipt, context.plan.binding.tool
     fetch = Fetch(context.plan, context.staging, source, context.replies)

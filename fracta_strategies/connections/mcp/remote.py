@@ -4,8 +4,11 @@ The mcp library reports every HTTP refusal in the same words and reads a JSON re
 its status, and reading stops at the reply limit.
 """
 
+import math
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -33,9 +36,22 @@ _REFUSALS = (
 class HttpRefusedError(httpx2.RequestError):
     """An HTTP status in place of an answer."""
 
-    def __init__(self, status: HTTPStatus) -> None:
-        super().__init__(f"HTTP {status.value} {status.phrase}")
+    def __init__(self, status: HTTPStatus, retry_after: str = "") -> None:
+        seconds = _seconds_to_wait(retry_after)
+        # In the message, since that is all that reaches a fetch through a gateway.
+        wait = "" if seconds is None else f" (Retry-After: {seconds} s)"
+        super().__init__(f"HTTP {status.value} {status.phrase}{wait}")
         self.status = status
+
+
+def _seconds_to_wait(retry_after: str) -> int | None:
+    """The header holds seconds or a date."""
+    try:
+        if retry_after.isdecimal():
+            return int(retry_after)
+        return max(0, math.ceil(parsedate_to_datetime(retry_after).timestamp() - time.time()))
+    except (ValueError, OverflowError):
+        return None
 
 
 class ReplyTooLargeError(httpx2.RequestError):
@@ -60,7 +76,7 @@ class _LimitedBody(httpx2.AsyncByteStream):
 
 async def _check_response(response: httpx2.Response) -> None:
     if response.status_code in _REFUSALS:
-        raise HttpRefusedError(HTTPStatus(response.status_code))
+        raise HttpRefusedError(HTTPStatus(response.status_code), response.headers.get("retry-after", ""))
     if "json" in response.headers.get("content-type", "") and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _LimitedBody(response.stream)
 

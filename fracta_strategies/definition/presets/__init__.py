@@ -43,6 +43,8 @@ def with_preset(given: dict[str, Any]) -> dict[str, Any]:
     defaults = tools.get(tool.rpartition(".")[2])
     if defaults is None:
         raise ValueError(f"the preset {name} does not describe the tool {clip(tool, 80)!r}, only {', '.join(tools)}")
+    hints = {"index": given.get("index"), "query": given.get("query_template")}
+    given = given | {"mcp_args": given.get("mcp_args") or {key: hint for key, hint in hints.items() if hint}}
     merged = {"mcp_server": None if "." in tool else name} | defaults | given | {"mcp_tool": tool}
     for key in _MERGED_KEYS:
         ours, theirs = defaults.get(key), given.get(key)

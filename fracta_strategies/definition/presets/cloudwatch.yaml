@@ -13,6 +13,7 @@ tools:
       message_path: message
       shared_args: [region, profile_name]
     items_path: results
+    row_cap: [limit, 10000]
     pagination:
       mode: time
       page_size: 10000

@@ -12,6 +12,7 @@ from typing import Any
 
 from fracta_strategies.errors import UsageError
 from fracta_strategies.staging import exact_json
+from fracta_strategies.staging.fetch.vendor_adapters import agent_builder, athena, cloudtrail_lake, loki
 from fracta_strategies.util.text import clip, listing
 
 Adapter = Callable[[str], Any]
@@ -149,7 +150,21 @@ def _row(names: list[str], cells: list[Any], number: int, line: str) -> dict[str
     return dict(zip(names, cells, strict=True))
 
 
+def _of_json(reshape: Callable[[Any], Any]) -> Adapter:
+    def adapter(text: str) -> Any:
+        document = embedded_json(text)
+        try:
+            return reshape(document)
+        except KeyError as error:
+            raise ValueError(f"it has no member {error}") from None
+        except (TypeError, AttributeError):
+            raise ValueError("it is JSON of another shape") from None
+
+    return adapter
+
+
 _BUILT_IN: dict[str, Adapter] = {adapter.__name__: adapter for adapter in (tabular_text, python_literal, embedded_json)}
+_BUILT_IN |= {reshape.__name__: _of_json(reshape) for reshape in (agent_builder, athena, cloudtrail_lake, loki)}
 
 
 def find_adapter(name: str) -> Adapter:

@@ -55,7 +55,9 @@ def _check_answer(pages: Sequence[Page]) -> Paginator:
 
 
 def _indicates_more(page: Page) -> bool:
-    return bool(page.has_more or page.signals.more or (page.signals.token and not page.signals.is_last))
+    return bool(
+        page.has_more or page.is_at_cap or page.signals.more or (page.signals.token and not page.signals.is_last)
+    )
 
 
 def check_ids(

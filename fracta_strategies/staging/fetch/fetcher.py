@@ -1,4 +1,4 @@
-"""A table from an MCP tool: the calls, their time-outs and retries, and the receipt.
+"""A table from an MCP tool: one page after another, until the paginator is done.
 
 Only one reply is in memory at a time. A fetch returns every row of its source, or says on its receipt that it did not,
 or fails: the pages before a failure are never returned as if they were the table.
@@ -6,100 +6,33 @@ or fails: the pages before a failure are never returned as if they were the tabl
 
 import json
 import re
-import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR, REQUEST_TIMEOUT
-from fracta_strategies.connections.mcp.payload import successful
-from fracta_strategies.connections.mcp.tools import ToolReply
-from fracta_strategies.definition.binding import Pagination, SourceBinding
-from fracta_strategies.errors import FetchError, FractaError, Hint, MCPGatewayConnectionError, MCPToolError, UsageError
-from fracta_strategies.staging.fetch.adapters import find_adapter
-from fracta_strategies.staging.fetch.paginator import Page, Paginator, PagingError, limit_param, position_param
-from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader
-from fracta_strategies.staging.fetch.templates import TemplateValues, render
-from fracta_strategies.staging.parsing.signals import is_ignored
-from fracta_strategies.staging.paths import MISSING, find
+from fracta_strategies.connections.mcp.call_errors import INTERNAL_ERROR
+from fracta_strategies.errors import FetchError, FractaError, Hint, MCPGatewayConnectionError, MCPToolError
+from fracta_strategies.staging.fetch.arguments import new_paginator, page_arguments, with_argument
+from fracta_strategies.staging.fetch.calls import Calls, OutOfTimeError
+from fracta_strategies.staging.fetch.jobs import FinishedJob, run_job
+from fracta_strategies.staging.fetch.paginator import Page, PagingError
+from fracta_strategies.staging.fetch.replies import FailedReplyError, ReplyError, ReplyReader, keep_rows
+from fracta_strategies.staging.fetch.templates import TemplateValues
 from fracta_strategies.staging.plan import StagingContext, StagingPlan, ToolSource
 from fracta_strategies.util.text import clip
-
-# The pause before each retry of a page.
-RETRY_PAUSES = (0.5, 2.0)
-# How soon a call in flight is abandoned once the run is cancelled.
-CANCEL_POLL_SECONDS = 0.1
-# The receipt goes to an LLM with every result.
-MAX_SHOWN_ARGUMENTS = 1000
-
-# MCP has no field for "try again", so a tool's failure is classified by the server's message.
-_TRANSIENT_FAILURE = re.compile(
-    r"timed out|rate.?limit|too many requests|temporar(?:y|ily)\b|try again|service unavailable|bad gateway"
-    r"|gateway time-?out|connection (?:reset|refused|closed|error)|(?:http|status|code|error)\W{0,3}(?:429|50[234])\b",
-    re.IGNORECASE,
-)
-
-
-def fetch_arguments(name: str, binding: SourceBinding, values: TemplateValues) -> dict[str, Any]:
-    """What every page's call has in common. Raises whatever can be refused before any tool is called."""
-    hints = {"index": binding.index, "query": binding.query_template}
-    try:
-        if binding.response_adapter:
-            find_adapter(binding.response_adapter)
-        arguments: dict[str, Any] = render(binding.mcp_args or {key: v for key, v in hints.items() if v}, values)
-        if binding.pagination:
-            _check_no_paging_arguments(arguments, binding.pagination)
-            for param in (limit_param(binding.pagination), position_param(binding.pagination)):
-                _with_argument(arguments, param, None)
-    except UsageError as error:
-        raise UsageError(f"Table {name}: {error.message}", code=error.code, hint=error.hint) from None
-    return arguments
-
-
-def _check_no_paging_arguments(arguments: dict[str, Any], pagination: Pagination) -> None:
-    """A cursor is allowed: the first call sends it unchanged."""
-    params = [limit_param(pagination), *([] if pagination.mode == "cursor" else [position_param(pagination)])]
-    for param in params:
-        if find(arguments, param) is not MISSING:
-            start = " and pagination.first_page for where to start" if pagination.mode == "page" else ""
-            raise UsageError(
-                f"mcp_args sets {param}, which paging sets on every call.",
-                hint=f"Remove it. Use pagination.page_size for one call's rows, max_rows for the rows in all{start}.",
-            )
-
-
-def _with_argument(arguments: dict[str, Any], param: str, value: Any) -> dict[str, Any]:
-    """A copy with `param` set. A dotted name is nested, unless the arguments already have that exact key."""
-    outer, dot, inner = param.partition(".")
-    if not dot or param in arguments:
-        return arguments | {param: value}
-    nested = arguments.get(outer, {})
-    if not isinstance(nested, dict):
-        raise UsageError(f"paging cannot set {inner} inside the argument {outer}, which is not a mapping.")
-    return arguments | {outer: _with_argument(nested, inner, value)}
-
-
-def shown_arguments(arguments: dict[str, Any]) -> Any:
-    text = json.dumps(arguments, ensure_ascii=False)
-    return arguments if len(text) <= MAX_SHOWN_ARGUMENTS else clip(text, MAX_SHOWN_ARGUMENTS)
-
-
-class _OutOfTimeError(Exception):
-    """`total_timeout` has passed."""
 
 
 class Fetch:
     """One table's calls. Afterwards, `paginator` knows whether they brought all the rows."""
 
     def __init__(self, plan: StagingPlan, staging: StagingContext, source: ToolSource, reader: ReplyReader) -> None:
-        paging = plan.binding.pagination
-        trusts_cursor = not is_ignored((paging and paging.next_cursor_path) or "", plan.binding.ignore_signals)
-        self.paginator = Paginator(paging, plan.binding.max_rows, follow_empty_pages=trusts_cursor)
         self._name, self._binding = plan.name, plan.binding
         self._staging, self._source, self._reader = staging, source, reader
-        self._deadline = time.monotonic() + plan.binding.total_timeout
+        self._values = source.values or TemplateValues({}, {})
+        self._calls = Calls(plan, source.tools, staging.cancelled)
+        self._job: FinishedJob | None = None
+        self._pinned: dict[str, Any] = {}
+        self.paginator = new_paginator(plan.binding, source.arguments, self._values)
 
     def pages(self) -> list[Path]:
         """The spooled pages that hold rows to keep."""
@@ -112,9 +45,12 @@ class Fetch:
                     continue
                 path, page = answer
                 self.paginator.take(page)
+                self._pinned = self._pinned or dict(page.pinned)
+                if self.paginator.kept is not None and len(self.paginator.kept) < page.rows:
+                    keep_rows(path, self.paginator.kept)
             except (ReplyError, PagingError) as error:
                 raise self._failure(number, f"{self._binding.tool} sent a reply, but {error}") from None
-            except (_OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
+            except (OutOfTimeError, MCPToolError, MCPGatewayConnectionError) as error:
                 self._stop_or_raise(number, error)
             else:
                 kept += [path] if self.paginator.rows > rows_before or number == self.paginator.pages == 1 else []
@@ -136,7 +72,7 @@ class Fetch:
             if isinstance(error, FractaError):
                 self.paginator.warnings.append(f"a request for rows beyond max_rows failed: {clip(error.message, 300)}")
         elif isinstance(error, FractaError):
-            raise self._failure(number, error.message, self._is_transient(error), error.hint) from None
+            raise self._failure(number, error.message, self._calls.is_transient(error), error.hint) from None
         elif self.paginator.rows:
             self.paginator.stop("total_timeout")
         else:
@@ -156,57 +92,32 @@ class Fetch:
             except ReplyError:
                 continue
             except MCPToolError as error:
-                if self._is_transient(error):
+                if self._calls.is_transient(error):
                     raise
         return None
 
     def _page(self) -> tuple[Path, Page]:
-        arguments = self._source.arguments
-        for param, value in self.paginator.arguments().items():
-            arguments = _with_argument(arguments, param, value)
-        for pause in RETRY_PAUSES:
-            try:
-                return self._attempt(arguments)
-            except (MCPToolError, MCPGatewayConnectionError) as error:
-                if not self._is_transient(error) or time.monotonic() + pause >= self._deadline:
-                    raise
-            self._staging.cancelled.wait(pause)
-        return self._attempt(arguments)
-
-    def _attempt(self, arguments: dict[str, Any]) -> tuple[Path, Page]:
-        """One call, in a thread that can be abandoned, since it may block until its time-out."""
-        binding = self._binding
-        self._check_cancel_and_deadline()
-        answer = _in_background(lambda: self._source.tools.call(binding.tool, arguments, binding.timeout))
-        while not wait([answer], CANCEL_POLL_SECONDS).done:
-            self._check_cancel_and_deadline()
+        binding, job = self._binding, self._binding.job
+        if job and binding.pages_job_results:
+            self._job = self._job or run_job(binding, job, self._source.arguments, self._values, self._calls)
+            return self._spooled(self._job.results_tool, self._positioned(self._job.results_arguments))
+        arguments = self._positioned(self._source.arguments)
+        if not job:
+            return self._spooled(binding.tool, arguments)
+        finished = run_job(binding, job, arguments, self._values, self._calls)
+        if job.results_tool:
+            read = partial(self._reader.spool, sent=arguments | finished.results_arguments)
+            return self._calls.call(finished.results_tool, finished.results_arguments, read)
         try:
-            return self._reader.spool(successful(binding.tool, answer.result()), arguments)
+            return self._reader.spool(finished.reply, arguments)
         except FailedReplyError as error:
             raise MCPToolError(f"{binding.tool} failed: {error}", INTERNAL_ERROR) from None
 
-    def _check_cancel_and_deadline(self) -> None:
-        if self._staging.cancelled.is_set():
-            raise FetchError(f"Table {self._name}: the fetch was cancelled.")
-        if time.monotonic() >= self._deadline:
-            raise _OutOfTimeError
+    def _positioned(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        arguments = page_arguments(self._binding, arguments, self._values, self.paginator.position())
+        for param, value in self._pinned.items():
+            arguments = with_argument(arguments, param, value)
+        return arguments
 
-    def _is_transient(self, error: FractaError) -> bool:
-        if isinstance(error, MCPToolError):
-            reason = error.message.replace(self._binding.tool, "", 1)  # A tool may be named `rate_limits`.
-            return error.code == REQUEST_TIMEOUT or bool(_TRANSIENT_FAILURE.search(reason))
-        return error.category == "transient"
-
-
-def _in_background(call: Callable[[], ToolReply]) -> Future[ToolReply]:
-    """Not an executor, whose threads would hold up the exit of the process."""
-    answer: Future[ToolReply] = Future()
-
-    def run() -> None:
-        try:
-            answer.set_result(call())
-        except BaseException as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=run, name="tool-call", daemon=True).start()
-    return answer
+    def _spooled(self, tool: str, arguments: dict[str, Any]) -> tuple[Path, Page]:
+        return self._calls.call(tool, arguments, partial(self._reader.spool, sent=arguments))

@@ -5,11 +5,11 @@ the total ends it: servers cap the page size, and Elasticsearch stops counting t
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fracta_strategies.definition.binding import Pagination
+from fracta_strategies.definition.paging import Pagination
 from fracta_strategies.staging.dataset import StopReason
 from fracta_strategies.staging.parsing.signals import Signal, Signals
 from fracta_strategies.util.text import clip
@@ -37,20 +37,23 @@ class Page:
     signals: Signals = field(default_factory=Signals)
     """Found in members that the binding does not name."""
     row_hashes: Sequence[int] = ()
+    is_at_cap: bool = False
+    """It has as many rows as a `row_cap`."""
+    keys: Sequence[Any] = ()
+    """Each row's key or time, where paging goes by one."""
+    pinned: Mapping[str, Any] = field(default_factory=dict)
+    """The values for `pinned_args`."""
 
-
-def position_param(pagination: Pagination) -> str:
-    """The argument that says where a page starts. It defaults to the name of the mode."""
-    named = {"offset": pagination.offset_param, "cursor": pagination.cursor_param, "page": pagination.page_param}
-    return named[pagination.mode] or pagination.mode
-
-
-def limit_param(pagination: Pagination) -> str:
-    return pagination.limit_param or "limit"
+    def is_cut(self, limit: int) -> bool:
+        """Whether the query may have rows beyond this reply's."""
+        signals = self.signals
+        total = max(self.total or 0, signals.total.value if signals.total else 0)
+        says_so = self.truncated or self.has_more or signals.more or (signals.token and not signals.is_last)
+        return bool(says_so) or self.is_at_cap or self.rows >= limit or self.rows < total
 
 
 class Paginator:
-    """Until it is `done`: send `arguments()`, then `take` the reply's page."""
+    """Until it is `done`: ask for the page at `position()`, then `take` the reply's page."""
 
     def __init__(self, pagination: Pagination | None, max_rows: int, follow_empty_pages: bool = True) -> None:
         self.done = False
@@ -62,6 +65,8 @@ class Paginator:
         self.warnings: list[str] = []
         self.partial_signals: list[Signal] = []
         """The detected signals that make the table partial."""
+        self.kept: Sequence[int] | None = None
+        """Which rows of the last page to keep, if not all."""
         self._pagination = pagination
         self._max_rows = max_rows
         self._cursor: Any = None
@@ -92,17 +97,15 @@ class Paginator:
         """Whether the next request serves only to learn if there is more."""
         return self.rows == self._max_rows
 
-    def arguments(self) -> dict[str, Any]:
-        """The paging arguments of the next call, by their possibly dotted names."""
+    def position(self) -> dict[str, Any]:
+        """Where the next page starts and its size, by the names of `{{page...}}`."""
         if not (pagination := self._pagination):
             return {}
-        size, position = pagination.page_size, self._cursor
+        size = pagination.page_size
         if pagination.mode == "offset":
             # Some sources refuse a window that reaches past a limit, such as `from + size` past 10,000.
-            size, position = min(size, self._max_rows - self.rows) or size, self.rows
-        elif pagination.mode == "page":
-            position = self._number
-        return {limit_param(pagination): size} | ({} if position is None else {position_param(pagination): position})
+            return {"limit": min(size, self._max_rows - self.rows) or size, "offset": self.rows}
+        return {"limit": size} | ({"number": self._number} if pagination.mode == "page" else {"cursor": self._cursor})
 
     def take(self, page: Page) -> None:
         if self._is_redundant_probe(page):
@@ -138,6 +141,23 @@ class Paginator:
         if not self._changed:
             self.warnings.append(f"{evidence}.")
         self._changed, self.stop_reason = True, "source_changed"
+
+    def _note_loss(self, warning: str) -> None:
+        if not self.stop_reason:
+            self.warnings.append(warning)
+            self.stop_reason = "source_truncated"
+
+    def _keep(self, page: Page, indexes: Sequence[int], is_last: bool) -> None:
+        """For the modes that choose among a page's rows."""
+        room = self._max_rows - self.rows
+        self.kept = indexes[:room]
+        self.rows += len(self.kept)
+        self._incomplete |= {signal.path: signal for signal in page.signals.incomplete}
+        if len(indexes) > room:
+            self.stop("max_rows")
+        elif is_last and self._incomplete:
+            self.stop("source_truncated")
+        self.done = self.done or is_last
 
     def _is_redundant_probe(self, page: Page) -> bool:
         """A source that counts from 1 answers for page 0 with an error, with nothing, or with its page 1."""
@@ -203,6 +223,11 @@ class Paginator:
 
     def _finish(self, page: Page) -> None:
         self._check_page_zero_is_first()
+        if page.is_at_cap and not self._pagination:
+            self._note_loss(
+                f"the reply has {page.rows:,} rows, which is where this source cuts one without saying so. "
+                "To fetch the rest, add pagination with mode keyset or time. If there is none, set row_cap: []."
+            )
         self.partial_signals = [*self._incomplete.values(), *self._signs_of_more(page)]
         if page.has_more or self.rows < (self.total or 0) or self.partial_signals or self.stop_reason:
             self.stop("max_rows" if self.is_full and not self.stop_reason else "source_truncated")
@@ -254,8 +279,9 @@ class Paginator:
     def _check_page_is_new(self, page: Page) -> None:
         first = self._seen_pages.setdefault(page.fingerprint, self.pages)
         if page.rows and first != self.pages and self._pagination:
+            *_, param = self._pagination.params().values()
             raise PagingError(
-                f"it repeats page {first}, so the tool seems to ignore {position_param(self._pagination)}. "
+                f"it repeats page {first}, so the tool seems to ignore {param}. "
                 f"Check pagination.{self._pagination.mode}_param; if rows can be alike, ask for a unique field too."
             )
 

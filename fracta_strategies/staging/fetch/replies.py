@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from fracta_strategies.connections.mcp.call_errors import MAX_REPLY_BYTES
 from fracta_strategies.connections.mcp.payload import texts_of
 from fracta_strategies.connections.mcp.tools import ToolReply
+from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.fetch.adapters import OmittedRowsError, find_adapter
 from fracta_strategies.staging.fetch.paginator import Page
 from fracta_strategies.staging.fetch.reply_texts import adapted, json_text, json_texts, text_instead, wrapped_text
@@ -81,7 +82,9 @@ class ReplyReader:
             quote = f" It begins: {clip(shown.strip(), QUOTED_CHARACTERS)}" if shown.strip() else ""
             raise ReplyError(f"{str(error).rstrip('.')}.{quote}") from None
         self.bytes += (len(text) if text.isascii() else len(encoded(text))) or path.stat().st_size
-        if self._binding.pagination:
+        if self._binding.pagination and (row_path := self._binding.pagination.row_path):
+            page = replace(page, keys=[_key(line, row_path) for line in _lines(path)])
+        elif self._binding.pagination:
             hashes = _row_hashes(path, page.rows)
             page = replace(page, fingerprint=hash(hashes), row_hashes=hashes)
         return path, page
@@ -198,6 +201,7 @@ class ReplyReader:
         ):
             is_signal = not is_ignored(cursor_path, binding.ignore_signals)
             signals.token = signals.token or (Signal(cursor_path, found[cursor_path]) if is_signal else None)
+        pins = binding.pagination.pinned_args if binding.pagination else {}
         return Page(
             rows=document.rows,
             fingerprint=0,
@@ -207,6 +211,10 @@ class ReplyReader:
             total=_total(found.get(total_path)),
             truncated=any(is_set(found.get(path)) for path in binding.truncated_path),
             signals=signals,
+            is_at_cap=any(document.rows == _cap(cap, sent) for cap in binding.row_cap),
+            pinned={
+                param: value for param, path in pins.items() if (value := find(document.envelope, path)) is not MISSING
+            },
         )
 
     def _signals(self, document: SplitDocument, sent: Mapping[str, Any]) -> Signals:
@@ -229,9 +237,32 @@ def _points_into_rows(path: str, items_path: str | None) -> bool:
     return path.startswith(f"{items_path}.") or "-1" in path.split(".")
 
 
+def keep_rows(path: Path, indexes: Sequence[int]) -> None:
+    """Leave only these rows in a spooled page."""
+    lines = _lines(path)
+    path.write_bytes(b"".join(lines[index] + b"\n" for index in indexes))
+
+
+def _lines(path: Path) -> list[bytes]:
+    return [line for line in map(bytes.strip, path.read_bytes().split(b"\n")) if line]
+
+
+def _key(line: bytes, path: str) -> Any:
+    """A fraction that a float would change is text, so that it goes back to the source with every digit."""
+    try:
+        key = find(exact_json.loads(line), path)
+    except (ValueError, RecursionError):
+        raise ReplyError("a row is not valid JSON.") from None
+    return key.text if isinstance(key, exact_json.ExactNumber) else key
+
+
+def _cap(cap: int | str, sent: Mapping[str, Any]) -> int | None:
+    return cap if isinstance(cap, int) else as_count(find(sent, cap))
+
+
 def _row_hashes(path: Path, rows: int) -> tuple[int, ...]:
     if path.suffix != ".csv":
-        return tuple(hash(line) for line in map(bytes.strip, path.read_bytes().split(b"\n")) if line)
+        return tuple(map(hash, _lines(path)))
     text = path.read_text(encoding="utf-8", errors="surrogateescape")
     try:
         hashes = [hash(tuple(cells)) for cells in csv.reader(io.StringIO(text)) if cells]

@@ -25,6 +25,10 @@ _DIALECT_HINT = f"In the binding, name the dialect: {', '.join(name for name in 
 
 _DROPPED: Any = object()
 
+# These have values only once a fetch is under way. The binding checks which of them it may use.
+_LATE_PREFIXES = ("page.", "job.")
+_LATE_TIMES = ("page.start", "page.end")
+
 
 class TemplateError(UsageError):
     """A placeholder is wrong, or a param's value cannot be written safely in its place."""
@@ -38,6 +42,20 @@ class TemplateValues:
 
     params: Mapping[str, Any]
     declared: Mapping[str, Param]
+
+    def including(self, late: Mapping[str, Any]) -> "TemplateValues":
+        """With values for `{{page...}}` or `{{job...}}`, which are otherwise left as they are."""
+        return TemplateValues({**self.params, **late}, self.declared)
+
+
+def _declaration(name: str, declared: Mapping[str, Param]) -> Param | None:
+    if name.startswith(_LATE_PREFIXES):
+        return Param(type="datetime" if name in _LATE_TIMES else "str")
+    return declared.get(name)
+
+
+def _is_pending(found: re.Match[str], values: TemplateValues) -> bool:
+    return found["name"].startswith(_LATE_PREFIXES) and found["name"] not in values.params
 
 
 def check_templates(template: Any, declared: Mapping[str, Param]) -> list[str]:
@@ -73,13 +91,13 @@ def _parts(found: re.Match[str]) -> tuple[str, str | None]:
 def _placeholder_error(found: re.Match[str], declared: Mapping[str, Param]) -> str | None:
     name, filter_name = _parts(found)
     shown = clip(found[0], 100)
-    if name not in declared:
+    if not (param := _declaration(name, declared)):
         return f"{shown} names no param of the contract.{nearest(name, declared)}"
     if filter_name is not None and filter_name not in _FILTERS:
         return f"{shown} names an unknown filter. It may have one of {', '.join(_FILTERS)}."
-    if filter_name == "epoch" and declared[name].type != "datetime":
-        return f"{shown} needs a datetime, but the type of {name} is {declared[name].type}."
-    if filter_name is None and declared[name].type == "list" and found[0] != found.string:
+    if filter_name == "epoch" and param.type != "datetime":
+        return f"{shown} needs a datetime, but the type of {name} is {param.type}."
+    if filter_name is None and param.type == "list" and found[0] != found.string:
         return f"{shown} is a list inside text. {_filter_hint(name)}"
     if filter_name in LANGUAGES and not LANGUAGES[filter_name].allows_literal_after(found.string[: found.start()]):
         return f"{shown} is inside quotes or a comment, or after a prefix. It writes its own quotes: remove yours."
@@ -105,7 +123,7 @@ def _filled(template: Any, values: TemplateValues) -> Any:
 
 
 def _filled_text(template: str, values: TemplateValues) -> Any:
-    if alone := _PLACEHOLDER.fullmatch(template):
+    if (alone := _PLACEHOLDER.fullmatch(template)) and not _is_pending(alone, values):
         name, filter_name = _parts(alone)
         if values.params.get(name) is None:
             return _DROPPED
@@ -114,7 +132,7 @@ def _filled_text(template: str, values: TemplateValues) -> Any:
     text, position = "", 0
     for found in _PLACEHOLDER.finditer(template):
         text += template[position : found.start()]
-        text += _inserted(found, values, after=text)
+        text += found[0] if _is_pending(found, values) else _inserted(found, values, after=text)
         position = found.end()
     text += template[position:]
     _check_triple_quotes(template, text, values)
@@ -126,7 +144,9 @@ def _check_triple_quotes(template: str, text: str, values: TemplateValues) -> No
     if text.count("'''") < 2:
         return
     for name, filter_name in map(_parts, _PLACEHOLDER.finditer(template)):
-        if filter_name == "sql" and any(item.startswith("'") for item in _item_texts(values.params[name])):
+        if filter_name == "sql" and any(
+            item.startswith("'") for item in _item_texts(_value(values.params.get(name), None))
+        ):
             raise TemplateError(
                 f"Param {name} starts with a quote, which SQL dialects read differently.", hint=_DIALECT_HINT
             )
@@ -152,7 +172,7 @@ def _inserted(found: re.Match[str], values: TemplateValues, after: str) -> str:
         return ",".join(_item_texts(value))
     if filter_name in LANGUAGES and isinstance(values.params[name], datetime) and (time := LANGUAGES[filter_name].time):
         return time(value)
-    param = values.declared[name]
+    param = _declaration(name, values.declared) or Param()
     _check_quotable(name, value, filter_name, param)
     text = _literal(found[0], value, filter_name) if filter_name in LANGUAGES else _bare(name, value, param)
     if "--" in (after[-1:] + text[:1], text[-1:] + found.string[found.end() :][:1]):

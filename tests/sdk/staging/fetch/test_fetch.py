@@ -16,7 +16,7 @@ PARAMS = {"port": {"type": "str"}, "size": {"type": "int", "default": 5}}
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("fracta_strategies.staging.fetch.fetcher.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("fracta_strategies.staging.fetch.calls.RETRY_PAUSES", (0, 0))
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fracta_strategies.definition.binding import Pagination
+from fracta_strategies.definition.paging import Pagination
 from tests.sdk.staging.fetching import Tool, numbers_of, receipt_of, run_with, saying, text_reply, write_strategy
 
 OFFSET = {"mode": "offset"}

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fracta_strategies.definition.binding import Pagination
+from fracta_strategies.definition.paging import Pagination
 from fracta_strategies.errors import MCPGatewayConnectionError
 from fracta_strategies.staging.fetch.paginator import Page, Paginator
 from tests.sdk.staging.fetching import Tool, numbers_of, receipt_of, run_with, saying, text_reply, write_strategy
@@ -20,7 +20,7 @@ MODES = pytest.mark.parametrize("mode", [OFFSET, CURSOR, PAGE], ids=lambda mode:
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr("fracta_strategies.staging.fetch.fetcher.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("fracta_strategies.staging.fetch.calls.RETRY_PAUSES", (0, 0))
 
 
 @pytest.fixture
@@ -200,9 +200,11 @@ PAGINATIONS = st.builds(
 @given(SOURCES, PAGINATIONS, st.integers(1, 35))
 def test_the_pager_keeps_the_first_rows_and_is_partial_exactly_when_some_are_left(source, pagination, max_rows):
     paginator, received = Paginator(Pagination(**pagination), max_rows), []
+    params = Pagination(**pagination).params()
     while not paginator.done:
         assert paginator.pages <= source.size + 1
-        reply = source(paginator.arguments())
+        position = paginator.position()
+        reply = source({param: position[key] for key, param in params.items() if position[key] is not None})
         numbers = tuple(row["n"] for row in reply["rows"])
         rows_before = paginator.rows
         has_more = reply["more"] if "has_more_path" in pagination else None
