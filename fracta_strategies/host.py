@@ -74,6 +74,7 @@ if TYPE_CHECKING:
     )
     from fracta_strategies.definition.params import check_params
     from fracta_strategies.definition.presets import find_preset
+    from fracta_strategies.definition.template_values import TemplateValues
     from fracta_strategies.definition.yaml_file import Model, YamlDocument, parse_yaml, read_bounded, read_yaml
     from fracta_strategies.definition.yaml_tree import Location
 
@@ -90,7 +91,7 @@ if TYPE_CHECKING:
 
     # Turning files, replies and rows into tables
     from fracta_strategies.staging.fetch.arguments import fetch_arguments
-    from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
+    from fracta_strategies.staging.fetch.templates import check_templates, render
     from fracta_strategies.staging.locations import expand_location
     from fracta_strategies.staging.paths import MISSING, find
     from fracta_strategies.staging.pipeline import stage

@@ -91,8 +91,8 @@ class Tables:
             rows = self.job.rows[name]
             return lambda _: RowSource(rows() if callable(rows) else rows, plan.kind)
         if plan.kind == "fetch" and (tools := self.environment.tools):
+            from fracta_strategies.definition.template_values import TemplateValues
             from fracta_strategies.staging.fetch.arguments import fetch_arguments
-            from fracta_strategies.staging.fetch.templates import TemplateValues
 
             values = TemplateValues(self.params, self.job.definition.contract.params)
             source = ToolSource(tools, fetch_arguments(name, plan.binding, values), values)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -14,11 +14,9 @@ from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.definition.event_kinds import event_kind
+from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.paths import first_keys
-
-if TYPE_CHECKING:
-    from fracta_strategies.staging.fetch.templates import TemplateValues
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class ToolSource:
     tools: ToolCaller
     arguments: dict[str, Any]
     """What every page's call has in common, from `fetch_arguments`."""
-    values: "TemplateValues | None" = None
+    values: TemplateValues | None = None
     """The params that `fetch_arguments` was given, for what is filled in anew for each page or job."""
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.paging import Pagination
+from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.errors import UsageError
 from fracta_strategies.staging.fetch.adapters import find_adapter
 from fracta_strategies.staging.fetch.keyset import KeysetPaginator
 from fracta_strategies.staging.fetch.paginator import Paginator
-from fracta_strategies.staging.fetch.templates import TemplateValues, render
+from fracta_strategies.staging.fetch.templates import render
 from fracta_strategies.staging.fetch.time_slices import TimeRange, TimeSlicer, format_time, time_range
 from fracta_strategies.staging.parsing.signals import is_ignored
 from fracta_strategies.staging.paths import MISSING, find

@@ -8,10 +8,11 @@ from fracta_strategies.connections.mcp.payload import parsed, texts_of
 from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.paging import PolledJob, placeholders
+from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.staging.fetch.adapters import embedded_json
 from fracta_strategies.staging.fetch.calls import Calls
 from fracta_strategies.staging.fetch.replies import QUOTED_CHARACTERS, FailedReplyError, ReplyError
-from fracta_strategies.staging.fetch.templates import TemplateValues, render
+from fracta_strategies.staging.fetch.templates import render
 from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.util.text import clip
 

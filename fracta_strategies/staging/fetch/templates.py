@@ -6,11 +6,11 @@ either safe in every query language, or written as a literal of the language tha
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from fracta_strategies.definition.contract import Param
+from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.errors import UsageError
 from fracta_strategies.staging.fetch.query_languages import LANGUAGES, as_text
 from fracta_strategies.util.text import clip, nearest
@@ -34,18 +34,6 @@ class TemplateError(UsageError):
     """A placeholder is wrong, or a param's value cannot be written safely in its place."""
 
     code = "invalid_template"
-
-
-@dataclass(frozen=True)
-class TemplateValues:
-    """A run's checked params, and what the contract says of them."""
-
-    params: Mapping[str, Any]
-    declared: Mapping[str, Param]
-
-    def including(self, late: Mapping[str, Any]) -> "TemplateValues":
-        """With values for `{{page...}}` or `{{job...}}`, which are otherwise left as they are."""
-        return TemplateValues({**self.params, **late}, self.declared)
 
 
 def _declaration(name: str, declared: Mapping[str, Param]) -> Param | None:

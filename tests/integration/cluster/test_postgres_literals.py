@@ -6,7 +6,8 @@ import psycopg
 import pytest
 
 from fracta_strategies.definition.contract import Param
-from fracta_strategies.staging.fetch.templates import TemplateValues, render
+from fracta_strategies.definition.template_values import TemplateValues
+from fracta_strategies.staging.fetch.templates import render
 
 
 @pytest.mark.parametrize("conforming", ["on", "off"])

@@ -12,8 +12,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from fracta_strategies.definition.contract import Param
+from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.errors import UsageError
-from fracta_strategies.staging.fetch.templates import TemplateValues, check_templates, render
+from fracta_strategies.staging.fetch.templates import check_templates, render
 
 DECLARED = {
     "p": Param(),
