@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     # MCP servers and the gateway
     from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError
     from fracta_strategies.connections.mcp.connection import Connection, connect
-    from fracta_strategies.connections.mcp.gateway import GatewayCaller
+    from fracta_strategies.connections.mcp.gateway import CAPTURE_HEADER, GatewayCaller
     from fracta_strategies.connections.mcp.servers import (
         VARIABLE,
         LocalServer,

@@ -31,6 +31,7 @@ from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.proxy.search import ToolSearch
 from fracta_platform.runner.messages import GRAPH_PATH
+from fracta_platform.runs.tracker import RunTracker
 from fracta_platform.server.auth_middleware import AuthMiddleware
 from fracta_platform.server.http_server import serve_http
 from fracta_platform.server.mcp_endpoint import McpEndpoint
@@ -46,7 +47,6 @@ from fracta_platform.strategies.runs import RunService
 from fracta_platform.strategies.service import StrategyService
 from fracta_platform.strategies.session_service import SessionService
 from fracta_platform.strategies.tools import strategy_tools
-from fracta_platform.strategies.tracker import RunTracker
 from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     strategies = StrategyService(project, store, ledger, repository, planner, gateway.backends)
     review = ReviewService(project, store, ledger, repository)
     runs = RunService(project, store, ledger, repository, planner, tracker, gateway.backends.secret_files)
-    sessions = SessionService(store, repository, planner, runs, settings.max_result_bytes)
+    sessions = SessionService(store, repository, planner, tracker, settings.max_result_bytes)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
     has_graph = project.config.connections.falkordb.enabled
 

@@ -18,6 +18,8 @@ class Caller:
     session_id: str | None = None
     token: str = field(default="", repr=False, compare=False)
     """The bearer token itself, to act for the caller at another service."""
+    capture: bool = False
+    """Whether a backend's large reply reaches this caller as a dataset."""
 
     @property
     def agent(self) -> str | None:

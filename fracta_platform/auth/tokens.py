@@ -26,7 +26,7 @@ NEW_TOKEN_HINT = operator_hint("An operator can `fracta token create` one.")
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}")
 _LOCAL_NAMES = {role: f"local-{role}" for role in GRANTABLE_ROLES}
-_BY_HASH = sa.select(*tokens.c["expires_at", "name", "role", "kind", "owner", "session_id"]).where(
+_BY_HASH = sa.select(*tokens.c["expires_at", "name", "role", "kind", "owner", "session_id", "capture"]).where(
     tokens.c.hash == sa.bindparam("hash")
 )
 _INSERT = tokens.insert()
@@ -37,6 +37,7 @@ class TokenInfo(TypedDict):
     name: str
     role: str
     kind: str
+    capture: bool
     created_at: str
 
 
@@ -44,11 +45,11 @@ def authenticate(store: Store, token: str) -> Caller:
     row = store.first(_BY_HASH, hash=_hash(token))
     if row is None or (row[0] is not None and row[0] <= store.now()):
         raise UnauthorizedError("this token is unknown, revoked or expired.", hint=NEW_TOKEN_HINT)
-    _, name, role, kind, owner, session_id = row
-    return Caller(name, Role(role), Kind(kind), owner, session_id, token)
+    _, name, role, kind, owner, session_id, capture = row
+    return Caller(name, Role(role), Kind(kind), owner, session_id, token, _captures(kind, capture))
 
 
-def create_token(store: Store, name: str, role: Role) -> str:
+def create_token(store: Store, name: str, role: Role, *, capture: bool = False) -> str:
     """A token for a person or a client, valid until it is revoked."""
     if not _NAME.fullmatch(name):
         raise BadRequestError(f"the token name {clip(name, 80)!r} is not 1 to 64 letters, digits and _.@- characters.")
@@ -61,15 +62,18 @@ def create_token(store: Store, name: str, role: Role) -> str:
             raise ConflictError(
                 f"there is a token named {name} already.", code="name_taken", hint="Revoke it, or choose another name."
             )
-        return _mint(db, Kind.PERSON, name, role)
+        return _mint(db, Kind.PERSON, name, role, capture=capture)
 
 
 def list_tokens(store: Store) -> list[TokenInfo]:
     """Every token but those of runs, without its hash."""
-    shown = sa.select(tokens.c.name, tokens.c.role, tokens.c.kind, tokens.c.created_at)
+    shown = sa.select(tokens.c.name, tokens.c.role, tokens.c.kind, tokens.c.capture, tokens.c.created_at)
     with store.read() as db:
         rows = db.execute(shown.where(tokens.c.kind != Kind.RUN).order_by(tokens.c.created_at, tokens.c.name))
-        return [TokenInfo(name=name, role=role, kind=kind, created_at=iso_time(at)) for name, role, kind, at in rows]
+        return [
+            TokenInfo(name=name, role=role, kind=kind, capture=_captures(kind, asked), created_at=iso_time(at))
+            for name, role, kind, asked, at in rows
+        ]
 
 
 def revoke_token(store: Store, name: str) -> None:
@@ -127,6 +131,10 @@ def _mint(db: sa.Connection, kind: Kind, name: str, role: Role, **columns: objec
     row = {"name": name, "kind": kind.value, "role": role.value, "owner": _owner(kind, name), "created_at": time.time()}
     db.execute(_INSERT, {"hash": _hash(token), **row, **columns})
     return token
+
+
+def _captures(kind: str, asked: bool | None) -> bool:
+    return bool(asked) or kind == Kind.AGENT
 
 
 def _owner(kind: Kind, name: str) -> str:

@@ -15,20 +15,21 @@ commands = typer.Typer(help="Make, list and revoke the tokens of people and clie
 def create(
     name: Annotated[str, typer.Argument(help="Who it is for. The audit trail shows this name.")],
     role: Annotated[Literal["agent", "author", "operator"], typer.Option(help="What it may do.")] = "agent",
+    capture: Annotated[bool, typer.Option("--capture", help="Give it large replies as datasets.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print a new token. It cannot be shown again.
 
     Example: export FRACTA_TOKEN=$(fracta token create dana --role author)
     """
-    made = control_plane().post("/tokens", {"name": name, "role": role})
+    made = control_plane().post("/tokens", {"name": name, "role": role, "capture": capture})
     print_result(made, as_json, made["token"])
 
 
 @commands.command("list")
 def list_tokens(as_json: JsonFlag = False) -> None:
     """List the tokens that are valid now."""
-    print_rows(control_plane().get("/tokens"), ["name", "role", "kind", "created_at"], as_json)
+    print_rows(control_plane().get("/tokens"), ["name", "role", "kind", "capture", "created_at"], as_json)
 
 
 @commands.command()

@@ -58,6 +58,8 @@ def _may_hold_a_secret(at: Location) -> bool:
     match at:
         case ("mcp_servers", "servers", _, "local" | "remote") | ("agents", "agent_runtimes", _, "env"):
             return True
+        case ("datasets", "s3", "access_key" | "secret_key"):
+            return True
         case ("strategy", "broker_url") | ("connections", "falkordb", "url") | ("runtime", "state", "postgres", "dsn"):
             return True
     return False

@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, ByteSize, ConfigDict, Field, field_validator, model_validator
 
 from fracta_platform.config.mcp_servers import McpServer
 from fracta_platform.config.roles import Role
@@ -39,6 +39,9 @@ def _host_and_port(listen: str) -> str:
 Listen = Annotated[str, AfterValidator(_host_and_port)]
 HttpUrl = Annotated[str, _matching(r"https?://[^\s/?#@]+[^\s?#]*", "expected a URL such as https://fracta.example")]
 RedisUrl = Annotated[str, _matching(r"(rediss?://|unix://|\$\{).*", "it must start with redis:// or rediss://")]
+DatasetsUrl = Annotated[
+    str, _matching(r"s3://[\w.-]+(/[^?#]*)?|(?!.*://).+", "expected a folder, or s3://BUCKET/PREFIX")
+]
 Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "expected 1 to 64 letters, digits, _ and -")]
 VariableName = Annotated[str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "expected a variable's name, without a value")]
 Memory = Annotated[str, _matching(r"(?i)[0-9]+(\.[0-9]+)? ?[KMGT]i?B", "expected a size such as 400MB")]
@@ -112,6 +115,32 @@ class Strategies(Model):
         if self.executor == "celery" and not self.broker_url:
             raise ValueError("executor celery needs broker_url, the redis:// URL that the workers share")
         return self
+
+
+class S3(Model):
+    endpoint: HttpUrl | None = Field(None, description="For a server other than AWS.")
+    region: str = "us-east-1"
+    access_key: Secret | None = Field(None, description="Without keys, the AWS SDK finds its usual credentials.")
+    secret_key: Secret | None = None
+
+    @model_validator(mode="after")
+    def _has_both_keys(self) -> Self:
+        if (self.access_key is None) != (self.secret_key is None):
+            raise ValueError("give both access_key and secret_key, or neither")
+        return self
+
+
+class Datasets(Model):
+    url: DatasetsUrl | None = Field(None, description="A folder, or s3://BUCKET/PREFIX. By default, .fracta/datasets.")
+    s3: S3 = S3()
+    lifetime: Duration = 24 * 3600.0
+    quota: ByteSize = Field(ByteSize(2 * 10**9), gt=0, description="For each caller's stored files.")
+    capture_bytes: ByteSize = Field(ByteSize(64 * 1024), ge=4096, description="A larger reply is captured.")
+
+    @property
+    def folder(self) -> str | None:
+        """The configured folder, if `url` names one."""
+        return None if self.url is None or self.url.startswith("s3://") else self.url
 
 
 class FalkorDb(Model):
@@ -268,6 +297,7 @@ class Config(Model):
     control_plane_api: ControlPlaneEndpoint = ControlPlaneEndpoint()
     mcp_servers: McpServers = McpServers()
     strategy: Strategies = Strategies()
+    datasets: Datasets = Datasets()
     connections: Connections = Connections()
     runtime: Runtime = Runtime()
     project: Workspaces = Workspaces()
@@ -287,6 +317,7 @@ class Config(Model):
         """The places that may hold a secret. `loader` leaves the same ones unexpanded."""
         return {
             "mcp_servers": self.mcp_servers,
+            "datasets.s3": [self.datasets.s3.access_key, self.datasets.s3.secret_key],
             "strategy.broker_url": self.strategy.broker_url,
             "connections.falkordb.url": self.connections.falkordb.url,
             "runtime.state.postgres.dsn": self.runtime.state.postgres.dsn,

@@ -52,6 +52,8 @@ class FinishedRun:
     returned_bytes: int
     uncounted_reason: str | None = None
     """Why this run says nothing about the strategy, where its result cannot tell: "no graph", "interrupted"."""
+    sql: str | None = None
+    """The statement, if the run was a query."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ class Ledger:
             "status": run.result["status"],
             "outcome": outcome.value,
             "note": note,
+            "sql": run.sql,
             "rows": sum(table.get("rows") or 0 for table in tables),
             "staged_bytes": sum(table.get("bytes") or 0 for table in tables),
         }

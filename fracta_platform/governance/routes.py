@@ -76,6 +76,7 @@ class RecordedRun(_HistoryEntry):
     staged_bytes: int
     returned_bytes: int
     bytes_kept_out: int
+    sql: str | None = None
 
 
 @router.get("/strategies", response_model=list[StrategyStatus], response_model_exclude_none=True)

@@ -22,7 +22,7 @@ from fracta_platform.proxy.backend import Backend
 from fracta_platform.server.mcp_endpoint import for_transport, progress_of
 from fracta_platform.server.tools import INSTRUCTIONS, failure
 from fracta_strategies.errors import FractaError, MCPToolError
-from fracta_strategies.host import RemoteServer
+from fracta_strategies.host import CAPTURE_HEADER, RemoteServer
 
 CALL_SECONDS = 3600.0
 """The gateway bounds each call by its backend's own timeout, so this only ends one that it has forgotten."""
@@ -38,7 +38,7 @@ class Relay:
 
         def locate() -> RemoteServer:
             url, token = address()
-            return RemoteServer("gateway", url, {"Authorization": f"Bearer {token}"})
+            return RemoteServer("gateway", url, {"Authorization": f"Bearer {token}", CAPTURE_HEADER: "on"})
 
         self._gateway = Backend("gateway", locate, CALL_SECONDS, lambda: self._changed.set(), CHECK_SECONDS)
         self._changed = anyio.Event()

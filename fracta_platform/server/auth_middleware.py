@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Callable
+from dataclasses import replace
 from typing import cast, get_args
 from urllib.parse import urlsplit
 
@@ -15,7 +16,7 @@ from fracta_platform.config.settings import Endpoint
 from fracta_platform.errors import ForbiddenError, PlatformError, UnauthorizedError, UnavailableError
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import Audience, worded
-from fracta_strategies.host import clip
+from fracta_strategies.host import CAPTURE_HEADER, clip
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _MAX_ERROR_CHARACTERS = 4000
@@ -63,6 +64,8 @@ class AuthMiddleware:
             caller = await self._identify(headers.get(b"authorization", ""))
         except PlatformError as error:
             return error_response(error)
+        if (capture := headers.get(CAPTURE_HEADER.lower().encode())) in ("on", "off"):
+            caller = replace(caller, capture=capture == "on")
         scope["state"] = {**scope.get("state", {}), "caller": caller}
         return self._app
 

@@ -13,6 +13,7 @@ router = APIRouter(prefix="/tokens", tags=["tokens"])
 class NewToken(BaseModel, extra="forbid"):
     name: str
     role: Role
+    capture: bool = False
 
 
 class CreatedToken(BaseModel):
@@ -27,7 +28,8 @@ class RevokedToken(BaseModel):
 
 @router.post("", status_code=201)
 def create_token(_: AsOperator, platform: Platform, new: NewToken) -> CreatedToken:
-    return CreatedToken(name=new.name, role=new.role, token=tokens.create_token(platform.store, new.name, new.role))
+    token = tokens.create_token(platform.store, new.name, new.role, capture=new.capture)
+    return CreatedToken(name=new.name, role=new.role, token=token)
 
 
 @router.get("")

@@ -25,6 +25,7 @@ runs = sa.Table(
     sa.Column("rows", sa.BigInteger, nullable=False),
     sa.Column("staged_bytes", sa.BigInteger, nullable=False),
     sa.Column("returned_bytes", sa.BigInteger, nullable=False),
+    sa.Column("sql", sa.Text),
     sa.Index(None, "name", "id"),
 )
 

@@ -15,4 +15,5 @@ tokens = sa.Table(
     sa.Column("session_id", sa.Text, index=True),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("expires_at", sa.Double),
+    sa.Column("capture", sa.Boolean),
 )

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query, Response
 from fracta_platform.governance.models import ArchivedVersion, Promoted, Removed, StrategyDiff, StrategyReview
 from fracta_platform.governance.routes import ChangeRequest, PromoteRequest
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
+from fracta_platform.runs import staged_rows
 from fracta_platform.server.routing import AsAgent, AsOperator, RunSession
 from fracta_platform.store.database import Store
-from fracta_platform.strategies import staged_rows
 from fracta_platform.strategies.review import PromoteArguments, ReviewService
 from fracta_platform.strategies.service import StrategyService
 

@@ -1,6 +1,5 @@
 """`strategy_run`: start or continue a session, and answer before a client would give up."""
 
-import asyncio
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -17,24 +16,21 @@ from fracta_platform.config.project import Project
 from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.revision import StrategyRevision
-from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import Prepared, Progress, Task
+from fracta_platform.runner.messages import Prepared, Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, START_SECONDS, limits_of
+from fracta_platform.runs import sessions, staged_rows
+from fracta_platform.runs.sessions import Session
+from fracta_platform.runs.staged_rows import Staged
+from fracta_platform.runs.tracker import ANSWER_SECONDS, RunTracker, heading
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
-from fracta_platform.strategies import sessions, staged_rows
 from fracta_platform.strategies.grants import grants_of
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
-from fracta_platform.strategies.sessions import LEASE_SECONDS, RUNNING, Session
-from fracta_platform.strategies.staged_rows import Staged
-from fracta_platform.strategies.tracker import RunTracker
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.host import check_params, clip
 
-ANSWER_SECONDS = 42.0  # Clients give up at 60 s, and we promise 45.
-POLL_SECONDS = 0.2  # For a run that another gateway tracks.
 MAX_NAME_CHARACTERS = 200
 
 
@@ -67,7 +63,7 @@ class RunService:
         name, params, tables, session_id = args.name, args.params, args.tables, args.session_id
         deadline = anyio.current_time() + ANSWER_SECONDS
         if session_id:
-            session = await self.session(caller, session_id)
+            session = await self._tracker.session(caller, session_id)
             _check_same(session, name, params, tables)
         elif name:
             now, shown = datetime.fromtimestamp(self._store.now(), UTC), ascii(clip(name, MAX_NAME_CHARACTERS))[1:-1]
@@ -78,22 +74,11 @@ class RunService:
         try:
             if session.state in ("new", "pending") and (answer := await self._start(caller, session)):
                 return answer
-            return await self._await_answer(caller, session, deadline)
+            return await self._tracker.await_answer(caller, session, deadline)
         except anyio.get_cancelled_exc_class():
             if not session_id:  # Nobody knows of the session, so nobody could ask for its answer.
                 self._tracker.cancel(session.id, "its caller left")
             raise
-
-    async def session(self, caller: Caller, session_id: str) -> Session:
-        """The session's current state. Ends it if its gateway's lease has expired."""
-        session = await self._store.run_read(sessions.get, caller, session_id)
-        if session.state in RUNNING and (run := self._tracker.runs.get(session_id)):
-            return replace(session, state=run.progress.state, progress=run.progress)
-        if session.state in RUNNING and self._store.now() - session.touched_at > LEASE_SECONDS:
-            outcome = self._tracker.failure(session, interrupted("its gateway stopped"))
-            await self._store.run_write(self._tracker.end, caller, session, None, outcome)
-            return await self._store.run_read(sessions.get, caller, session_id)
-        return session
 
     async def _start(self, caller: Caller, session: Session) -> dict[str, Any] | None:
         """Returns the answer, or None if the run is under way. Once the store is written, the run is always tracked."""
@@ -136,7 +121,7 @@ class RunService:
         if any(is_new or not request.get("optional") for request in wanted):
             sessions.set_state(db, session, "pending", now)
             advice = "Fetch each table's rows, pass them to strategy_stage, then call strategy_run with session_id."
-            return {**_heading(session, "pending"), "pending": wanted, "next": advice}
+            return {**heading(session, "pending"), "pending": wanted, "next": advice}
         sessions.set_state(db, session, "staging", now)
         expires_at = now + MAX_WAIT_SECONDS + START_SECONDS + self._limits.timeout
         grants = grants_of(db, self._project, planned.strategy)
@@ -174,24 +159,6 @@ class RunService:
                 del outcome.answer["session_id"]
         return outcome.answer
 
-    async def _await_answer(self, caller: Caller, session: Session, deadline: float) -> dict[str, Any]:
-        while session.answer is None and (left := deadline - anyio.current_time()) > 0:
-            if (run := self._tracker.runs.get(session.id)) and run.finalizer:
-                await asyncio.wait([run.finalizer], timeout=left)
-                if run.finalizer.done() and (answer := run.finalizer.result()):
-                    return answer
-            else:
-                await anyio.sleep(min(POLL_SECONDS, left))
-            try:
-                session = await self.session(caller, session.id)
-            except UnavailableError:
-                continue
-        if session.answer is not None:
-            return session.answer
-        progress = session.progress or Progress()
-        advice = "It is still running. Call strategy_run with session_id to wait for its answer."
-        return {**_heading(session, progress.state), "tables": progress.model_dump()["tables"], "next": advice}
-
 
 def _check_same(session: Session, name: str, params: dict[str, Any], tables: dict[str, str]) -> None:
     """An answer to the earlier question must not be mistaken for the answer to a new one."""
@@ -202,10 +169,6 @@ def _check_same(session: Session, name: str, params: dict[str, Any], tables: dic
             code="session_mismatch",
             hint="Give session_id alone to continue it, or leave session_id out for a new run.",
         )
-
-
-def _heading(session: Session, status: str) -> dict[str, Any]:
-    return {"status": status, "strategy": session.strategy, "session_id": session.id}
 
 
 def _with_types(prepared: Prepared, staged: Mapping[str, Staged]) -> Prepared:

@@ -10,13 +10,13 @@ from pydantic import Field
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError, ConflictError
 from fracta_platform.runner.messages import Bundle, Progress
+from fracta_platform.runs import sessions, staged_rows
+from fracta_platform.runs.sessions import Session
+from fracta_platform.runs.tracker import RunTracker
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
-from fracta_platform.strategies import sessions, staged_rows
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import StrategyRepository
-from fracta_platform.strategies.runs import RunService
-from fracta_platform.strategies.sessions import Session
 from fracta_platform.strategies.slices import slice_of
 from fracta_strategies.host import clip, listing
 
@@ -44,11 +44,11 @@ class SessionService:
     store: Store
     repository: StrategyRepository
     planner: Planner
-    runs: RunService
+    tracker: RunTracker
     max_result_bytes: int
 
     async def stage(self, caller: Caller, args: StageArguments) -> dict[str, Any]:
-        session = await self.runs.session(caller, args.session_id)
+        session = await self.tracker.session(caller, args.session_id)
         if session.state != "pending":
             raise _not_pending()
         planned = await self.planner.plan(await self.repository.find(session.strategy), session.tables)
@@ -61,7 +61,7 @@ class SessionService:
         return await to_thread.run_sync(self._stage, session, planned, args)
 
     async def status(self, caller: Caller, args: SessionArguments) -> dict[str, Any]:
-        session = await self.runs.session(caller, args.session_id)
+        session = await self.tracker.session(caller, args.session_id)
         staged = await self.store.run_read(staged_rows.staged, session.id)
         tables = {name: {"rows": table.rows, "pages": table.pages} for name, table in staged.items()}
         tables |= (session.progress or Progress()).model_dump(exclude_none=True)["tables"]
@@ -73,7 +73,7 @@ class SessionService:
         return {"status": session.state, "strategy": session.strategy, "session_id": session.id, "tables": tables}
 
     async def result(self, caller: Caller, args: ResultArguments) -> dict[str, Any]:
-        session = await self.runs.session(caller, args.session_id)
+        session = await self.tracker.session(caller, args.session_id)
         if session.answer is None:
             raise ConflictError(
                 f"This session is {session.state}, and has no result yet.",

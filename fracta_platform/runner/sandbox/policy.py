@@ -8,10 +8,12 @@ from fracta_strategies.host import clip
 
 
 def private_paths(project: Project) -> frozenset[str]:
-    """The state folder, the configuration, the store and the secret files that the configuration names."""
+    """The state folder, the configuration, the store, the datasets and the configured secret files."""
     paths = [project.state_path(""), project.root / CONFIG_NAME, project.config_path]
     if store := project.config.runtime.state.sqlite.path:
         paths += [project.path(store + suffix) for suffix in ("", "-wal", "-shm", "-journal")]
+    if folder := project.config.datasets.folder:
+        paths.append(project.path(folder))
     return frozenset(str(path) for path in paths if path) | secret_files(project.config, project.root)
 
 

@@ -27,6 +27,8 @@ from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, Us
 from fracta_strategies.util.http_client import ResponseTooLargeError, http_request, seconds_until
 from fracta_strategies.util.text import clip
 
+CAPTURE_HEADER = "Fracta-Capture"
+"""`on` or `off`, overriding the token. A program needs the reply itself, never a dataset in its place."""
 PROTOCOL_VERSION = "2026-07-28"
 ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": PROTOCOL_VERSION,
@@ -101,6 +103,7 @@ class GatewayCaller:
         }
         if "name" in params:
             headers["Mcp-Name"] = _header_value(params["name"])
+        headers[CAPTURE_HEADER] = "off"
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         status, answer = self._post(json.dumps(message).encode(), headers, timeout)

@@ -10,7 +10,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -24,6 +24,9 @@ from fracta_strategies.host import clip
 LEASE_SECONDS = 15.0
 KEEP_SECONDS = 24 * 3600
 RUNNING = ("staging", "executing")
+
+SessionKind = Literal["run", "load", "capture", "query", "save"]
+"""Only a `run` executes a strategy's code."""
 
 _INSERT = sessions.insert()
 _IS = sessions.c.id == sa.bindparam("session")
@@ -39,13 +42,16 @@ class Session:
     strategy: str
     params: dict[str, Any]
     """As they were given."""
-    tables: dict[str, str]
+    tables: dict[str, Any]
+    """Table references, as they were given."""
     now: datetime
     """When it began, which relative times in its params are counted from however late it runs."""
     state: str = "new"
     progress: Progress | None = None
     answer: dict[str, Any] | None = None
     touched_at: float = 0.0
+    kind: SessionKind = "run"
+    sql: str | None = None
 
 
 def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:
@@ -55,7 +61,7 @@ def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:
         raise NotFoundError(
             f"You have no session {clip(session_id, 40)!r}; one is kept for {KEEP_SECONDS // 3600} hours.",
             code="unknown_session",
-            hint="Call strategy_run without session_id to start again.",
+            hint="Leave session_id out to start again.",
         )
     request = json.loads(row.request)
     return Session(
@@ -69,6 +75,8 @@ def get(db: sa.Connection, caller: Caller, session_id: str) -> Session:
         Progress.model_validate_json(row.progress) if row.progress else None,
         json.loads(row.answer) if row.answer else None,
         row.touched_at,
+        request.get("kind", "run"),
+        request.get("sql"),
     )
 
 
@@ -81,7 +89,8 @@ def set_state(db: sa.Connection, session: Session, state: str, time: float) -> N
     """Moves a new session, or a pending one that is locked, to `state`."""
     changes = {"state": state, "touched_at": time}
     if session.state == "new":
-        request = compact({"params": session.params, "tables": session.tables, "now": session.now.isoformat()})
+        asked = {"kind": session.kind, "sql": session.sql, "params": session.params, "tables": session.tables}
+        request = compact({**asked, "now": session.now.isoformat()})
         row = {"id": session.id, "owner": session.owner, "strategy": session.strategy, "request": request}
         db.execute(_INSERT, {**row, "created_at": time, **changes})
     else:

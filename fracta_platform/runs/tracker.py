@@ -5,9 +5,10 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import anyio
 import sqlalchemy as sa
 
 from fracta_platform.auth.roles import Caller
@@ -19,9 +20,9 @@ from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
 from fracta_platform.runner.messages import Progress, RunOutcome, Task
 from fracta_platform.runner.results import outcome_of
+from fracta_platform.runs import sessions, staged_rows
+from fracta_platform.runs.sessions import LEASE_SECONDS, RUNNING, Session
 from fracta_platform.store.database import Store
-from fracta_platform.strategies import sessions, staged_rows
-from fracta_platform.strategies.sessions import Session
 from fracta_platform.util.periodic import repeating
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError
@@ -29,6 +30,8 @@ from fracta_strategies.host import failed, size_of
 
 logger = logging.getLogger(__name__)
 
+ANSWER_SECONDS = 42.0  # Clients give up at 60 s, and we promise 45.
+POLL_SECONDS = 0.2  # For a run that another gateway tracks.
 TOUCH_SECONDS = 1.0
 CLEAN_UP_SECONDS = 600.0
 STORE_RETRY_SECONDS = 60.0  # An answer is kept this long for a database that is restarting.
@@ -70,6 +73,36 @@ class RunTracker:
         run.finalizer = asyncio.create_task(self._finalize(run.request, caller, session, revision))
         run.finalizer.add_done_callback(lambda _: self.runs.pop(session.id))
 
+    async def session(self, caller: Caller, session_id: str) -> Session:
+        """The session's current state. Ends it if its gateway's lease has expired."""
+        session = await self._store.run_read(sessions.get, caller, session_id)
+        if session.state in RUNNING and (run := self.runs.get(session_id)):
+            return replace(session, state=run.progress.state, progress=run.progress)
+        if session.state in RUNNING and self._store.now() - session.touched_at > LEASE_SECONDS:
+            outcome = self.failure(session, interrupted("its gateway stopped"))
+            await self._store.run_write(self.end, caller, session, None, outcome)
+            return await self._store.run_read(sessions.get, caller, session_id)
+        return session
+
+    async def await_answer(self, caller: Caller, session: Session, deadline: float) -> dict[str, Any]:
+        while session.answer is None and (left := deadline - anyio.current_time()) > 0:
+            if (run := self.runs.get(session.id)) and run.finalizer:
+                await asyncio.wait([run.finalizer], timeout=left)
+                if run.finalizer.done() and (answer := run.finalizer.result()):
+                    return answer
+            else:
+                await anyio.sleep(min(POLL_SECONDS, left))
+            try:
+                session = await self.session(caller, session.id)
+            except UnavailableError:
+                continue
+        if session.answer is not None:
+            return session.answer
+        progress = session.progress or Progress()
+        tool = "strategy_run" if session.kind == "run" else "data_query"
+        advice = f"It is still running. Call {tool} with session_id to wait for its answer."
+        return {**heading(session, progress.state), "tables": progress.model_dump()["tables"], "next": advice}
+
     def cancel(self, session_id: str, why: str) -> None:
         if (run := self.runs.get(session_id)) and run.request:
             run.request.cancel(why)
@@ -95,7 +128,9 @@ class RunTracker:
         if revision:
             interruption = "interrupted" if outcome.metrics["structured_error"]["retryable"] else None
             size, uncounted = size_of(outcome.answer), outcome.uncounted_reason or interruption
-            run = FinishedRun(session.id, caller.name, session.owner, outcome.metrics, outcome.seconds, size, uncounted)
+            uncounted = uncounted if session.kind == "run" else session.kind
+            who, sql = (session.id, caller.name, session.owner), session.sql and session.sql.replace("\0", "\ufffd")
+            run = FinishedRun(*who, outcome.metrics, outcome.seconds, size, uncounted, sql)
             self._ledger.record_run(db, revision, run)
         return True
 
@@ -136,3 +171,7 @@ class RunTracker:
     def _clean_up(self) -> None:
         with self._store.write() as db:
             sessions.delete_expired(db, self._store.now())
+
+
+def heading(session: Session, status: str) -> dict[str, Any]:
+    return {"status": status, "strategy": session.strategy, "session_id": session.id}
