@@ -1,8 +1,8 @@
 # CloudTrail records in OpenSearch, for cloudtrail-triage.
 source_bindings:
   cloudtrail:
+    preset: elasticsearch-mcp-server
     mcp_server: search
-    mcp_tool: search_documents
     mcp_args:
       index: cloudtrail-*
       body:
@@ -10,7 +10,6 @@ source_bindings:
         # search_after skips rows that tie, so the last key must be unique, and mapped as a keyword.
         sort: [{eventTime: asc}, {eventID: asc}]
         track_total_hits: true
-    items_path: hits.hits
     truncated_path: [timed_out, terminated_early, _shards.failed]
     max_rows: 1000000
     pagination:
