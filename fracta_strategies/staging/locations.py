@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fracta_strategies.staging.parsing.file_names import is_data
+from fracta_strategies.staging.parsing.unpacking import LeftOut
 from fracta_strategies.staging.reader import ReadError
 
 
-def expand_location(location: str) -> list[Path]:
-    """In order of name, and each once. An existing file is never treated as a pattern."""
+def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path]:
+    """In order of name, and each once. An existing file is never treated as a pattern.
+
+    `left_out` is told of what a folder holds besides data, and of a folder that cannot be listed.
+    """
     location = os.path.expanduser(location)  # noqa: PTH111  Path's raises for a file such as ~notes.csv
     if not location or "\0" in location or "://" in location:
         raise ReadError(f"{location!r} is not a local file, folder or glob.", code="file_not_found")
@@ -21,22 +25,28 @@ def expand_location(location: str) -> list[Path]:
         raise ReadError(message, code="file_not_found")
     files: dict[str, Path] = {}
     for match in map(Path, matches):
-        for path in _within(match) if match.is_dir() else [match]:
+        for path in _within(match, left_out) if match.is_dir() else [match]:
             files.setdefault(os.path.realpath(path), path)
-    if not files:
+    if not files and not left_out:
         raise ReadError(f"{location} holds no data file.", code="file_not_found")
     return list(files.values())
 
 
-def _within(folder: Path) -> Iterator[Path]:
+def _within(folder: Path, left_out: LeftOut | None) -> Iterator[Path]:
     """All but hidden files, markers such as `_SUCCESS`, and documentation."""
 
     def refuse(error: OSError) -> None:
-        raise ReadError(f"cannot list {error.filename}: {error.strerror}.")
+        failure = ReadError(f"cannot list {error.filename}: {error.strerror}.")
+        if not left_out:
+            raise failure
+        left_out(str(error.filename), failure)
 
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
+        for name in (*folders, *names):
+            if left_out and not is_data(name):
+                left_out(str(Path(parent, name)), None)
         folders[:] = [
             name for name in sorted(folders) if is_data(name) and os.path.realpath(Path(parent, name)) not in seen
         ]

@@ -18,7 +18,7 @@ from fracta_strategies.staging.formats import delimited, json_lines, registry
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.formats.parquet import DatasetLayout
 from fracta_strategies.staging.locations import expand_location
-from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, ToolSource
+from fracta_strategies.staging.plan import FileSource, OpenedFiles, RowSource, StagingContext, StagingPlan, ToolSource
 from fracta_strategies.staging.reader import Reader, ReadError, SourceFile
 from fracta_strategies.staging.rows import write_rows
 
@@ -35,7 +35,7 @@ def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
 
             readers = [unwrap(reader, context, keep=plan.chosen_names) for reader in readers]
         dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
-        warnings = _check_replies(context, files, fetch)
+        warnings = check_replies(context, files, fetch)
     warnings += context.warnings[:MAX_FILE_WARNINGS]
     if not plan.events:  # Log types tell mixed logs apart.
         warnings += registry.warnings(files)
@@ -87,6 +87,9 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
             return write_rows(rows, context), None
         case ToolSource():
             return _fetch(source, context)
+        case OpenedFiles():
+            context.receipt = copy.deepcopy(source.receipt)
+            return list(source.files), None
         case Dataset():
             context.receipt = copy.deepcopy(source.receipt)  # What it lost or left out is still missing.
             return [SourceFile(source.receipt.source, context.copies, DatasetLayout(source))], None
@@ -110,7 +113,7 @@ def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile]
     return files, fetch.paginator
 
 
-def _check_replies(context: FormatContext, files: list[SourceFile], fetch: Paginator | None) -> list[str]:
+def check_replies(context: FormatContext, files: list[SourceFile], fetch: Paginator | None) -> list[str]:
     """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings."""
     binding, replies = context.plan.binding, context.replies
     paginator = fetch or (check_saved_pages(replies.saved_pages) if replies.saved_pages else None)

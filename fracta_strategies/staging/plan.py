@@ -15,8 +15,9 @@ from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.definition.template_values import TemplateValues
-from fracta_strategies.staging.dataset import Dataset
+from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.paths import first_keys
+from fracta_strategies.staging.reader import SourceFile
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,16 @@ class ToolSource:
     """The params that `fetch_arguments` was given, for what is filled in anew for each page or job."""
 
 
-TableSource = FileSource | RowSource | ToolSource | Dataset
+@dataclass(frozen=True)
+class OpenedFiles:
+    """Files that are already unpacked and parsed, so that several tables can share that work."""
+
+    files: Sequence[SourceFile]
+    receipt: TableReceipt
+    """What opening them lost or assumed."""
+
+
+TableSource = FileSource | RowSource | ToolSource | OpenedFiles | Dataset
 
 
 @dataclass(frozen=True)

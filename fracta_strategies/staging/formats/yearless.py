@@ -30,7 +30,7 @@ class YearlessCopy(NamedTuple):
 def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> list[str]:
     """Rewrite the copies with years. Returns what was assumed."""
     spans: dict[tuple[int, int], list[str]] = {}
-    for rotated in _logs(copies):
+    for rotated in rotated_logs(copies):
         survey = Timeline()
         for chunk in (chunk for copy in rotated for chunk in _chunks(copy.path)):
             for time in _MARKED_TIME.findall(chunk):
@@ -49,7 +49,7 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
     return [assumption(listing(labels, 3), first, last, given) for (first, last), labels in spans.items()]
 
 
-def _logs(copies: list[YearlessCopy]) -> list[list[YearlessCopy]]:
+def rotated_logs(copies: list[YearlessCopy]) -> list[list[YearlessCopy]]:
     """The files of each log, oldest first."""
     logs: dict[str, list[tuple[int, YearlessCopy]]] = {}
     for copy in copies:

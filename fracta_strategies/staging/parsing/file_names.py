@@ -12,5 +12,10 @@ _DATA_SUFFIXES = (
 def is_data(name: str) -> bool:
     """All but hidden files, markers such as `_SUCCESS` and `__MACOSX`, and documentation."""
     marker = name.startswith("_") and "=" not in name and "." not in name
-    note = _NOTE.fullmatch(name) and not name.lower().endswith(_DATA_SUFFIXES)
+    note = _NOTE.fullmatch(name) and not is_named_as_data(name)
     return not (name.startswith((".", "~$")) or marker or note)
+
+
+def is_named_as_data(name: str) -> bool:
+    """By its suffix, before any number that rotation added."""
+    return re.sub(r"[.-][0-9]+$", "", name.lower()).endswith(_DATA_SUFFIXES)

@@ -46,6 +46,10 @@ class UnpackLimitError(ReadError):
     code = "archive_too_large"
 
 
+LeftOut = Callable[[str, ReadError | None], None]
+"""Takes the label of what cannot be read, with the error, or of what is not wanted, with None."""
+
+
 class Unpacker:
     """Writes copies into `folder`, which the caller owns. The limits apply to all the files that it is given."""
 
@@ -58,8 +62,11 @@ class Unpacker:
         self._bytes_left = ALLOWANCE_BYTES
         self._members_left = MAX_MEMBERS
 
-    def files(self, path: Path) -> Iterator[UnpackedFile]:
-        """In order of name. Each is unpacked when it is asked for. A workbook is not taken apart."""
+    def files(self, path: Path, left_out: LeftOut | None = None) -> Iterator[UnpackedFile]:
+        """In order of name. Each is unpacked when it is asked for. A workbook is not taken apart.
+
+        With `left_out`, a damaged member is reported there, and the others are still read.
+        """
         file = UnpackedFile(str(path), path.name.lower(), path.absolute())
         if not path.is_file():  # A pipe can be read only once.
             file = file._replace(path=self._new_path())
@@ -67,13 +74,13 @@ class Unpacker:
                 shutil.copyfileobj(pipe, saved)
         self._bytes_left += MAX_RATIO * file.path.stat().st_size
         is_empty = True
-        for each in self._unpack(file, layers=0):
+        for each in self._unpack(file, 0, left_out):
             is_empty = False
             yield each
         if is_empty:
             raise ReadError(f"{file.label} holds no data file.", code="file_not_found")
 
-    def _unpack(self, file: UnpackedFile, layers: int) -> Iterator[UnpackedFile]:
+    def _unpack(self, file: UnpackedFile, layers: int, left_out: LeftOut | None) -> Iterator[UnpackedFile]:
         if layers > MAX_LAYERS:
             message = f"{clip(file.label, 300)} is packed more than {MAX_LAYERS} times, which is the limit."
             raise UnpackLimitError(message, hint="Unpack it first.")
@@ -81,9 +88,9 @@ class Unpacker:
         plain_name = file.name.removesuffix(suffix) + _COMPRESSED_SUFFIXES.get(suffix, suffix)
         if compression := compression_of(start):
             copy = self._copy(file.label, compression.chunks(file.label, file.path))
-            yield from self._unpack(UnpackedFile(file.label, plain_name, copy), layers + 1)
+            yield from self._unpack(UnpackedFile(file.label, plain_name, copy), layers + 1, left_out)
         elif start.startswith(ZIP_MAGIC) or _is_tar(start, suffix):
-            if not (yield from self._members(file, layers, is_zip=start.startswith(ZIP_MAGIC))):
+            if not (yield from self._members(file, layers, left_out, is_zip=start.startswith(ZIP_MAGIC))):
                 return
         elif len(start) < _LONGEST_MAGIC and suffix in (".zip", *_COMPRESSED_SUFFIXES):
             raise ReadError(f"{file.label} is not a complete {suffix} file: it ends too early.", code="corrupt_file")
@@ -93,7 +100,9 @@ class Unpacker:
         if layers:
             file.path.unlink()
 
-    def _members(self, file: UnpackedFile, layers: int, is_zip: bool) -> Generator[UnpackedFile, None, bool]:
+    def _members(
+        self, file: UnpackedFile, layers: int, left_out: LeftOut | None, is_zip: bool
+    ) -> Generator[UnpackedFile, None, bool]:
         """Returns whether the file was taken apart."""
         from fracta_strategies.staging.parsing import archives
 
@@ -103,16 +112,23 @@ class Unpacker:
             if is_zip and archives.is_workbook(members):
                 yield file
                 return False
-            named = [
-                (parts, each) for each in members if (parts := _parts(each.name)) and all(map(self._wanted, parts))
-            ]
+            named = [(parts, each) for each in members if (parts := _parts(each.name))]
             for parts, member in sorted(named, key=lambda pair: (pair[0][:-1], pair[0][-1])):
                 label = f"{file.label}/{_printable('/'.join(parts))}"
+                if not all(map(self._wanted, parts)):
+                    if left_out:
+                        left_out(label, None)
+                    continue
                 if member.is_link:
                     self.links.append(label)
-                else:
+                    continue
+                try:
                     copy = self._copy(file.label, member.chunks())
-                    yield from self._unpack(UnpackedFile(label, parts[-1].lower(), copy), layers + 1)
+                    yield from self._unpack(UnpackedFile(label, parts[-1].lower(), copy), layers + 1, left_out)
+                except ReadError as error:
+                    if not left_out or isinstance(error, UnpackLimitError):
+                        raise
+                    left_out(label, error)
         return True
 
     def _admit(self, label: str, members: list["Member"]) -> None:
