@@ -5,10 +5,12 @@ source -> files -> readers -> shape (cast and count) -> check that no row is mis
 
 import copy
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import FetchError, InputError
 from fracta_strategies.staging.casting.table import shape
 from fracta_strategies.staging.dataset import Dataset
@@ -25,8 +27,14 @@ from fracta_strategies.staging.rows import write_rows
 MAX_FILE_WARNINGS = 5
 
 
-def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
-    """Every record of the source is in the dataset, on its receipt, or the cause of an error."""
+ColumnChooser = Callable[[Sequence[Reader]], Mapping[str, Column]]
+
+
+def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | None = None) -> Dataset:
+    """Every record of the source is in the dataset, on its receipt, or the cause of an error.
+
+    `choose` replaces the plan's columns once the source is open, so that it is read or fetched only once.
+    """
     with format_context(plan, staging) as context:
         files, fetch = open_source(context)
         readers = context.readers(files)
@@ -34,6 +42,8 @@ def stage(plan: StagingPlan, staging: StagingContext) -> Dataset:
             from fracta_strategies.staging.wrappers.unwrapping import unwrap
 
             readers = [unwrap(reader, context, keep=plan.chosen_names) for reader in readers]
+        if choose:
+            context.plan = replace(plan, columns=choose(readers))
         dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
         warnings = check_replies(context, files, fetch)
     warnings += context.warnings[:MAX_FILE_WARNINGS]

@@ -1,0 +1,204 @@
+"""A first look at a table: what it is, what its fields hold, and which strategies can read it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from typing import Any
+
+from duckdb import DuckDBPyConnection, OutOfMemoryException
+
+from fracta_strategies.definition.contract import Column, Contract, Table
+from fracta_strategies.definition.event_kinds import event_kind
+from fracta_strategies.definition.log_type_files import NO_LOG_TYPE, find_log_types, named_log_type
+from fracta_strategies.errors import FractaError, UsageError
+from fracta_strategies.execution import database
+from fracta_strategies.execution.job import Environment
+from fracta_strategies.execution.profile_size import fitted
+from fracta_strategies.execution.query_tables import QueryTable, stage_chosen, staging_plan
+from fracta_strategies.execution.result import bounded_warnings, partial_warning
+from fracta_strategies.staging.dataset import Dataset
+from fracta_strategies.staging.formats.base import FormatContext
+from fracta_strategies.staging.log_types.census import Census, take_census
+from fracta_strategies.staging.plan import StagingContext, StagingPlan
+from fracta_strategies.staging.reader import Reader, ReadError
+from fracta_strategies.staging.source_fields import SourceFields
+from fracta_strategies.staging.wrappers.unwrapping import unwrap
+from fracta_strategies.util.json_values import jsonable
+from fracta_strategies.util.scratch import scratch_folder
+from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.text import clip, listing
+
+MAX_PROFILE_BYTES = 8000
+MAX_PROFILED_FIELDS = 200
+TOP_VALUES = 3
+MAX_VALUE_CHARACTERS = 60
+
+_TIME_NAME = re.compile(r"(?i)(.*\.)?([@_]?time(stamp)?|ts|date(time)?|event_?time|time(created|generated)|utctime)")
+_EPOCH_SECONDS = (6e8, 4e9)  # 1989 to 2096
+
+
+def profile_table(
+    table: QueryTable,
+    environment: Environment,
+    *,
+    name: str = "data",
+    contracts: Iterable[Contract] = (),
+    fields: Sequence[str] = (),
+    max_bytes: int | None = MAX_PROFILE_BYTES,
+) -> dict[str, Any]:
+    """As strict JSON. `contracts` are the strategies to try, and `fields` are globs. Raises FractaError."""
+    plan = staging_plan(name, table, environment)
+    with ExitStack() as stack:
+        scratch = stack.enter_context(scratch_folder()) if environment.scratch is None else environment.scratch
+        db = environment.database or stack.enter_context(closing(database.connect()))
+        database.set_limits(db, environment.memory_limit, scratch)
+        look = _Look(plan, StagingContext(db, scratch / "profile"), list(contracts), fields)
+        dataset = stage_chosen(plan, look.choose, db, scratch / "profile", environment)
+        try:
+            found = _profile(db, dataset, look)
+        except OutOfMemoryException:
+            hint = database.over_memory(environment.memory_limit)
+            raise FractaError("The profile ran out of memory.", code="out_of_memory", hint=hint) from None
+    warnings = [partial_warning(name, dataset.receipt)] * dataset.receipt.partial + dataset.warnings
+    found["warnings"] = bounded_warnings(warnings, environment.audience)
+    return fitted(found, look.skipped, max_bytes)
+
+
+@dataclass
+class _Look:
+    """What can be learnt only while the source is open."""
+
+    plan: StagingPlan
+    staging: StagingContext
+    contracts: list[Contract]
+    globs: Sequence[str]
+    formats: list[str] = field(default_factory=list)
+    census: Census = field(default_factory=Census)
+    strategies: list[dict[str, Any]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def choose(self, readers: Sequence[Reader]) -> dict[str, Column]:
+        fields = SourceFields(readers, self.plan.binding)
+        self.formats = sorted({file.format for reader in readers for file in reader.files} - {""})
+        paths = fields.leaves
+        if self.globs:
+            matches = [path for path in paths if any(fnmatchcase(path.lower(), each.lower()) for each in self.globs)]
+            if not (paths := list(dict.fromkeys([*matches, *filter(None, map(fields.find, self._plain_names()))]))):
+                message = f"No field matches {listing(self.globs)}."
+                raise UsageError(message, code="unknown_column", hint=f"There are: {listing(fields.leaves, 40)}.")
+        # An object with very many members differs from record to record, so each of them says little.
+        members = Counter(path.partition(".")[0] for path in paths)
+        kept = set(sorted(paths, key=lambda path: members[path.partition(".")[0]])[:MAX_PROFILED_FIELDS])
+        self.skipped = [path for path in paths if path not in kept]
+        columns = fields.columns(path for path in paths if path in kept)
+        self._recognise(readers)
+        return columns
+
+    def _plain_names(self) -> list[str]:
+        return [each for each in self.globs if not re.search(r"[*?\[]", each)]
+
+    def _recognise(self, readers: Sequence[Reader]) -> None:
+        forced = self.plan.binding.log_type
+        files = {} if forced == NO_LOG_TYPE else find_log_types(self.plan.log_type_folders)
+        if forced and files:
+            named_log_type(forced, files)
+        folder = self.staging.scratch / "copies" / "unwrapped"
+        folder.mkdir()
+        context = FormatContext(self.plan, StagingContext(self.staging.db, folder))
+        unwrapped = [unwrap(reader, context) for reader in readers]
+        self.census = take_census(unwrapped, files, forced)
+        for contract in self.contracts:
+            tables = contract.requires.tables
+            fitting = [
+                name for name, table in tables.items() if self._fits(table, unwrapped if table.events else readers)
+            ]
+            needs = [name for name, table in tables.items() if not table.optional and name not in fitting]
+            if fitting and (not needs or any(not tables[name].optional for name in fitting)):
+                self.strategies.append({"name": contract.name, "tables": fitting} | ({"needs": needs} if needs else {}))
+
+    def _fits(self, table: Table, readers: Sequence[Reader]) -> bool:
+        if table.events and self.census.kinds[table.events]:
+            return True
+        if table.events and not self.census.unknown:
+            return False
+        required = {name: column for name, column in table.columns.items() if not column.optional}
+        derived = event_kind(table.events).columns if table.events else {}
+        needed = [
+            [name, *each.aliases] for name, each in required.items() if not (name in derived and derived[name].derived)
+        ]
+        return bool(needed) and any(all(_has(reader, paths) for paths in needed) for reader in readers)
+
+
+def _has(reader: Reader, paths: Sequence[str]) -> bool:
+    try:
+        found = reader.fields(paths)
+    except ReadError:  # It has the header twice.
+        return True
+    nested = {each.label.lower() for each in found if each.exists}
+    return any(not each.exists for each in found) or not nested.isdisjoint(map(str.lower, reader.leaves()))
+
+
+def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str, Any]:
+    receipt = dataset.receipt
+    db.execute(f"CREATE OR REPLACE TEMP VIEW fracta_profiled AS {dataset.select}")
+    names = [name for name in dataset.schema if receipt.rows and name not in receipt.absent]
+    fields = [_field(db, name, dataset.schema[name], receipt.rows) for name in names]
+    details = receipt.to_dict()
+    return {
+        "source": clip(receipt.source, 300),
+        "format": ", ".join(look.formats),
+        "rows": receipt.rows,
+        "partial": receipt.partial,
+        "log_types": dict(look.census.log_types.most_common()),
+        "events": dict(look.census.kinds.most_common()),
+        "time_span": _time_span(db, fields),
+        "strategies": look.strategies,
+        "receipt": {key: details[key] for key in details if key not in ("source", "rows", "fields", "absent")},
+        "fields": fields,
+    }
+
+
+def _field(db: DuckDBPyConnection, name: str, kind: str, rows: int) -> dict[str, Any]:
+    """The counts are exact. A query for each field keeps the memory low."""
+    values = f"SELECT {identifier(name)} AS value FROM fracta_profiled"
+    counts = f"SELECT value, count(*) AS n FROM ({values}) WHERE value IS NOT NULL GROUP BY value"
+    top = f"min_by((value, n), (-n, value), {TOP_VALUES})"
+    [(distinct, filled, commonest)] = db.execute(f"SELECT count(*), sum(n), {top} FROM ({counts})").fetchall()
+    share = 1 - (filled or 0) / rows
+    nulls = share if share in (0, 1) else min(max(round(share, 3), 0.001), 0.999)  # Never rounded to none or all.
+    shown = [[_shown(jsonable(value)), count] for value, count in commonest or ()]
+    short_type = re.sub(r"^(STRUCT|MAP|UNION|ENUM)\(.*\)", r"\1", kind, flags=re.DOTALL)
+    return {"name": name, "type": short_type, "nulls": nulls, "distinct": distinct, "top": shown}
+
+
+def _shown(value: Any) -> Any:
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+    if not isinstance(text, str) or len(text) <= MAX_VALUE_CHARACTERS:
+        return value
+    return f"{text[:MAX_VALUE_CHARACTERS]}..."
+
+
+def _time_span(db: DuckDBPyConnection, fields: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
+    """Of the field that is likeliest to say when a record happened. A number counts only if its name says so."""
+    candidates = []
+    for each in fields:
+        is_time, is_named = each["type"].startswith(("TIMESTAMP", "DATE")), bool(_TIME_NAME.fullmatch(each["name"]))
+        is_number = each["type"].startswith(("BIGINT", "DOUBLE", "DECIMAL"))
+        if each["distinct"] and not each["type"].endswith("]") and (is_time or (is_named and is_number)):
+            candidates.append((not is_named, each["nulls"], each["name"].count("."), not is_time, each["name"]))
+    for *_, is_number, name in sorted(candidates, key=lambda each: each[:-1]):
+        column = identifier(name)
+        [(first, last)] = db.execute(f"SELECT min({column}), max({column}) FROM fracta_profiled").fetchall()
+        if is_number:
+            low, high = _EPOCH_SECONDS
+            unit = next((10**power for power in (0, 3, 6, 9) if low < first / 10**power <= last / 10**power < high), 0)
+            if not unit:
+                continue
+            first, last = (datetime.fromtimestamp(float(each) / unit, UTC) for each in (first, last))
+        return {"field": name, "first": jsonable(first), "last": jsonable(last)}
+    return None
