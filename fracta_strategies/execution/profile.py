@@ -34,7 +34,7 @@ from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip, listing
 
 MAX_PROFILE_BYTES = 8000
-MAX_PROFILED_FIELDS = 200
+MAX_PROFILED_FIELDS = 100
 TOP_VALUES = 3
 MAX_VALUE_CHARACTERS = 60
 

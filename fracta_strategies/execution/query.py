@@ -193,8 +193,8 @@ class _QueryRun:
         raise self._failure(errors[0], written) from None
 
     def _execute(self, db: DuckDBPyConnection, statement: Statement, fixed: Mapping[str, Any]) -> str:
-        types = {name: kind for table in self.tables.values() for name, kind in table.dataset.schema.items()}
-        typer, given = ParamTyper(db, statement, types), {name.lower(): name for name in self.query.params}
+        schemas = {name: table.dataset.schema for name, table in self.tables.items()}
+        typer, given = ParamTyper(db, statement, schemas), {name.lower(): name for name in self.query.params}
         names = [given[name.lower()] for name in statement.params]
         for written, name in zip(statement.params, names, strict=True):
             self.declared[name] = Param(type=typer.type_of(written, self.query.params[name], fixed.get(name)))
