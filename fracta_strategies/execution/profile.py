@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -17,16 +16,17 @@ from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.definition.log_type_files import NO_LOG_TYPE, find_log_types, named_log_type
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.execution import database
+from fracta_strategies.execution.activity import time_column
 from fracta_strategies.execution.job import Environment
 from fracta_strategies.execution.profile_size import fitted
 from fracta_strategies.execution.query_tables import QueryTable, stage_chosen, staging_plan
 from fracta_strategies.execution.result import bounded_warnings, partial_warning
+from fracta_strategies.staging.casting.source_fields import SourceFields
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.log_types.census import Census, take_census
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader, ReadError
-from fracta_strategies.staging.source_fields import SourceFields
 from fracta_strategies.staging.wrappers.unwrapping import unwrap
 from fracta_strategies.util.json_values import jsonable
 from fracta_strategies.util.scratch import scratch_folder
@@ -37,9 +37,6 @@ MAX_PROFILE_BYTES = 8000
 MAX_PROFILED_FIELDS = 100
 TOP_VALUES = 3
 MAX_VALUE_CHARACTERS = 60
-
-_TIME_NAME = re.compile(r"(?i)(.*\.)?([@_]?time(stamp)?|ts|date(time)?|event_?time|time(created|generated)|utctime)")
-_EPOCH_SECONDS = (6e8, 4e9)  # 1989 to 2096
 
 
 def profile_table(
@@ -148,7 +145,7 @@ def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str,
     db.execute(f"CREATE OR REPLACE TEMP VIEW fracta_profiled AS {dataset.select}")
     names = [name for name in dataset.schema if receipt.rows and name not in receipt.absent]
     fields = [_field(db, name, dataset.schema[name], receipt.rows) for name in names]
-    details = receipt.to_dict()
+    details, time = receipt.to_dict(), time_column(db, "fracta_profiled")
     return {
         "source": clip(receipt.source, 300),
         "format": ", ".join(look.formats),
@@ -156,7 +153,7 @@ def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str,
         "partial": receipt.partial,
         "log_types": dict(look.census.log_types.most_common()),
         "events": dict(look.census.kinds.most_common()),
-        "time_span": _time_span(db, fields),
+        "time_span": time and {"field": time.name, "first": jsonable(time.first), "last": jsonable(time.last)},
         "strategies": look.strategies,
         "receipt": {key: details[key] for key in details if key not in ("source", "rows", "fields", "absent")},
         "fields": fields,
@@ -181,24 +178,3 @@ def _shown(value: Any) -> Any:
     if not isinstance(text, str) or len(text) <= MAX_VALUE_CHARACTERS:
         return value
     return f"{text[:MAX_VALUE_CHARACTERS]}..."
-
-
-def _time_span(db: DuckDBPyConnection, fields: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
-    """Of the field that is likeliest to say when a record happened. A number counts only if its name says so."""
-    candidates = []
-    for each in fields:
-        is_time, is_named = each["type"].startswith(("TIMESTAMP", "DATE")), bool(_TIME_NAME.fullmatch(each["name"]))
-        is_number = each["type"].startswith(("BIGINT", "DOUBLE", "DECIMAL"))
-        if each["distinct"] and not each["type"].endswith("]") and (is_time or (is_named and is_number)):
-            candidates.append((not is_named, each["nulls"], each["name"].count("."), not is_time, each["name"]))
-    for *_, is_number, name in sorted(candidates, key=lambda each: each[:-1]):
-        column = identifier(name)
-        [(first, last)] = db.execute(f"SELECT min({column}), max({column}) FROM fracta_profiled").fetchall()
-        if is_number:
-            low, high = _EPOCH_SECONDS
-            unit = next((10**power for power in (0, 3, 6, 9) if low < first / 10**power <= last / 10**power < high), 0)
-            if not unit:
-                continue
-            first, last = (datetime.fromtimestamp(float(each) / unit, UTC) for each in (first, last))
-        return {"field": name, "first": jsonable(first), "last": jsonable(last)}
-    return None

@@ -59,7 +59,9 @@ class Query:
     """Only those that the SQL names are read."""
     params: Mapping[str, Any] = field(default_factory=dict)
     max_rows: int | None = MAX_RESULT_ROWS
-    """Of `result`. A longer answer is cut, and is partial."""
+    """Of `result`. A longer answer is cut, and is partial unless the receipt has `output`."""
+    with_times: bool = False
+    """Whether each table also gets its field of times, for a chart."""
 
 
 class QueryDefinition(BaseModel):
@@ -120,7 +122,7 @@ class _QueryRun:
             if was_interrupted(error):
                 raise KeyboardInterrupt from None
             failed(unexpected(error), self.phase, self.result, audience=audience)
-        if self.result.receipt.get("result_truncated"):
+        if self.result.receipt.get("result_truncated") and not (self.result.error or "output" in self.result.receipt):
             total, shown = self.result.receipt["result_rows"], self.query.max_rows
             self.result.receipt["partial"] = True
             self.warnings.insert(
@@ -144,7 +146,8 @@ class _QueryRun:
 
         self.phase = "staging"
         for number, plan in enumerate(sorted(plans, key=lambda each: used[each.name].source is None)):
-            self.tables[plan.name] = staged = stage_table(plan, statement, db, scratch / str(number), environment)
+            staged = stage_table(plan, statement, db, scratch / str(number), environment, with_time=query.with_times)
+            self.tables[plan.name] = staged
             db.execute(f"CREATE VIEW {identifier(plan.name)} AS {staged.dataset.select}")
         self._record_tables()
         database.lock_down(db, scratch, [str(path) for each in self.tables.values() for path in each.dataset.files])

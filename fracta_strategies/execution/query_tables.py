@@ -12,14 +12,15 @@ from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column, Param, Table
 from fracta_strategies.definition.event_kinds import KIND_NAMES, event_kind
 from fracta_strategies.errors import FractaError, Hint, UsageError
+from fracta_strategies.execution.activity import TIME_NAME
 from fracta_strategies.execution.database import cursor, over_memory
 from fracta_strategies.execution.job import Environment
 from fracta_strategies.execution.statement import Span, Statement
+from fracta_strategies.staging.casting.source_fields import SourceFields
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.pipeline import stage
 from fracta_strategies.staging.plan import StagingContext, StagingPlan, TableSource, ToolSource
 from fracta_strategies.staging.reader import Reader
-from fracta_strategies.staging.source_fields import SourceFields
 from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip, listing, nearest
 
@@ -92,7 +93,13 @@ def stage_chosen(
 
 
 def stage_table(
-    plan: StagingPlan, statement: Statement, db: DuckDBPyConnection, folder: Path, environment: Environment
+    plan: StagingPlan,
+    statement: Statement,
+    db: DuckDBPyConnection,
+    folder: Path,
+    environment: Environment,
+    *,
+    with_time: bool,
 ) -> StagedTable:
     references, is_wide = statement.references(plan.name), statement.reads_all_of(plan.name)
     paths = list(dict.fromkeys(each.path for each in references))
@@ -109,6 +116,8 @@ def stage_table(
         if not fields.names:  # It has no records, so no name is wrong.
             own = [each.path for each in references if each.qualifier or not each.span]
             return fields.columns(path for path in own if path.lower() not in statement.aliases)
+        if with_time and not is_wide:
+            named += sorted(filter(TIME_NAME.fullmatch, fields.leaves), key=lambda path: path.count("."))[:1]
         return fields.columns([*fields.names, *named] if is_wide else named or fields.names[:1])
 
     dataset = stage_chosen(replace(plan, columns=canonical), choose, db, folder, environment)
