@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.api import run
     from fracta_strategies.execution.result import RunResult
     from fracta_strategies.findings import clause, conclude, query_clause, top_rows
+    from fracta_strategies.sigma_hunt import match_sigma_rules
     from fracta_strategies.strategy import Strategy, step
 else:
     __getattr__ = lazy_names(__file__)
@@ -34,6 +35,7 @@ __all__ = [
     "clause",
     "conclude",
     "discover",
+    "match_sigma_rules",
     "query_clause",
     "run",
     "step",

@@ -15,6 +15,8 @@ from fracta_strategies.util.sql import identifier
 
 if TYPE_CHECKING:
     from fracta_strategies.connections.mcp.client import MCPGatewayClient
+    from fracta_strategies.sigma.records import StagedRecords
+    from fracta_strategies.sigma.rules import RuleSet
 
 _INCOMING = "fracta_incoming_rows"
 
@@ -32,6 +34,7 @@ class StrategyContext:
         default=None, init=False, repr=False
     )
     _receipts: Mapping[str, TableReceipt] = field(default_factory=dict, init=False, repr=False)
+    _sigma: "Mapping[str, tuple[RuleSet, StagedRecords]]" = field(default_factory=dict, init=False, repr=False)
 
     def receipt(self, table: str) -> dict[str, Any]:
         """What staging says of a table, such as `other_events`. It has every member, also those that are 0 or empty.

@@ -96,6 +96,7 @@ if TYPE_CHECKING:
     from fracta_strategies.staging.paths import MISSING, find
     from fracta_strategies.staging.pipeline import stage
     from fracta_strategies.staging.plan import RowSource, StagingContext, StagingPlan
+    from fracta_strategies.staging.sigma.rule_files import RuleFiles, read_rules
     from fracta_strategies.steps import steps_of
 
     # Test cases

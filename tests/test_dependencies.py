@@ -42,7 +42,7 @@ def undeclared(package, names):
 
 
 def test_the_sdk_imports_only_what_it_declares():
-    assert undeclared("fracta_strategies", declared("mcp", "graph", "test")) == set()
+    assert undeclared("fracta_strategies", declared("mcp", "graph", "sigma", "test")) == set()
 
 
 def test_the_platform_imports_only_what_it_declares():

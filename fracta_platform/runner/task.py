@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 
 from duckdb import DuckDBPyConnection
 
+from fracta_platform.config.project import STATE_NAME
 from fracta_platform.errors import error_for
 from fracta_platform.runner.data_dirs import find_input
 from fracta_platform.runner.isolated_calls import passed_tables, run_isolated
@@ -46,10 +47,12 @@ from fracta_strategies.host import (
     GatewayCaller,
     Job,
     PassedTables,
+    RuleFiles,
     RunObserver,
     execute,
     failed,
     http_request,
+    read_rules,
     write_log_types,
 )
 
@@ -71,6 +74,7 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
         now=task.now,
         memory_limit=task.limits.memory_limit,
         log_type_folders=(scratch / LOG_TYPES,),
+        rule_files=run.rule_files,
         audience="tool",
         observer=_Reporter(link.send),
         database=db,
@@ -89,6 +93,11 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
     return outcome.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
 
 
+def _cache_folder() -> Path | None:
+    """In the project's private folder. A run starts at the project's root."""
+    return Path(STATE_NAME, "cache") if Path(STATE_NAME).is_dir() else None
+
+
 def _note_sandbox(result: RunResult, sandbox: Sandbox) -> None:
     result.receipt["sandbox"] = sandbox.name
     failure = result.structured_error
@@ -104,6 +113,7 @@ class _Run:
         self._numbers = itertools.count()
         self._original_paths: dict[str, str] = {}
         self._graph: Any = None
+        self.rule_files: dict[str, RuleFiles] = {}
         self.lacked_graph = False
         self.asking_for_access: list[str] = []
 
@@ -116,6 +126,9 @@ class _Run:
             if table.kind == "file":
                 location, files = find_input(table.location, task.data_dirs, self._sandbox.private)
                 tables[name] = replace(table, location=location, files=tuple(map(str, files)))
+                if job.definition.contract.requires.tables[name].sigma == "rules":
+                    # Before the seal, since no strategy's code may ever write the cache.
+                    self.rule_files[location] = read_rules(name, location, files, _cache_folder())
         passed = task.call.tables.values() if task.call else ()
         self._sandbox.seal([*passed, *(file for table in tables.values() for file in table.files)])
         rows = {name: partial(self._staged_rows, name, pages) for name, pages in task.staged_pages.items()}

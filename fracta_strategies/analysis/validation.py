@@ -103,7 +103,7 @@ def _source_problems(name: str, entry: SourceBinding, contract: Contract, docume
             if column not in columns:
                 message = f"column {name}.{column} is not in the contract.{nearest(column, columns)}"
                 yield document.problem((*at, "field_map", column), message)
-    if entry.log_type and name in tables and not tables[name].events:
+    if entry.log_type and name in tables and not tables[name].uses_log_types:
         message = f"table {name!r} has no `events` in the contract, so log_type changes nothing"
         yield document.problem((*at, "log_type"), message, warning=True)
     if entry.stager != "fetch":

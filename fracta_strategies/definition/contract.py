@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticKnownError
@@ -146,8 +146,13 @@ class Table(Model):
     volume_hint: str | None = None
     events: KindName | None = Field(None, description="The kind supplies each column's type, tag and aliases.")
     also_events: list[str] = Field([], description="List params that name more codes of records that are events.")
+    sigma: Literal["rules", "events"] | None = Field(None, description="Sigma rules, or the records that they run on.")
     columns: Columns = Field({}, validate_default=True, description="With events, a list of names will do.")
     writable: bool = Field(False, description="A real table that steps may change, rather than a view.")
+
+    @property
+    def uses_log_types(self) -> bool:
+        return bool(self.events) or self.sigma == "events"
 
     def own_aliases(self, column: str) -> list[str]:
         """Without those that its event kind supplies."""
@@ -184,8 +189,27 @@ class Requires(Model):
     tables: Annotated[dict[Name, Table], DistinctNames] = {}
     external_access: bool = Field(False, description="Let SQL read and write files and Python variables.")
 
+    @model_validator(mode="after")
+    def _check_sigma_tables(self) -> Self:
+        tables = [table for table in self.tables.values() if table.sigma]
+        if tables and [table.sigma for table in tables].count("rules") != 1:
+            raise ValueError("sigma: events needs exactly one table with sigma: rules")
+        for table in tables:
+            if (
+                table.events
+                or table.optional
+                or set(table.columns) != ({"path", "text"} if table.sigma == "rules" else set())
+            ):
+                raise ValueError(
+                    "a sigma table is not optional and has no events. Only rules have columns: path and text"
+                )
+        return self
+
     @property
     def event_kinds(self) -> list[str]:
+        """Those whose log types a run may use. Sigma rules use them all."""
+        if any(table.sigma for table in self.tables.values()):
+            return sorted(get_args(KindName))
         return sorted({table.events for table in self.tables.values() if table.events})
 
 

@@ -16,6 +16,7 @@ from fracta_strategies.execution.plan import Plan
 if TYPE_CHECKING:
     from fracta_strategies.execution.result import RunResult
     from fracta_strategies.execution.tables import PassedTables
+    from fracta_strategies.staging.sigma.rule_files import RuleFiles
 
 DEFAULT_MEMORY_LIMIT = "400MB"
 
@@ -57,6 +58,10 @@ class Environment:
     memory_limit: str = DEFAULT_MEMORY_LIMIT
     log_type_folders: tuple[Path, ...] = ()
     """Where the project's own log types are."""
+    cache_folder: Path | None = None
+    """Where parsed Sigma rules are kept between runs."""
+    rule_files: "Mapping[str, RuleFiles]" = field(default_factory=dict)
+    """Sigma rules that have been read already, by their location."""
     audience: Audience = "python"
     """Who reads the result. It selects the wording of the hints in errors and warnings."""
     observer: RunObserver = field(default_factory=RunObserver)

@@ -142,7 +142,7 @@ class _Run:
                 return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 
         calls = Calls(chain, environment, ctx.duckdb, run_called, tables.events)
-        ctx._call, ctx._receipts = calls.call, tables.receipts
+        ctx._call, ctx._receipts, ctx._sigma = calls.call, tables.receipts, tables.sigma
         outcome = run_steps(
             strategy,
             steps,

@@ -107,7 +107,7 @@ def check_table_names(contract: Contract, names: Collection[str]) -> None:
 def _check_log_type_tables(contract: Contract, names: Collection[str]) -> None:
     check_table_names(contract, names)
     for name in names:
-        if not contract.requires.tables[name].events:
+        if not contract.requires.tables[name].uses_log_types:
             message = f"Table {name!r} of {contract.name} has no `events`, so no log type applies to it."
             raise UsageError(message, code="wrong_log_type")
 

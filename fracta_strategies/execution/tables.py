@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -17,6 +17,10 @@ from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan, TableSource, ToolSource
 from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip
+
+if TYPE_CHECKING:
+    from fracta_strategies.sigma.records import StagedRecords
+    from fracta_strategies.sigma.rules import RuleSet
 
 MAX_FETCHES_AT_ONCE = 8
 
@@ -42,6 +46,9 @@ class Tables:
     """The event kind of each view."""
     log_types: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each log type that was used."""
+    sigma: "dict[str, tuple[RuleSet, StagedRecords]]" = field(default_factory=dict)
+    """For each table with `sigma: events`, the rules that it was staged for."""
+    _rules: "RuleSet | None" = field(default=None, init=False)
     warnings: list[Notice | str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -70,9 +77,12 @@ class Tables:
             name: StagingContext(cursor(self.db), scratch / str(number), partial(progress, name), cancelled)
             for number, name in enumerate(self._sources)
         }
-        fetches = {name: each for name, each in contexts.items() if self.job.plan.tables[name].kind == "fetch"}
+        rules = [name for name in contexts if self._tables[name].sigma == "rules"]  # They say which fields to stage.
+        others = {name: each for name, each in contexts.items() if name not in rules}
+        fetches = {name: each for name, each in others.items() if self.job.plan.tables[name].kind == "fetch"}
         try:
-            datasets = {name: self._stage_one(name, each) for name, each in contexts.items() if name not in fetches}
+            datasets = {name: self._stage_one(name, contexts[name]) for name in rules}
+            datasets |= {name: self._stage_one(name, each) for name, each in others.items() if name not in fetches}
             datasets |= self._stage_in_parallel(fetches, cancelled) if fetches else {}
             for name in self._sources:
                 self._create(name, datasets[name])
@@ -125,8 +135,14 @@ class Tables:
                 events=table.events,
                 also_events=[str(code) for param in table.also_events for code in self.params.get(param) or ()],
                 log_type_folders=self.environment.log_type_folders,
+                sigma_rules=self._rules if table.sigma == "events" else None,
             )
-            return stage(plan, context)
+            if table.sigma != "rules":
+                return stage(plan, context)
+            from fracta_strategies.execution.sigma_rules import stage_rules
+
+            dataset, self._rules = stage_rules(plan, context, self.environment)
+            return dataset
         except (duckdb.Error, OSError) as error:
             raise self._failure(name, error) from None
 
@@ -155,6 +171,8 @@ class Tables:
             self.events[name] = dataset.events
             self.paths += map(str, dataset.files)
         self.receipts[name] = dataset.receipt
+        if dataset.sigma and self._rules:
+            self.sigma[name] = (self._rules, dataset.sigma)
         self.log_types |= dataset.log_types
         self.warnings += dataset.warnings
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.sigma.sources import LOG_TYPE, LogSource, field_key
+from fracta_strategies.sigma.sources import KIND, LogSource, field_key
 from fracta_strategies.sigma.tree import KEYWORDS
 from fracta_strategies.util.sql import identifier
 
@@ -21,7 +21,7 @@ class Records:
     `select` is a query that is run many times, so it should read Parquet or a table. Beside the fields it gives:
 
     - `fracta_id`: an integer that is unique, and the same each time;
-    - `fracta_time`: a TIMESTAMP in UTC, and `fracta_host` and `fracta_log_type`, as text. Each may be NULL;
+    - `fracta_time`: a TIMESTAMP in UTC, and `fracta_host` and `fracta_kind`, as text. Each may be NULL;
     - `fracta_text`: what keywords search. It is all of the record's values, unescaped, with a newline between them.
 
     `fields` maps a field's name in the log (with dots, if nested) to its column. A column holds text or a list of
@@ -31,6 +31,18 @@ class Records:
 
     select: str
     fields: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class StagedRecords:
+    """What staging knows of a table that has the columns of `Records`."""
+
+    fields: Mapping[str, str]
+    sources: list[LogSource]
+    without_source: int
+    """The number of records that are of no log source."""
+    files: list[tuple[int, str]]
+    """The `fracta_id` of each file's first record, and the file's label, in order."""
 
 
 class Column(NamedTuple):
@@ -45,7 +57,7 @@ class Schema:
         types = {row[0]: row[1] for row in db.execute(f"DESCRIBE {records.select}").fetchall()}
         self._columns: dict[str, list[Column]] = {}
         named = [(name, column) for name, column in records.fields.items() if field_key(name) != KEYWORDS]
-        for name, column in [*named, (KEYWORDS, "fracta_text"), (LOG_TYPE, LOG_TYPE)]:
+        for name, column in [*named, (KEYWORDS, "fracta_text"), (KIND, KIND)]:
             is_list = types[column].endswith("]")
             sql = f"{identifier(column)}::VARCHAR"
             found = Column(f"nullif({sql}[], [])" if is_list else sql, is_list)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, MutableMapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from fracta_strategies.errors import UsageError, require_extra
@@ -62,20 +63,28 @@ class RuleSet:
         return found
 
 
+def cache_key(text: str) -> str:
+    return hashlib.sha256((_parser_version() + text).encode(errors="surrogatepass")).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _parser_version() -> str:
+    from importlib.metadata import version
+
+    return f"{CACHE_FORMAT} {version('pysigma')}\n"
+
+
 def load_rules(files: Iterable[tuple[str, str]], cache: RuleCache | None = None) -> RuleSet:
     """The rules in these (path, text) pairs, with Sigma filters applied. Copies of one text count once.
 
     `cache` maps a hash of a text to JSON data, and gains what it lacks. If it lacks nothing, pySigma is not imported.
     """
-    from importlib.metadata import version
-
     require_extra("sigma", "sigma")
     cache = {} if cache is None else cache
-    prefix = f"{CACHE_FORMAT} {version('pysigma')}\n"
     seen = set()
     rules, filters, unsupported = [], [], []
     for path, text in files:
-        key = hashlib.sha256((prefix + text).encode(errors="surrogatepass")).hexdigest()
+        key = cache_key(text)
         if key in seen:
             continue
         seen.add(key)

@@ -1,13 +1,12 @@
 """Log sources: which records a rule's `logsource` means, and what its fields are called there."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fracta_strategies.sigma import tree
-from fracta_strategies.sigma.rules import RuleSet
 
-LOG_TYPE = "fracta_log_type"
-"""A field that `when` can test: the log type that recognised the record."""
+KIND = "fracta_kind"
+"""A field that `when` can test. Records of one kind have the same log sources."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,8 @@ class LogSource:
         for name, record_names in self.fields.items():
             if name.lower() == rule_field.lower():
                 return record_names
-        return [rule_field]
+        # Azure's rules name what its exports put under `properties`, which unwrapping moves to the top.
+        return list(dict.fromkeys([rule_field, rule_field.removeprefix("properties.")]))
 
 
 def source_name(logsource: Sequence[str]) -> str:
@@ -51,7 +51,10 @@ def sources_for(logsource: Sequence[str], sources: Sequence[LogSource]) -> list[
     product, category, service = logsource
     if not any(logsource):
         return [LogSource()]
-    if (exact := named(product, category, service)) or not (category and service):
+    if category and not service:  # A category with no product, of a rule or of a source, fits every product.
+        of_category = [source for source in sources if (source.category, source.service) == (category, "")]
+        return [source for source in of_category if not product or source.product in ("", product)]
+    if (exact := named(product, category, service)) or not category:
         return exact
     return [
         narrowed
@@ -71,19 +74,6 @@ def _narrow(source: LogSource, other: LogSource) -> LogSource | None:
         elif "*" not in allowed:
             when[name] = [value for value in source.when[name] if str(value).lower() in allowed]
     return replace(source, when=when) if all(when.values()) else None
-
-
-def wanted_fields(rules: RuleSet, sources: Sequence[LogSource], names: Iterable[str]) -> list[str]:
-    """Those of a log's field names that a hunt with these rules can read. The others need not be staged."""
-    by_logsource: dict[tuple[str, ...], set[str]] = {}
-    for rule in rules.rules:
-        by_logsource.setdefault(tuple(rule.logsource), set()).update(tree.fields(rule.detection))
-    wanted: set[str] = set()
-    for logsource, fields in by_logsource.items():
-        for source in sources_for(logsource, sources):
-            wanted.update(source.when, [source.split] if source.split else [], *map(source.record_names, fields))
-    keys = set(map(field_key, wanted))
-    return [name for name in names if field_key(name) in keys]
 
 
 def field_key(name: str) -> str:

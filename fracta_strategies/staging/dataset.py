@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from duckdb import DuckDBPyConnection
 
@@ -12,6 +12,9 @@ from fracta_strategies.staging.parquet_files import file_list, parquet_scan, wri
 from fracta_strategies.util.json_values import jsonable
 from fracta_strategies.util.sql import identifier, literal
 from fracta_strategies.util.text import clip
+
+if TYPE_CHECKING:
+    from fracta_strategies.sigma.records import StagedRecords
 
 StopReason = Literal["max_rows", "total_timeout", "source_truncated", "source_changed"]
 
@@ -80,6 +83,8 @@ class Dataset:
     """The kind of its rows, if they are events."""
     log_types: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each log type that recognised a record."""
+    sigma: "StagedRecords | None" = None
+    """Set if it was staged for Sigma rules."""
 
     def save(self, db: DuckDBPyConnection, path: Path) -> None:
         """Write one Parquet file that holds all of the dataset, and so outlives its sources and its scratch folder."""

@@ -38,7 +38,7 @@ def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | No
     with format_context(plan, staging) as context:
         files, fetch = open_source(context)
         readers = context.readers(files)
-        if plan.unwrap or plan.events:
+        if plan.unwrap or plan.events or plan.sigma_rules:
             from fracta_strategies.staging.wrappers.unwrapping import unwrap
 
             readers = [unwrap(reader, context, keep=plan.chosen_names) for reader in readers]
@@ -47,7 +47,7 @@ def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | No
         dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
         warnings = check_replies(context, files, fetch)
     warnings += context.warnings[:MAX_FILE_WARNINGS]
-    if not plan.events:  # Log types tell mixed logs apart.
+    if not (plan.events or plan.sigma_rules):  # Log types tell mixed logs apart.
         warnings += registry.warnings(files)
     dataset.warnings.extend(f"Table {plan.name}: {warning}" for warning in warnings)
     if isinstance(plan.source, Dataset):
@@ -56,6 +56,10 @@ def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | No
 
 
 def _shape(context: FormatContext, readers: list[Reader], max_rows: int | None) -> Dataset:
+    if rules := context.plan.sigma_rules:
+        from fracta_strategies.staging.sigma.table import shape_records
+
+        return shape_records(context.plan, context.staging, readers, context.receipt, max_rows, rules)
     if not context.plan.events:
         return shape(context.plan, context.staging, readers, context.receipt, max_rows)
     from fracta_strategies.staging.log_types.events import shape_events

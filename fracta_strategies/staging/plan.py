@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from duckdb import DuckDBPyConnection
 
@@ -18,6 +18,9 @@ from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.paths import first_keys
 from fracta_strategies.staging.reader import SourceFile
+
+if TYPE_CHECKING:
+    from fracta_strategies.sigma import RuleSet
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class StagingPlan:
     """The project's own. The shipped log types are always used."""
     unwrap: bool = False
     """Whether to undo the wrappers that an export put round each record."""
+    sigma_rules: "RuleSet | None" = None
+    """With these, the table has raw records with the fields that they read, and `columns` is not used."""
 
     @cached_property
     def wanted_names(self) -> set[str]:

@@ -77,7 +77,7 @@ def test_the_fixtures_are_what_their_seed_gives():
 
 
 def test_each_has_a_readme_a_limit_a_hit_and_a_miss_and_no_binding():
-    assert len(FOLDERS) == 10
+    assert len(FOLDERS) == 11
     for folder, contract in CONTRACTS.items():
         assert all((folder / file).exists() for file in ("README.md", "tests/hit.yaml", "tests/miss.yaml")), folder
         assert not (folder / "binding.yaml").exists()
@@ -94,8 +94,8 @@ def test_each_reads_events_and_says_how_to_get_behind_a_finding():
     for contract in CONTRACTS.values():
         assert "behind a finding" in contract["description"]
         for table in contract["requires"].get("tables", {}).values():
-            assert table["events"]
-            assert not any("aliases" in column for column in table["columns"].values())
+            assert table.get("events") or table["sigma"]
+            assert not any("aliases" in column for column in table.get("columns", {}).values())
 
 
 @pytest.mark.parametrize("folder", FIXTURES)

@@ -167,7 +167,7 @@ def test_a_trial_is_confined(site, top):
     ids=lambda each: each.name,
 )
 def test_a_shipped_strategy_gives_the_same_answer_confined(gateway, strategy):
-    tables = {path.stem: str(path) for path in (strategy.directory / "fixtures").glob("*.parquet")}
+    tables = {path.stem: str(path) for path in (strategy.directory / "fixtures").iterdir()}
     answer = gateway.json("strategy_run", {"name": strategy.name, "tables": tables})
     expected = run(strategy.directory, tables=tables, now=datetime.fromisoformat(answer["receipt"]["now"]))
 

@@ -30,7 +30,7 @@ def stage(db, rows):
             "fracta_id": pa.array(range(len(rows)), pa.int64()),
             "fracta_time": pa.array([row.get("time") for row in rows], pa.timestamp("us")),
             "fracta_host": pa.array([row.get("host") for row in rows], pa.string()),
-            "fracta_log_type": pa.array([row.get("type") for row in rows], pa.string()),
+            "fracta_kind": pa.array([row.get("type") for row in rows], pa.string()),
             "fracta_text": pa.array(texts, pa.string()),
             **columns,
         }

@@ -4,7 +4,7 @@ from datetime import datetime
 import duckdb
 import pytest
 
-from fracta_strategies.sigma import LogSource, RuleSet, hunt, wanted_fields
+from fracta_strategies.sigma import LogSource, RuleSet, hunt
 from tests.sdk.sigma.hunting import SOURCES, load, matching, rule, run, stage
 
 PROCESS = {"product": "windows", "category": "process_creation"}
@@ -38,14 +38,9 @@ def test_a_rule_sees_only_its_log_source_under_that_source_s_names(db):
 
 
 def test_a_record_of_two_sources_counts_once(db):
-    sources = [LogSource("test", when={"fracta_log_type": ["sshd"]}), LogSource("test", when={"b": ["*"]})]
+    sources = [LogSource("test", when={"fracta_kind": ["sshd"]}), LogSource("test", when={"b": ["*"]})]
     rows = [{"a": "x", "type": "sshd", "b": "1"}, {"a": "x", "b": "1"}, {"a": "x"}]
     assert run(db, [rule("a: x")], rows, sources).findings[0]["matches"] == 2
-
-
-def test_wanted_fields():
-    names = ["channel", "EventID", "Image", "NewProcessName", "Hashes"]
-    assert wanted_fields(load(rule("Image: x", logsource=PROCESS)), WINDOWS, names) == names[:4]
 
 
 def test_coverage(db):

@@ -1,0 +1,94 @@
+"""SQL for what rules read from a record: a field by any spelling, a path through lists, and the text for keywords."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from fracta_strategies.sigma import tree
+from fracta_strategies.sigma.sources import field_key
+from fracta_strategies.staging.casting.casts import as_text
+from fracta_strategies.staging.formats.json_lines import JsonReader
+from fracta_strategies.staging.log_types.records import Spellings
+from fracta_strategies.staging.reader import Reader
+from fracta_strategies.util.sql import literal
+
+MAX_PATH_KEYS = 8
+MAX_PREFILTER_CHARACTERS = 20_000
+
+MACROS = """
+CREATE OR REPLACE TEMP MACRO sigma_spread(items) AS flatten(list_transform(items, lambda item:
+    CASE WHEN json_type(item) = 'ARRAY' THEN json_extract(item, '$[*]') ELSE [item] END));
+CREATE OR REPLACE TEMP MACRO sigma_members(items, wanted) AS sigma_spread(flatten(list_transform(items, lambda item:
+    list_where(json_extract(item, '$.*'), list_transform(json_keys(item), lambda name: lower(name) = wanted)))));
+"""
+
+_NEVER_ESCAPED = re.compile(r"[a-z0-9 _.:,()-]+")
+_ESCAPED_ALL_THE_SAME = r"\\u00(2[089c-e]|3[0-9a]|4[1-9a-f]|5[0-9af]|6[1-9a-f]|7[0-9a])"
+
+
+class RecordFields:
+    def __init__(self, reader: Reader, spellings: Spellings) -> None:
+        self._reader, self._spellings = reader, spellings
+        self._is_json = isinstance(getattr(reader, "inner", reader), JsonReader)
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self._reader.names():
+            names.setdefault(field_key(name), []).append(name)
+        return names
+
+    def value(self, name: str) -> str | None:
+        """The field's text, which for a list is JSON. None if the source cannot have it."""
+        paths = [*self._spellings.of(name), *self._names.get(field_key(name), [])]
+        return _first([*self._texts(paths), *self._through_lists(name)])
+
+    def _texts(self, paths: list[str]) -> list[str]:
+        return [as_text(field.sql, field.type) for field in self._reader.fields(list(dict.fromkeys(paths)))]
+
+    def _through_lists(self, path: str) -> Iterable[str]:
+        """`target.id` is the `id` of every object in a list `target`. Keys match in any case."""
+        keys = path.lower().split(".")
+        for cut in range(1, len(keys)) if len(keys) <= MAX_PATH_KEYS else ():
+            if root := _first(self._texts(self._names.get(field_key(".".join(keys[:cut])), []))):
+                items = f"sigma_spread([TRY_CAST({root} AS JSON)])"
+                for key in keys[cut:]:
+                    items = f"sigma_members({items}, {literal(key)})"
+                found = f"CAST(to_json(list_filter({items}, lambda item: json_type(item) <> 'NULL')) AS VARCHAR)"
+                quoted = literal(f'"{keys[-1]}"')
+                yield f"CASE WHEN contains(lower({root}), {quoted}) THEN nullif({found}, '[]') END"
+
+    def text(self) -> str:
+        """All of a record's values, with a newline between them."""
+        if self._is_json:
+            is_scalar = "list_transform(json_type(json, '$..*'), lambda kind: kind NOT IN ('OBJECT', 'ARRAY'))"
+            return f"array_to_string(list_where(json_extract_string(json, '$..*'), {is_scalar}), chr(10))"
+        values = dict.fromkeys(self._texts(self._reader.names()))
+        return f"concat_ws(chr(10), {', '.join(values) or 'NULL'})"
+
+    def may_match(self, keywords: Iterable[tree.Test]) -> str:
+        """A quick test that is false only if no keyword is in the record. Few records pass, and need their text."""
+        parts = set()
+        for test in keywords:
+            runs = [run for text in tree.literals(test) for run in _NEVER_ESCAPED.findall(text.lower())]
+            if not runs or not self._is_json:
+                return "true"
+            parts.add(re.sub(r"[.()]", r"\\\g<0>", max(runs, key=len)))
+        pattern = "|".join([*sorted(parts), _ESCAPED_ALL_THE_SAME])
+        return (
+            f"regexp_matches(json, {literal('(?i)' + pattern)})" if len(pattern) <= MAX_PREFILTER_CHARACTERS else "true"
+        )
+
+
+def is_list(column: str) -> str:
+    return f"CASE WHEN starts_with({column}, '[') THEN json_valid({column}) AND {column} <> '[]' ELSE false END"
+
+
+def as_list(column: str) -> str:
+    elements = f"json_extract_string({column}, '$[*]')"
+    return f"CASE WHEN {is_list(column)} THEN {elements} WHEN {column} IS NOT NULL THEN [{column}] END"
+
+
+def _first(values: list[str]) -> str | None:
+    values = list(dict.fromkeys(values))
+    return f"coalesce({', '.join(values)})" if values else None

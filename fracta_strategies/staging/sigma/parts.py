@@ -1,0 +1,161 @@
+"""One reader's records in one scan: their log type and log sources, and only the fields that the rules read."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fracta_strategies.definition.binding import FieldMapping
+from fracta_strategies.definition.log_types import LogType, SigmaSource
+from fracta_strategies.sigma import LogSource, RuleSet, tree
+from fracta_strategies.sigma.sources import sources_for
+from fracta_strategies.staging.casting import casts
+from fracta_strategies.staging.casting.projection import Part
+from fracta_strategies.staging.log_types.expressions import Source
+from fracta_strategies.staging.log_types.functions import Macros
+from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type
+from fracta_strategies.staging.parquet_files import parquet_scan
+from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.sigma.fields import RecordFields
+from fracta_strategies.util.sql import literal
+
+ROW_GROUP_ROWS = 16_384
+
+_TIMES = ("TimeCreated", "export_time", "ts", "time")
+_HOSTS = ("Computer", "hostname", "host.name", "DeviceName")
+_LET = "fracta_let"
+
+
+def log_source(log_type: LogType, entry: SigmaSource) -> LogSource:
+    """Without its `when`. In `fields`, a name of the log type's own `let` or `fields` stands for its value."""
+
+    def paths(name: str) -> list[str]:
+        return [f"{_LET} {log_type.name} {name}"] if name in log_type.let else log_type.fields.get(name, [name])
+
+    names = entry.logsource
+    product, category, service = ((name or "").lower() for name in (names.product, names.category, names.service))
+    fields = {field: [path for name in listed for path in paths(name)] for field, listed in entry.fields.items()}
+    return LogSource(product, category, service, {}, fields, "EventID" if product == "windows" and service else None)
+
+
+class PartWriter:
+    def __init__(self, rules: RuleSet, macros: Macros) -> None:
+        self.columns: dict[str, str] = {}
+        """The column of each field that some reader has."""
+        self._macros = macros
+        self._fields: dict[tuple[str, ...], set[str]] = {}
+        self._keywords: dict[tuple[str, ...], list[tree.Test]] = {}
+        for rule in rules.rules:
+            fields = self._fields.setdefault(tuple(rule.logsource), set())
+            for test in tree.tests(rule.detection):
+                fields.update(tree.fields_of_test(test))
+                if test[1] == tree.KEYWORDS:
+                    self._keywords.setdefault(tuple(rule.logsource), []).append(test)
+
+    def write(self, reader: Reader, types: Sequence[Candidate], target: Path, limit: int | None) -> Part:
+        reader.forget_fields()
+        for each in types:
+            log_type = each.expressions.log_type
+            texts = [log_type.match, *log_type.identity, *(entry.when for entry in log_type.sigma)]
+            each.expressions.compile(reader.db, map(Source, texts))
+        spellings = Spellings(reader)
+        typed, fields = TypedRecords(reader, types, spellings), RecordFields(reader, spellings)
+        sources = {
+            f"{each.number}.{at}": log_source(each.expressions.log_type, entry)
+            for each in types
+            for at, entry in enumerate(each.expressions.log_type.sigma)
+        }
+        values = {
+            self.columns.setdefault(name, f"field{len(self.columns)}"): sql
+            for name in self._wanted(list(sources.values()))
+            if (sql := _let(typed, types, name) if name.startswith(f"{_LET} ") else fields.value(name))
+        }
+        first = {
+            "fracta_sources": _sources(typed, types),
+            "fracta_id": _identity(typed, types),
+            "fracta_host": _host(typed, types, fields),
+            "fracta_raw_time": _time(typed, types, fields),
+        }
+        second = {
+            "fracta_time": casts.checked("fracta_raw_time", reader.db.sqltype("TIMESTAMP"), FieldMapping()),
+            "fracta_text": self._text(fields, sources),
+            **values,
+        }
+        query = typed.query(*([f"{sql} AS {name}" for name, sql in layer.items()] for layer in (first, second)))
+        kept = ["fracta_file", "fracta_broken", "fracta_type", "fracta_sources", "fracta_id", "fracta_host", *second]
+        query = f"SELECT {', '.join(kept)} FROM ({query}){'' if limit is None else f' LIMIT {limit}'}"
+        self._macros.create_for(query)
+        reader.db.execute(f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS})")
+        scan = parquet_scan([target])
+        [(count, broken)] = reader.db.execute(
+            f"SELECT count(*), count(*) FILTER (fracta_broken) FROM {scan}"
+        ).fetchall()
+        return Part(reader, f"FROM {scan}", [target], count, [], broken, [scan])
+
+    def _wanted(self, sources: Sequence[LogSource]) -> list[str]:
+        wanted: set[str] = set()
+        for logsource, fields in self._fields.items():
+            for source in sources_for(logsource, sources):
+                wanted.update([source.split] if source.split else [], *map(source.record_names, fields))
+        return sorted(name for name in wanted - {tree.KEYWORDS} if "\0" not in name)
+
+    def _text(self, fields: RecordFields, sources: Mapping[str, LogSource]) -> str:
+        """NULL where no keyword of a rule for the record can be in it."""
+        needed = []
+        for logsource, keywords in self._keywords.items():
+            found = sources_for(logsource, list(sources.values()))
+            covered = [f"contains(fracta_sources, ' {key} ')" for key, source in sources.items() if source in found]
+            if found:
+                needed.append(f"WHEN ({' OR '.join(covered) or 'true'}) THEN {fields.may_match(keywords)} ELSE false")
+        text = fields.text() if needed else NO_TEXT
+        cases = " ".join(f"WHEN CASE {each} END THEN true" for each in needed)
+        return f"CASE WHEN CASE WHEN fracta_broken THEN false {cases} END THEN {text} END"
+
+
+def _sources(typed: TypedRecords, types: Sequence[Candidate]) -> str:
+    """Such as ` 3.0 3.2 `: the log type's number, with the position of each of its log sources that has the record."""
+    listed = {}
+    for each in types:
+        cases = [
+            f"CASE WHEN {typed.condition(each, entry.when)} THEN '{each.number}.{at} ' END"
+            for at, entry in enumerate(each.expressions.log_type.sigma)
+        ]
+        listed[each.number] = f"concat({', '.join([literal(' '), *cases])})"
+    return by_type(listed, "' '")
+
+
+def _identity(typed: TypedRecords, types: Sequence[Candidate]) -> str:
+    """NULL if any of its values is."""
+    identities = {
+        each.number: " || chr(31) || ".join(
+            [f"'{each.number}'", *(f"CAST({typed.sql(each, text)} AS VARCHAR)" for text in identity)]
+        )
+        for each in types
+        if (identity := each.expressions.log_type.identity)
+    }
+    return by_type(identities, NO_TEXT)
+
+
+def _time(typed: TypedRecords, types: Sequence[Candidate], fields: RecordFields) -> str:
+    """The time of the log type's first kind of event, or else a field with a usual name."""
+    times = {
+        each.number: f"CAST({typed.sql(each, texts[0])} AS VARCHAR)"
+        for each in types
+        if (
+            texts := [
+                event.columns["ts"] for event in each.expressions.log_type.events.values() if "ts" in event.columns
+            ]
+        )
+    }
+    return f"coalesce({', '.join([by_type(times, NO_TEXT), *filter(None, map(fields.value, _TIMES))])})"
+
+
+def _host(typed: TypedRecords, types: Sequence[Candidate], fields: RecordFields) -> str:
+    hosts = {each.number: typed.sql(each, "machine") for each in types if "machine" in each.expressions.log_type.fields}
+    return f"coalesce({', '.join([by_type(hosts, NO_TEXT), *filter(None, map(fields.value, _HOSTS))])})"
+
+
+def _let(typed: TypedRecords, types: Sequence[Candidate], name: str) -> str | None:
+    for each in types:
+        for let in each.expressions.log_type.let:
+            if name == f"{_LET} {each.expressions.name} {let}":
+                return f"CAST({typed.sql(each, let)} AS VARCHAR)"
+    return None
