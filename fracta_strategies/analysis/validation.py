@@ -110,7 +110,8 @@ def _source_problems(name: str, entry: SourceBinding, contract: Contract, docume
         return
     arguments = {(*at, "mcp_args", key): {key: value} for key, value in entry.mcp_args.items()}
     hints = {(*at, "index"): entry.index, (*at, "query_template"): entry.query_template}
-    for place, template in (arguments or hints).items():
+    job = {(*at, "job"): [entry.job.poll_args, entry.job.results_args]} if entry.job else {}
+    for place, template in ((arguments or hints) | job).items():
         yield from (document.problem(place, message) for message in check_templates(template, contract.params))
     try:
         if entry.response_adapter:

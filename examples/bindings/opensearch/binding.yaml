@@ -10,7 +10,6 @@ source_bindings:
         # search_after skips rows that tie, so the last key must be unique, and mapped as a keyword.
         sort: [{eventTime: asc}, {eventID: asc}]
         track_total_hits: true
-    truncated_path: [timed_out, terminated_early, _shards.failed]
     max_rows: 1000000
     pagination:
       mode: cursor

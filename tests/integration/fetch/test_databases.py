@@ -35,8 +35,12 @@ def logins(logins_file):
 
 
 @pytest.fixture(scope="module")
-def files_answer(logins_file):
-    answer = run("login-brute-force", tables={"logins": logins_file}).result
+def files_answer(logins, tmp_path_factory):
+    """From a file with only the columns that the databases have."""
+    path = tmp_path_factory.mktemp("logins") / "logins.csv"
+    with path.open("w", newline="") as lines:
+        csv.writer(lines).writerows([("line", "src_ip", "outcome", "user", "attempts"), *logins])
+    answer = run("login-brute-force", tables={"logins": path}).result
     assert (answer["sources"][0]["src_ip"], answer["sources"][0]["failures"]) == ("24.151.103.17", 157)
     return answer
 
@@ -112,8 +116,8 @@ def test_a_recorded_run_passes_with_its_server_gone_until_the_logic_changes(run_
     Path(sqlite_path).unlink()
 
     assert run_case(case).failures == []
-    code = (strategy / "strategy.py").read_text()
-    (strategy / "strategy.py").write_text(code.replace("coalesce(attempts, ", "coalesce("))
+    for file in [*strategy.glob("*.py"), *strategy.glob("**/*.sql")]:
+        file.write_text(file.read_text().replace("coalesce(attempts, ", "coalesce("))
     assert "result.sources[1].failures: expected 120, got 43" in run_case(case).failures
 
 
