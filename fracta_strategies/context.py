@@ -20,6 +20,19 @@ if TYPE_CHECKING:
 
 _INCOMING = "fracta_incoming_rows"
 
+CONTEXT_MEMBERS = {
+    "rows(sql, params)": "a query's rows as dicts. Pass values as $name or ?",
+    "params": "the checked params, with their defaults",
+    "duckdb": "the DuckDB connection, which has the contract's tables",
+    "stage(name, rows, columns)": "make a table from dicts, an Arrow table or a data frame",
+    "receipt(table)": "what staging says of a table, such as rows and partial",
+    "run_strategy(name, params, tables)": "another strategy's result",
+    "now": "when the run began, in UTC",
+    "graph": "ro_query(cypher, params) and query(cypher, params). None without requires.graph: true",
+    "mcp": "call_tool(name, arguments) and list_tools(). None unless the run is given tools",
+}
+"""How each public member is used, and what it gives."""
+
 
 @dataclass
 class StrategyContext:
@@ -80,6 +93,21 @@ class StrategyContext:
         if self._call is None:
             raise FractaError("ctx.run_strategy needs a full run.", hint="Use fracta_strategies.run(), not execute().")
         return self._call(name, params or {}, tables or {})
+
+
+def misuse_hint(error: object, ctx: StrategyContext, *, requires_graph: bool) -> str:
+    """For a step that used a member that `ctx` does not have, or one that is None in this run."""
+    if not isinstance(error, AttributeError):
+        return ""
+    if error.obj is ctx:
+        return f"ctx has: {', '.join(CONTEXT_MEMBERS)}."
+    if error.obj is None and ctx.graph is None and error.name in ("query", "ro_query"):
+        if requires_graph:
+            return "ctx.graph is None: requires.graph is set, but this run has no graph."
+        return "ctx.graph is None unless contract.yaml sets requires.graph: true."
+    if error.obj is None and ctx.mcp is None and error.name in ("call_tool", "list_tools"):
+        return "ctx.mcp is None, since this run was given no tools. To fetch a table, use a binding."
+    return ""
 
 
 def drop_result(db: DuckDBPyConnection) -> None:

@@ -14,6 +14,7 @@ Coordinate through the fracta tools:
 
 Before you pull rows from a backend, look for a strategy with strategy_match or strategy_list. strategy_run counts,
 joins and ranks outside your context and returns a small answer, with a receipt that says whether it saw all the data.
+If none fits, look with data_load and ask with data_query.
 
 # Your task
 

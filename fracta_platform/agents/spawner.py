@@ -32,13 +32,13 @@ _MODEL = re.compile(r"\w[!-~]{0,299}", re.ASCII)
 
 
 class SpawnArguments(Arguments):
-    task: str = Field(description="The new agent's name: letters, digits, _ and -.")
-    contract: str = Field("", description="What it is to do, in full: it sees nothing of your conversation.")
+    task: str
+    contract: str = ""
     runtime: str | None = None
     model: str | None = None
-    tier: str | None = Field(None, description="One of the runtime's model tiers.")
-    base: str | None = Field(None, description="The branch or commit to start from.")
-    mode: str | None = Field(None, description="Ignored.")
+    tier: str | None = None
+    base: str | None = None
+    mode: str | None = Field(None, description="Ignored")
 
 
 def spawn(swarm: Swarm, caller: Caller, request: SpawnArguments) -> models.AgentSummary:

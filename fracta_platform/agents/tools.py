@@ -27,8 +27,8 @@ class AgentArguments(Arguments):
 
 
 class LogsArguments(Arguments):
-    task: str = Field(description="The agent's name.")
-    lines: int = Field(100, description="How many of the last lines.")
+    task: str = Field(description="The agent")
+    lines: int = 100
 
 
 class SayArguments(AgentArguments):
@@ -40,13 +40,13 @@ class KillArguments(AgentArguments):
 
 
 class SendArguments(Arguments, defer_build=False):  # also a route's body
-    to: str = Field(description="An agent's name, or chessmaster for the people in charge.")
+    to: str = Field(description="An agent, or chessmaster for the people")
     message: str
-    sender: str | None = Field(None, alias="from", description="Ignored.")
+    sender: str | None = Field(None, alias="from", description="Ignored")
 
 
 class InboxArguments(Arguments):
-    name: str | None = Field(None, description="Ignored.")
+    name: str | None = Field(None, description="Ignored")
 
 
 class IntentArguments(InboxArguments, defer_build=False):  # also a route's body
@@ -80,7 +80,7 @@ def _store_tools(store: Store) -> list[Tool]:
     return [
         Tool(
             "fracta_list",
-            "List the agents, with status, branch, intent, unread mail and usage.",
+            "List the agents.",
             Arguments,
             lambda _, __: [_brief(agent) for agent in views.list_agents(store)],
             read_only=True,
@@ -88,33 +88,33 @@ def _store_tools(store: Store) -> list[Tool]:
         ),
         Tool(
             "fracta_peek",
-            "An agent's status and recent output. It is not disturbed.",
+            "An agent's status and recent output.",
             AgentArguments,
             lambda _, given: views.peek(store, given.name),
             read_only=True,
         ),
         Tool(
             "fracta_logs",
-            "The end of the raw log of yourself or of an agent that you spawned.",
+            "The end of your log, or your agent's.",
             LogsArguments,
             lambda caller, given: views.tail(views.log(store, caller, given.task, given.lines), _LOG_BYTES),
             read_only=True,
         ),
         Tool(
             "fracta_send",
-            "Leave a message in another's inbox. It does not interrupt or wake them.",
+            "Mail someone. It wakes no one.",
             SendArguments,
             lambda caller, given: mail.send(store, caller, given.to, given.message),
         ),
         Tool(
             "fracta_inbox",
-            "Take your unread messages, oldest first. Each is shown once. If `unread` is above 0, call again.",
+            "Take your mail. Repeat while unread > 0.",
             InboxArguments,
             lambda caller, _: mail.take_inbox(store, caller),
         ),
         Tool(
             "fracta_set_intent",
-            "For a spawned agent: tell the others, in a line, what you are working on.",
+            "Tell other agents what you work on.",
             IntentArguments,
             lambda caller, given: mail.set_intent(store, caller, given.intent),
         ),
@@ -131,17 +131,17 @@ def _lifecycle_tools(
     return [
         Tool(
             "fracta_spawn",
-            "Start an agent in a workspace of its own. It may be queued at first.",
+            "Start an agent named `task`, from git ref `base`. It sees only `contract`, its full brief.",
             SpawnArguments,
             spawn,
         ),
         Tool(
-            "fracta_say", "Resume an agent that you spawned with a message, once its turn has ended.", SayArguments, say
+            "fracta_say", "Resume your agent with a message.", SayArguments, say
         ),
-        Tool("fracta_merge", "Merge the commits of an agent that you spawned.", AgentArguments, merge, Role.AUTHOR),
+        Tool("fracta_merge", "Merge your agent's commits.", AgentArguments, merge, Role.AUTHOR),
         Tool(
             "fracta_kill",
-            "Stop an agent that you spawned, save its work and remove its workspace.",
+            "Stop your agent and remove its workspace, saving its work.",
             KillArguments,
             kill,
         ),

@@ -20,25 +20,41 @@ from fracta_strategies.host import Graph, count_fitting, shorten
 
 Answer = dict[str, Any]
 
+_INDICATORS = "(:IP {address}), (:Domain {name}), (:URL {value}) or (:Hash {value})"
+LIBRARY_PATTERNS = {
+    "indicator-enrich": [
+        f"(i)-[:TAGGED]->(:Tag {{name}}), where i is {_INDICATORS}",
+        "(i)-[:OBSERVED_ON]->(:Host {hostname})",
+    ],
+    "beacon-triage": [
+        "(i)-[:TAGGED]->(:Tag {name: 'malicious' or 'benign'}), where i is (:IP {address}) or (:Domain {name})"
+    ],
+    "blast-radius": [
+        "(a)-[any edge]->(b), from a node found by hostname, address, name, arn, value or id",
+        "(b)-[:TAGGED]->(:Tag {name: 'critical'})",
+    ],
+}
+"""What the shipped strategies read, so that an agent writes its facts where they will be found."""
+
 
 class QueryArguments(Arguments):
-    cypher: str = Field(min_length=1, description="openCypher, as FalkorDB speaks it")
-    params: dict[str, Any] = Field({}, description="Values for the query's $names. Put no value in its text")
+    cypher: str = Field(min_length=1)
+    params: dict[str, Any] = {}
 
 
 class UpdateArguments(QueryArguments):
-    source: str | None = Field(None, description="Where the facts come from, as $source. By default, your name")
+    source: str | None = None
     confidence: Annotated[float, Field(ge=0, le=1)] | Annotated[str, Field(pattern=r"^[^\d.+-]")] | None = Field(
-        None, description="As $confidence: 0 to 1, or a word such as high", union_mode="left_to_right"
+        None, union_mode="left_to_right"
     )
 
 
 class NeighborsArguments(Arguments):
     label: str
-    key: str = Field(description="The property to find the node by")
+    key: str
     value: Scalar
     depth: int = Field(1, ge=1, le=5)
-    edge_types: list[str] = Field([], description="Follow only these")
+    edge_types: list[str] = []
 
 
 class PathArguments(Arguments):
@@ -57,21 +73,22 @@ def graph_tools(service: GraphService) -> list[Tool]:
 
         return Tool(name, description, model, handler, read_only=True)
 
-    query = "Read the knowledge graph with Cypher. graph_schema shows what it holds."
-    update = (
-        "Write to the knowledge graph with Cypher; prefer MERGE. To keep where a fact came from, SET $source, "
-        "$confidence and $updated_at on it."
-    )
-    schema = "The knowledge graph's labels with their properties, and its kinds of edge, with counts."
-    neighbors = "The nodes and edges around a node of the knowledge graph, in either direction."
-    path = "A shortest path between two nodes of the knowledge graph, along edges in either direction."
+    query = "Read the knowledge graph. Pass values as $params."
+    update = "Write to the graph. Prefer MERGE, and SET $source, $confidence and $updated_at on each fact."
+    schema = "The graph's labels and edges, and the patterns that strategies read."
+    neighbors = "What surrounds the node whose property `key` is `value`."
+    path = "A shortest undirected path between two nodes."
     return [
         read_tool("graph_query", query, QueryArguments, _query),
         Tool("graph_update", update, UpdateArguments, partial(_update, service)),
-        read_tool("graph_schema", schema, Arguments, lambda graph, _: queries.schema(graph)),
+        read_tool("graph_schema", schema, Arguments, _schema),
         read_tool("graph_neighbors", neighbors, NeighborsArguments, _neighbors),
         read_tool("graph_path", path, PathArguments, _path),
     ]
+
+
+def _schema(graph: Graph, _: Arguments) -> Answer:
+    return {"patterns": LIBRARY_PATTERNS, **queries.schema(graph)}
 
 
 def _query(graph: Graph, args: QueryArguments) -> Answer:

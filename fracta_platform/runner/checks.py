@@ -9,6 +9,7 @@ from typing import Any
 
 from fracta_platform.runner.link import connect_to_platform
 from fracta_platform.runner.messages import CheckReport, CheckRequest
+from fracta_platform.runner.printed import keeping_printed
 from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.host import (
     BINDING,
@@ -33,12 +34,15 @@ def check_directory(request: CheckRequest) -> CheckReport:
     errors = [str(problem) for problem in problems if problem.severity == "error"]
     roots = Roots(tuple(map(Path, request.roots)), request.library)
     host = CaseHost(_empty_graph, partial(_allowed_job, request))
-    cases = run_cases(directory, roots, host) if request.testing and not errors else []
+    with keeping_printed(MAX_FAILURE_CHARACTERS) as printed:
+        cases = run_cases(directory, roots, host) if request.testing and not errors else []
     errors += [
         clip(f"tests/{case.path.name}: {'; '.join(case.failures)}", MAX_FAILURE_CHARACTERS)
         for case in cases
         if not case.passed
     ]
+    if errors and printed.total:
+        errors.append(f"The cases printed: {printed.text()}")
     warnings = [str(problem) for problem in problems if problem.severity == "warning"]
     return CheckReport(errors=errors, warnings=warnings, cases=len(cases))
 

@@ -44,6 +44,7 @@ def check_draft(
         if errors:
             more = [f"There are {len(errors) - MAX_ERRORS} more."] if len(errors) > MAX_ERRORS else []
             lines = ["Nothing was written. Fix these errors:", *errors[:MAX_ERRORS], *more]
+            lines += warnings[:MAX_ERRORS]  # A key at the wrong level is only a warning, but often the cause.
             raise BadRequestError("\n".join(lines), code="invalid_definition")
         definition = read_definition(directory, target.relative_to(files.folder).as_posix())
         return CheckedDraft(

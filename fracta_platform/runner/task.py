@@ -33,6 +33,7 @@ from fracta_platform.runner.messages import (
     TableProgress,
     Task,
 )
+from fracta_platform.runner.printed import keeping_printed
 from fracta_platform.runner.replies import PROGRESS
 from fracta_platform.runner.results import outcome_of
 from fracta_platform.runner.sandbox.policy import require_runnable
@@ -57,6 +58,7 @@ from fracta_strategies.host import (
 )
 
 GATEWAY_SECONDS = 120.0  # It may have to wait for its runner to start again, or queue a graph query and then run it.
+MAX_PRINTED_CHARACTERS = 2000
 _FROM_CODE = ("step_failed", "invalid_definition")
 
 
@@ -82,7 +84,11 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
     )
     try:
         job, call = run.sealed_job(), task.call
-        result = execute(job, environment, call.callers, passed_tables(call)) if call else execute(job, environment)
+        callers, passed = (call.callers, passed_tables(call)) if call else ((), None)
+        with keeping_printed(MAX_PRINTED_CHARACTERS) as printed:
+            result = execute(job, environment, callers, passed)
+        if result.status == "error":
+            result.printed = printed.text()
     except FractaError as error:
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")

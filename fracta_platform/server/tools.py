@@ -37,9 +37,14 @@ CUT_NOTE_BYTES = 300
 """Reserved in a shortened reply for the note that says so."""
 
 INSTRUCTIONS = (
-    "To count, join or rank log rows, run a strategy instead of reading the rows: strategy_match or strategy_list "
-    "finds one, and strategy_run returns its small answer. Other servers' tools are named after their server; "
-    "search_tool finds them."
+    "Do not read rows to count, join or rank them. strategy_match finds a strategy, and strategy_run returns its "
+    "small answer. If none fits, or for the rows behind a finding:\n"
+    "1. Look: data_load reads a file, a source or a tool's pages once, and gives a dataset and its profile. "
+    "data_list shows what there is.\n"
+    "2. Ask: data_query runs DuckDB SQL on datasets, with $params.\n"
+    "3. Keep: strategy_save turns that query into a strategy. For more than SQL, see help.\n"
+    "receipt.partial means that rows are missing. Other servers' tools are named after their server; search_tool "
+    "finds them."
 )
 
 Progress = ProgressFnT

@@ -1,12 +1,14 @@
 """A part of a stored result. Following `next_offset` gives every item once."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from fracta_platform.errors import NotFoundError
-from fracta_strategies.host import clip, count_fitting, listing, shorten
+from fracta_strategies.host import clip, count_fitting, counted, listing, shorten
 
 _FRAME_BYTES = 300  # For the members around the slice.
+_MAX_PATH_CHARACTERS = 1000  # That are searched for the part of a wrong path that exists.
 
 
 def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, max_bytes: int) -> dict[str, Any]:
@@ -37,5 +39,15 @@ def _at(root: Any, path: str) -> Any:
         return root
     if (found := find(root, path)) is not MISSING:
         return found
-    hint = f"It has: {listing(root)}." if isinstance(root, dict) else "Leave path out to read it."
+    parent, value = "", root
+    for separator in re.finditer(r"(?<=.)[.\[]", path[:_MAX_PATH_CHARACTERS]):
+        if (found := find(root, path[: separator.start()])) is not MISSING:
+            parent, value = path[: separator.start()], found
+    hint = f"{repr(clip(parent, 100)) if parent else 'It'} {_contents(value)}."
     raise NotFoundError(f"The result has nothing at {clip(path, 100)!r}.", code="unknown_path", hint=hint)
+
+
+def _contents(value: Any) -> str:
+    if isinstance(value, list):
+        return f"is a list of {counted(len(value), 'item')}" + (f", from 0 to {len(value) - 1}" if value else "")
+    return f"has: {listing(value)}" if isinstance(value, dict) else "is a single value, with nothing inside"

@@ -5,8 +5,9 @@ from typing import Any
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.governance.matcher import MAX_MATCHES, MatchArguments
-from fracta_platform.server.tools import MAX_REPLY_BYTES, Tool
+from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
+from fracta_platform.strategies.help import help_text
 from fracta_platform.strategies.review import PromoteArguments, ReviewService
 from fracta_platform.strategies.runs import RunArguments, RunService
 from fracta_platform.strategies.service import (
@@ -19,26 +20,18 @@ from fracta_platform.strategies.session_service import ResultArguments, SessionA
 
 MAX_LIST_BYTES = 4 * 2**20  # A list is complete unless `limit` is given. This holds some thousands of strategies.
 
-_LIST = "List strategies with their params and status. With many, strategy_match costs less."
-_DESCRIBE = "A strategy's params, tables, steps and run statistics."
-_RESOLVE = "Where each table of a strategy would come from, and why. Fetches nothing."
-_RUN = (
-    "Run a strategy. It fetches its rows, computes in DuckDB, and returns a small result with a receipt; "
-    "receipt.partial means that rows are missing. If status is pending, staging or executing, follow `next`."
-)
-_STAGE = "Give the rows of a table that strategy_run listed as pending."
-_STATUS = "A session's state, and the rows and pages that each table has so far."
-_RESULT = "Read a part of a finished run's result, such as what result_truncated left out."
-_MATCH = f"Find the {MAX_MATCHES} strategies that best fit a question or your data. Then call strategy_run."
+# Every client reads these in every conversation, so a test caps their size. Details belong in `help` and in errors.
+_LIST = "List strategies. strategy_match costs less."
+_DESCRIBE = "A strategy's params, tables and steps. `files` adds its source."
+_RESOLVE = "Where a strategy's tables would come from."
+_RUN = "Run a strategy, or go on with session_id. It fetches its own rows. Follow any `next`."
+_STAGE = "Give a pending table's rows: objects, or arrays with `columns`."
+_STATUS = "A session's progress."
+_RESULT = "Page a cut result, at a path such as findings.0."
+_MATCH = f"The {MAX_MATCHES} strategies that best fit a question or your data."
 _PROMOTE = "Recommend a strategy, as its files are now, for routine use. Its test cases must pass."
-_CREATE = """
-    Validate a strategy, run the tests given, and save it. code is strategy.py:
-    from fracta_strategies import Strategy, step
-    class S(Strategy):
-        @step("Count")
-        def count(self, ctx): return ctx.rows("SELECT user, count(*) AS n FROM logins GROUP BY 1 ORDER BY 2 DESC, 1")
-    A step takes earlier steps' values as arguments of their names. The last step gives the result.
-"""
+_CREATE = "Test and save a Python strategy. Call help first. `force` replaces the same version."
+_HELP = "How to write a strategy: ctx, contract, binding, case."
 
 
 def strategy_tools(
@@ -63,5 +56,6 @@ def strategy_tools(
         Tool("strategy_result", _RESULT, ResultArguments, sessions.result, read_only=True, max_bytes=max_bytes),
         Tool("strategy_create", _CREATE, CreateArguments, creator.create, role=Role.AUTHOR),
         Tool("strategy_match", _MATCH, MatchArguments, service.match, read_only=True),
+        Tool("help", _HELP, Arguments, lambda _, __: help_text(), read_only=True),
         Tool("strategy_promote", _PROMOTE, PromoteArguments, promote, role=Role.OPERATOR),
     ]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
+from fracta_strategies.definition.key_places import place_hint
 from fracta_strategies.definition.links import inside
 from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Problem
@@ -62,7 +63,8 @@ def parse_binding(content: bytes, path: Path | str) -> BindingFile:
     warnings += [
         document.problem((key,), f"unknown key {key!r} is left to the strategy's own code.{hint}", warning=True)
         for key in document.data
-        if key not in Binding.model_fields and (hint := nearest(key, Binding.model_fields.keys() - document.data))
+        if key not in Binding.model_fields
+        and (hint := place_hint(key, Binding) or nearest(key, Binding.model_fields.keys() - document.data))
     ]
     return BindingFile(binding, hashlib.sha256(content).hexdigest(), tuple(warnings))
 

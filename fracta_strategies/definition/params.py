@@ -46,6 +46,7 @@ def _check_size(given: Mapping[str, Any]) -> None:
 
 
 def _dropped(unknown: list[str], contract: Contract) -> list[str]:
+    real = f"The params are: {listing(contract.params)}."
     if len(unknown) > MAX_NAMED_UNKNOWN:
-        return [f"Unknown params were dropped: {listing(unknown, MAX_NAMED_UNKNOWN)}."]
-    return [f"Unknown param {clip(name, 80)!r} was dropped.{nearest(name, contract.params)}" for name in unknown]
+        return [f"Unknown params were dropped: {listing(unknown, MAX_NAMED_UNKNOWN)}. {real}"]
+    return [f"Unknown param {clip(name, 80)!r} was dropped.{nearest(name, contract.params)} {real}" for name in unknown]

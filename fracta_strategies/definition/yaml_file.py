@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from fracta_strategies.definition.key_places import place_hint
 from fracta_strategies.definition.yaml_tree import MAX_BYTES, Location, YamlTree
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import clip, nearest
@@ -73,7 +74,7 @@ class YamlDocument(YamlTree):
                 return model.model_validate(self.data, context=sibling_keys), warnings
             except ValidationError as invalid:
                 errors = invalid.errors(include_url=False)
-            fixed = [self._fix(error, sibling_keys, strict, forbid_unknown, warnings) for error in errors]
+            fixed = [self._fix(model, error, sibling_keys, strict, forbid_unknown, warnings) for error in errors]
             if not any(fixed):
                 problems = dict.fromkeys([*(self._describe(error, secret) for error in errors), *warnings])
                 raise DefinitionError(sorted(problems, key=lambda problem: problem.line or 0))
@@ -88,6 +89,7 @@ class YamlDocument(YamlTree):
 
     def _fix(
         self,
+        model: type[Model],
         error: ErrorDetails,
         sibling_keys: dict[str, list[str]],
         strict: str,
@@ -104,6 +106,7 @@ class YamlDocument(YamlTree):
             if strict and (strict in dotted(at) or hint == nearest(strict, [strict])):
                 reason = f"unknown key {dotted(at)!r}.{hint} A mistyped {strict} would have no effect."
                 raise DefinitionError([self.problem(at, reason)])
+            hint += place_hint(str(key), model)
             message = f"unknown key {dotted(at)!r}{'' if forbid else ' is ignored'}.{hint}"
             warnings.append(self.problem(at, message, warning=not forbid))
             del parent[key]

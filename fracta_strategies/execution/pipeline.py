@@ -12,7 +12,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection, OutOfMemoryException
 
-from fracta_strategies.context import StrategyContext, drop_result
+from fracta_strategies.context import StrategyContext, drop_result, misuse_hint
 from fracta_strategies.definition.files import code_files, code_sha256, log_types_hash
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Hint, Notice, Phase, UsageError
@@ -163,7 +163,8 @@ class _Run:
             if isinstance(outcome.cause, OutOfMemoryException):
                 failure.code = "out_of_memory"
             hint = database.hint_for(outcome.cause, environment.memory_limit, tables.views, tables.absent)
-            failure.hint = hint or failure.hint
+            requires = self.job.definition.contract.requires
+            failure.hint = hint or misuse_hint(outcome.cause, ctx, requires_graph=requires.graph) or failure.hint
             raise failure
 
     def _record_tables(self, tables: Tables) -> None:

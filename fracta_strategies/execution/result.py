@@ -19,6 +19,8 @@ MAX_WARNING_CHARACTERS = 600
 MAX_STEP_BYTES = 16 * 1024
 MAX_PARTIAL_BYTES = 64 * 1024
 
+_BEFORE_RESULT = ("status", "strategy", "version", "warnings")  # A reader may stop at the result.
+
 _WHY_PARTIAL = {
     "max_rows": "The fetch stopped at max_rows: raise it in the binding, or narrow the query.",
     "total_timeout": "The fetch stopped at total_timeout: raise it in the binding, or narrow the query.",
@@ -43,6 +45,8 @@ class RunResult:
     partial_results: dict[str, Any] = field(default_factory=dict)
     partial_results_truncated: bool = False
     omitted_steps: list[str] = field(default_factory=list)
+    printed: str = ""
+    """On the platform, the end of what a failed run printed."""
 
     @property
     def partial(self) -> bool:
@@ -51,7 +55,8 @@ class RunResult:
 
     def to_dict(self) -> dict[str, Any]:
         """What `run --json` prints. Empty members are left out, except `result`."""
-        return {key: value for key, value in vars(self).items() if value or key == "result"}
+        members = dict.fromkeys(_BEFORE_RESULT) | vars(self)
+        return {key: value for key, value in members.items() if value or key == "result"}
 
 
 def failed(

@@ -127,7 +127,9 @@ def test_paths_and_times_are_json(gateway, graph):
 
 
 def test_the_schema_counts_labels_and_edges(gateway, graph):
-    assert gateway.json("graph_schema") == {"labels": [], "edges": []}
+    empty = gateway.json("graph_schema")
+    assert (empty["labels"], empty["edges"]) == ([], [])
+    assert "(i)-[:OBSERVED_ON]->(:Host {hostname})" in empty["patterns"]["indicator-enrich"]
     graph.query(OFFICE)
 
     schema = gateway.json("graph_schema")

@@ -39,7 +39,7 @@ TOOLS = {
     "gateway": SWARM_TOOLS
     | table(
         (RUN, "logs.search"),
-        (AGENT, "search_tool, strategy_list, strategy_describe, strategy_resolve, strategy_match"),
+        (AGENT, "search_tool, strategy_list, strategy_describe, strategy_resolve, strategy_match, help"),
         (AGENT, "strategy_run, strategy_stage, strategy_stage_status, strategy_result"),
         (AGENT, "graph_query, graph_update, graph_schema, graph_neighbors, graph_path"),
         (AUTHOR, "strategy_create"),

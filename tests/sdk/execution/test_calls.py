@@ -26,7 +26,8 @@ def test_a_table_of_equal_name_is_passed_and_the_call_shows_in_trace_receipt_and
     assert result.result == 14
     assert result.trace["steps"][0]["calls"][0]["steps"][0]["name"] == "Only"
     assert result.receipt["calls"][0]["tables"]["events"] == {"source": "table events of outer", "rows": 3}
-    assert result.warnings == ["inner: Unknown param 'odd' was dropped."]
+    [warning] = result.warnings
+    assert warning.startswith("inner: Unknown param 'odd' was dropped. The params are: ")
 
 
 def test_a_table_made_by_a_step_can_be_passed_under_another_name_with_every_digit(call):
