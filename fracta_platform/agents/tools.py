@@ -135,9 +135,7 @@ def _lifecycle_tools(
             SpawnArguments,
             spawn,
         ),
-        Tool(
-            "fracta_say", "Resume your agent with a message.", SayArguments, say
-        ),
+        Tool("fracta_say", "Resume your agent with a message.", SayArguments, say),
         Tool("fracta_merge", "Merge your agent's commits.", AgentArguments, merge, Role.AUTHOR),
         Tool(
             "fracta_kill",

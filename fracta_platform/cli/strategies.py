@@ -1,6 +1,7 @@
-"""`fracta strategy` and `fracta runs`."""
+"""`fracta strategy`."""
 
 import re
+import shlex
 import sys
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 from fracta_platform.cli.client import control_plane, segment
 from fracta_platform.cli.options import JsonFlag
 from fracta_platform.cli.output import print_result, print_rows, print_text, print_warning
+from fracta_strategies.errors import UsageError
 from fracta_strategies.host import counted, visible
 
 commands = typer.Typer(help="How far each strategy is trusted, and changing that.", no_args_is_help=True)
@@ -108,18 +110,11 @@ def history(name: str, as_json: JsonFlag = False) -> None:
     print_rows(rows, ["time", "event", "actor", "version", "code", "reason"], as_json, empty="No change yet.")
 
 
-def runs(
-    strategy: Annotated[str | None, typer.Argument(help="Only this strategy's.")] = None,
-    limit: Annotated[int, typer.Option(help="How many of the latest to show.")] = 50,
-    as_json: JsonFlag = False,
-) -> None:
-    """List the latest runs, with the bytes that each kept out of its caller's context."""
-    found = control_plane().get("/runs", strategy=strategy, limit=limit)
-    columns = ["time", "name", "caller", "outcome", "seconds", "rows", "returned_bytes", "bytes_kept_out", "note"]
-    print_rows(found, columns, as_json, empty="No run yet.")
-    if found and not as_json:
-        kept_out = counted(sum(run["bytes_kept_out"] for run in found), "byte")
-        print_text(f"{counted(len(found), 'run')} kept {kept_out} out of the context.")
+@commands.command(hidden=True, add_help_option=False, context_settings={"ignore_unknown_options": True})
+def run(arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    command = shlex.join(["fracta-strategies", "run", *(arguments or ["NAME"])])
+    hint = f"Use `{command}`. On the gateway, call the tool strategy_run."
+    raise UsageError("`fracta strategy` runs no strategy.", hint=hint)
 
 
 def _summary(review: dict[str, Any]) -> list[str]:

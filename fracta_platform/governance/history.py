@@ -1,5 +1,6 @@
 """Reading back what the ledger recorded: runs, and changes of status."""
 
+import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,24 +9,25 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
 from fracta_platform.governance.revision import hashes_in
 from fracta_platform.store.governance import changes, runs
+from fracta_platform.store.sessions import sessions
 from fracta_platform.util.times import iso_time
 
 
 def latest_runs(db: sa.Connection, caller: Caller, name: str | None, limit: int) -> list[dict[str, Any]]:
     """Newest first. An operator sees everyone's, and anyone else their own."""
-    query = runs.select().order_by(runs.c.id.desc()).limit(limit)
+    if_failed = sa.and_(sessions.c.id == runs.c.session_id, sessions.c.state == "error")
+    query = sa.select(runs, sessions.c.answer).outerjoin_from(runs, sessions, if_failed)
+    query = query.order_by(runs.c.id.desc()).limit(limit)
     if name is not None:
         query = query.where(runs.c.name == name)
     if caller.role is not Role.OPERATOR:
         query = query.where(runs.c.owner == caller.owner)
-    return [
-        {
-            **_to_dict(row),
-            "seconds": round(row.seconds, 3),
-            "bytes_kept_out": max(row.staged_bytes - row.returned_bytes, 0),
-        }
-        for row in db.execute(query)
-    ]
+    return [run_summary(row, row.answer and json.loads(row.answer).get("error")) for row in db.execute(query)]
+
+
+def run_summary(row: sa.Row[Any], error: str | None = None) -> dict[str, Any]:
+    kept_out = max(row.staged_bytes - row.returned_bytes, 0)
+    return {**_to_dict(row), "seconds": round(row.seconds, 3), "bytes_kept_out": kept_out, "error": error}
 
 
 def changes_of(db: sa.Connection, name: str) -> list[dict[str, Any]]:
@@ -40,5 +42,5 @@ def is_recorded(db: sa.Connection, name: str) -> bool:
 
 
 def _to_dict(row: sa.Row[Any]) -> dict[str, Any]:
-    members = {name: value for name, value in row._mapping.items() if name not in ("id", "owner")}
+    members = {name: value for name, value in row._mapping.items() if name not in ("id", "owner", "answer")}
     return {**members, "time": iso_time(row.time), **hashes_in(row.binding_sha256)}

@@ -12,6 +12,7 @@ from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.models import ArchivedVersion, CodeHash, Promoted, Removed, StrategyDiff, StrategyReview
 from fracta_platform.governance.revision import Reason
 from fracta_platform.governance.rules import Outcome, Status
+from fracta_platform.governance.run_details import RunContents, run_details
 from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.routing import AsAgent, AsOperator, Platform, Services
 from fracta_strategies.host import Name, nearest
@@ -71,12 +72,17 @@ class RecordedRun(_HistoryEntry):
     status: str
     outcome: Outcome
     note: str | None
+    error: str | None = Field(None, description="Why it failed, while its session is kept")
     seconds: float
     rows: int
     staged_bytes: int
     returned_bytes: int
     bytes_kept_out: int
     sql: str | None = None
+
+
+class RunDetails(RunContents, RecordedRun):
+    """A run's entry in the history, with what its session holds."""
 
 
 @router.get("/strategies", response_model=list[StrategyStatus], response_model_exclude_none=True)
@@ -152,6 +158,13 @@ def list_runs(
         _require_known(caller, platform, strategy)
     with platform.store.read() as db:
         return history.latest_runs(db, caller, strategy, limit)
+
+
+@router.get("/runs/{session_id}", response_model=RunDetails)
+def show_run(caller: AsAgent, platform: Platform, session_id: str) -> dict[str, Any]:
+    """A run with its result, its steps' timings and its receipt, while its session is kept."""
+    with platform.store.read() as db:
+        return run_details(db, caller, session_id)
 
 
 def _gateway(caller: Caller, platform: Services) -> ApiClient:

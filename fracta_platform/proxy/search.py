@@ -1,18 +1,17 @@
 """`search_tool`: the few tools, among those that the caller may call, that fit some words or some data."""
 
-import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import mcp_types
-from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.settings import Source
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.server.tools import Arguments, Tool, Toolbox
+from fracta_platform.util.words import matches, words
 from fracta_strategies.host import clip, nearest
 
 MAX_FOUND = 10
@@ -22,10 +21,10 @@ NAME_WEIGHT = 3
 
 
 class SearchArguments(Arguments):
-    query: str = Field("", description="Words to find in names and descriptions")
-    semantic: str = Field("", description="A semantic tag that the tool's data has, such as source_ip")
-    source: str = Field("", description="A data source that the tool reads")
-    strategy: str = Field("", description="A strategy whose tables the tool fetches")
+    query: str = ""
+    semantic: str = ""
+    source: str = ""
+    strategy: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class ToolSearch:
     strategy_lookups: Sequence[Callable[[str], Awaitable[Collection[str]]]]
 
     def tool(self) -> Tool:
-        description = f"Find up to {MAX_FOUND} tools. Give at least one argument; a tool must fit all that you give."
+        description = f"Find up to {MAX_FOUND} tools by words, or by the data that they fetch."
         return Tool("search_tool", description, SearchArguments, self.search, read_only=True)
 
     async def search(self, caller: Caller, arguments: SearchArguments) -> dict[str, Any]:
@@ -77,16 +76,6 @@ def _score(tool: mcp_types.Tool, wanted: set[str]) -> tuple[int, int]:
     in_name = matches(wanted, words(tool.name))
     in_text = matches(wanted, words(f"{tool.title or ''} {tool.description or ''}"))
     return len(in_name | in_text), NAME_WEIGHT * len(in_name) + len(in_text)
-
-
-def matches(wanted: set[str], found: set[str]) -> set[str]:
-    return {start for start in wanted if any(word.startswith(start) for word in found)}
-
-
-def words(text: str) -> set[str]:
-    """In lower case and without a plural's s, taking snake_case and camelCase apart."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold()
-    return {word.removesuffix("s") if len(word) > 3 else word for word in re.findall(r"[^\W_]+", spaced)}
 
 
 def _summary(tool: mcp_types.Tool) -> dict[str, Any]:

@@ -37,6 +37,8 @@ class StrategyInfo(Message):
     """Of the log types that can affect its tables."""
     log_types: dict[str, list[str]] = {}
     """For each event kind in its contract, the log types that give it."""
+    readme: str = ""
+    """The start of its README. Only a listing has it."""
 
 
 class Listing(Message):

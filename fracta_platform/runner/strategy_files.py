@@ -35,6 +35,7 @@ from fracta_strategies.host import (
 logger = logging.getLogger(__name__)
 
 MAX_CODE_BYTES = 32 * 10**6  # It is sent with every run.
+MAX_README_BYTES = 16 * 1024  # So much of it is searched.
 
 
 class StrategyFiles:
@@ -52,7 +53,9 @@ class StrategyFiles:
             found, log_types = scan(self.roots), self.log_types()
             for definition in found:
                 try:
-                    entries.append(strategy_info(definition, code_files(definition.directory), log_types))
+                    entry = strategy_info(definition, code_files(definition.directory), log_types)
+                    entry.readme = _readme(definition)
+                    entries.append(entry)
                 except DefinitionError as error:
                     found.problems += error.problems
         problems = set(map(str, found.problems))
@@ -60,7 +63,8 @@ class StrategyFiles:
             logger.warning("%s", problem)
         self._logged = problems
         identities = [
-            (each.relative_path, each.shipped, each.code_sha256, each.binding, each.log_types_hash) for each in entries
+            (each.relative_path, each.shipped, each.code_sha256, each.binding, each.log_types_hash, each.readme)
+            for each in entries
         ]
         digest = hashlib.sha256(repr(identities).encode()).hexdigest()
         return Listing(digest=digest, entries=None if digest == known_digest else entries)
@@ -102,6 +106,18 @@ class StrategyFiles:
     def check_request(self, directory: str, *, validating: bool, testing: bool) -> CheckRequest:
         roots, library = [str(self.folder)], self.roots.library
         return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
+
+
+def _readme(definition: Definition) -> str:
+    """It is only searched, so a README that cannot be read does not hide its strategy."""
+    path = definition.directory / "README.md"
+    try:
+        if not path.is_file():
+            return ""
+        with inside(definition.directory, path).open("rb") as file:
+            return file.read(MAX_README_BYTES).decode(errors="replace")
+    except (OSError, DefinitionError):
+        return ""
 
 
 def strategy_info(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from anyio import to_thread
-from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.roles import Role
@@ -30,13 +29,10 @@ Document = str | dict[str, Any]
 class CreateArguments(Arguments):
     name: str
     code: str
-    contract: Document = Field(
-        description="YAML or an object: description, tags, version, params {NAME: {type, default, required}}, "
-        "requires.tables {NAME: {columns: {NAME: {type, semantic}}} or {events: KIND, columns: [NAME]}}"
-    )
-    binding: Document | None = Field(None, description="binding.yaml, for tables that no declared source fits")
-    tests: dict[str, Document] = Field({}, description="Cases by name, each with params, tables {NAME: rows}, expect")
-    force: bool = Field(False, description="Replace the same version")
+    contract: Document
+    binding: Document | None = None
+    tests: dict[str, Document] = {}
+    force: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from anyio import to_thread
@@ -11,7 +12,7 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
 from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger, parse_statuses
-from fracta_platform.governance.matcher import MatchArguments, best_matches
+from fracta_platform.governance.matcher import Candidate, MatchArguments, best_matches, no_match
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.governance.rules import Status
 from fracta_platform.knowledge.inventory import StrategyEntry
@@ -19,6 +20,7 @@ from fracta_platform.proxy.pool import Backends
 from fracta_platform.runner.messages import Prepared, StrategyCall
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
+from fracta_platform.strategies.descriptions import drop_aliases, source_files
 from fracta_platform.strategies.grants import grants_of
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import StrategyRepository
@@ -28,15 +30,19 @@ from fracta_strategies.host import TemplateValues, check_params, listing
 
 
 class ListArguments(Arguments):
-    tags: list[str] = Field([], description="Keep those with any of these tags")
-    status: list[str] = Field([], description="Any of exploratory, validated, promoted, deprecated, retired")
-    runnable: bool = Field(False, description="Keep those whose tables all have a source")
+    tags: list[str] = []
+    status: list[str] = []
+    runnable: bool = False
     limit: int | None = Field(None, ge=1)
     offset: int = Field(0, ge=0)
 
 
 class NameArguments(Arguments):
     name: str
+
+
+class DescribeArguments(NameArguments):
+    files: bool = False
 
 
 class ResolveArguments(NameArguments):
@@ -65,12 +71,16 @@ class StrategyService:
         kept = [{**each.summary, "status": status.value} for each, status in pairs if status in wanted]
         return kept[args.offset :][: args.limit]
 
-    async def describe(self, _: Caller, args: NameArguments) -> dict[str, Any]:
+    async def describe(self, _: Caller, args: DescribeArguments) -> dict[str, Any]:
         strategy = await self.repository.find(args.name)
         stats = await self.store.run_read(self.ledger.stats, strategy)
         hashes = {"code_sha256": strategy.code_sha256, "binding_sha256": strategy.binding_sha256}
         hashes |= {"log_types_hash": strategy.log_types_hash} if strategy.log_types_hash else {}
-        return {**await self.repository.details(args.name), **stats.to_dict(), **hashes}
+        described = {**await self.repository.details(args.name), **stats.to_dict(), **hashes}
+        if args.files:
+            return described | source_files(strategy)
+        drop_aliases(described)
+        return described
 
     async def resolve(self, _: Caller, args: ResolveArguments) -> dict[str, Any]:
         strategy = await self.repository.find(args.name)
@@ -95,13 +105,17 @@ class StrategyService:
             if stats.status in wanted
         ]
 
-    async def match(self, _: Caller, wanted: MatchArguments) -> list[dict[str, Any]]:
+    async def match(self, _: Caller, wanted: MatchArguments) -> list[dict[str, Any]] | dict[str, Any]:
         if not (wanted.has_lists or wanted.query):
             hint = "strategy_list shows every strategy."
             raise BadRequestError("Give a query, tags, semantics or sources.", hint=hint)
         strategies = await self.repository.listing()
         all_stats = await self.store.run_read(self.ledger.stats_of_all, strategies)
-        return await to_thread.run_sync(best_matches, wanted, [each.contract for each in strategies], all_stats)
+        candidates = [
+            Candidate(each.contract, stats, list(chain(*each.entry.log_types.values())), each.entry.readme)
+            for each, stats in zip(strategies, all_stats, strict=True)
+        ]
+        return await to_thread.run_sync(lambda: best_matches(wanted, candidates) or no_match(wanted, candidates))
 
     async def tools_of_strategy(self, name: str) -> set[str]:
         planned = await self.planner.plan(await self.repository.find(name))

@@ -7,18 +7,20 @@ from fracta_platform.config.roles import Role
 from fracta_platform.governance.matcher import MAX_MATCHES, MatchArguments
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
+from fracta_platform.strategies.descriptions import MAX_FILES_BYTES
 from fracta_platform.strategies.help import help_text
 from fracta_platform.strategies.review import PromoteArguments, ReviewService
 from fracta_platform.strategies.runs import RunArguments, RunService
 from fracta_platform.strategies.service import (
+    DescribeArguments,
     ListArguments,
-    NameArguments,
     ResolveArguments,
     StrategyService,
 )
 from fracta_platform.strategies.session_service import ResultArguments, SessionArguments, SessionService, StageArguments
 
 MAX_LIST_BYTES = 4 * 2**20  # A list is complete unless `limit` is given. This holds some thousands of strategies.
+MAX_DESCRIBE_BYTES = MAX_REPLY_BYTES + MAX_FILES_BYTES
 
 # Every client reads these in every conversation, so a test caps their size. Details belong in `help` and in errors.
 _LIST = "List strategies. strategy_match costs less."
@@ -48,7 +50,14 @@ def strategy_tools(
 
     return [
         Tool("strategy_list", _LIST, ListArguments, service.list_strategies, read_only=True, max_bytes=MAX_LIST_BYTES),
-        Tool("strategy_describe", _DESCRIBE, NameArguments, service.describe, read_only=True),
+        Tool(
+            "strategy_describe",
+            _DESCRIBE,
+            DescribeArguments,
+            service.describe,
+            read_only=True,
+            max_bytes=MAX_DESCRIBE_BYTES,
+        ),
         Tool("strategy_resolve", _RESOLVE, ResolveArguments, service.resolve, read_only=True),
         Tool("strategy_run", _RUN, RunArguments, runs.run, max_bytes=max_bytes),
         Tool("strategy_stage", _STAGE, StageArguments, sessions.stage),

@@ -1,6 +1,6 @@
 import pytest
 
-from fracta_platform.governance.matcher import MatchArguments, best_matches
+from fracta_platform.governance.matcher import Candidate, MatchArguments, best_matches, no_match
 from fracta_platform.governance.revision import TrustStats
 from fracta_platform.governance.rules import Status
 from fracta_strategies.definition.contract import Contract
@@ -14,6 +14,10 @@ LOGINS = Contract.model_validate(
         "requires": {"sources": ["okta"], "tables": {"logins": {"columns": {"ip": {"semantic": "source_ip"}}}}},
     }
 )
+
+
+def ranked(wanted, contracts, all_stats):
+    return best_matches(wanted, list(map(Candidate, contracts, all_stats)))
 
 
 def named(name):
@@ -33,22 +37,22 @@ def named(name):
     ],
 )
 def test_the_score_is_the_weighted_overlap(wanted, score):
-    assert [match["score"] for match in best_matches(MatchArguments(**wanted), [LOGINS], [TrustStats()])] == [score]
+    assert [match["score"] for match in ranked(MatchArguments(**wanted), [LOGINS], [TrustStats()])] == [score]
 
 
 @pytest.mark.parametrize("wanted", [{"tags": ["dns"]}, {"query": "on the"}, {"query": "?"}])
 def test_a_strategy_with_nothing_in_common_is_no_match(wanted):
-    assert best_matches(MatchArguments(**wanted), [LOGINS], [TrustStats()]) == []
+    assert ranked(MatchArguments(**wanted), [LOGINS], [TrustStats()]) == []
 
 
 def test_a_composite_score_scales_the_overlap_and_is_among_the_reasons():
-    [match] = best_matches(MatchArguments(semantics=["source_ip"]), [LOGINS], [TrustStats(composite_score=0.8)])
+    [match] = ranked(MatchArguments(semantics=["source_ip"]), [LOGINS], [TrustStats(composite_score=0.8)])
     assert (match["score"], match["reasons"]) == (0.4, ["semantics: source_ip", "composite score: 0.80"])
 
 
 def test_the_best_five_come_in_order_of_score_and_then_of_name():
     all_stats = [TrustStats(composite_score=score) for score in (0.5, 0.5, 0.5, 0.5, 0.5, 0.9)]
-    found = best_matches(MatchArguments(tags=["auth"]), [named(name) for name in "edcbaz"], all_stats)
+    found = ranked(MatchArguments(tags=["auth"]), [named(name) for name in "edcbaz"], all_stats)
     assert [match["name"] for match in found] == list("zabcd")
 
 
@@ -61,7 +65,7 @@ def test_the_best_five_come_in_order_of_score_and_then_of_name():
     ],
 )
 def test_the_intent_says_which_statuses_may_match(intent, statuses):
-    found = best_matches(
+    found = ranked(
         MatchArguments(tags=["auth"], intent=intent), list(map(named, Status)), list(map(TrustStats, Status))
     )
     assert [match["status"] for match in found] == statuses
@@ -69,7 +73,26 @@ def test_the_intent_says_which_statuses_may_match(intent, statuses):
 
 def test_a_plain_question_finds_the_librarys_strategy_for_it():
     contracts = [definition.contract for definition in scan(Roots(library=True))]
-    found = best_matches(
-        MatchArguments(query="Who is brute forcing our logins?"), contracts, [TrustStats()] * len(contracts)
-    )
+    found = ranked(MatchArguments(query="Who is brute forcing our logins?"), contracts, [TrustStats()] * len(contracts))
     assert found[0]["name"] == "login-brute-force"
+
+
+@pytest.mark.parametrize("query", ["spraying", "sprayed", "account", "tries", "auth", "IPs"])
+def test_a_word_is_found_in_any_of_its_forms(query):
+    assert ranked(MatchArguments(query=query), [LOGINS], [TrustStats()])
+
+
+def test_a_word_counts_less_the_further_it_is_from_the_name():
+    candidates = [
+        Candidate(named("a"), TrustStats(), readme="Reads Zeek's logs."),
+        Candidate(named("b"), TrustStats(), log_types=["zeek"]),
+        Candidate(named("zeek-hunt"), TrustStats()),
+    ]
+    found = best_matches(MatchArguments(query="zeek"), candidates)
+    assert [(match["name"], match["score"]) for match in found] == [("zeek-hunt", 1), ("b", 0.4), ("a", 0.2)]
+    assert found[2]["reasons"] == ["words in README: zeek"]
+
+
+def test_no_match_says_when_only_the_intent_stood_in_the_way():
+    wanted = MatchArguments(query="spray", intent="recommend")
+    assert "intent explore" in no_match(wanted, [Candidate(LOGINS, TrustStats())])["next"]

@@ -8,6 +8,7 @@ import pytest
 
 from fracta_platform.apps.control_plane import build_app
 from fracta_platform.server.routing import Services
+from fracta_platform.store.sessions import sessions
 from tests.support.fixtures import Clock
 from tests.support.projects import served, write_project
 from tests.support.runner import code_of, running_strategies, write_strategy
@@ -152,3 +153,28 @@ def test_match_finds_new_strategies_but_recommends_only_trusted_ones(gateway, wr
     }
     assert found == {"": ["spray", "stuffing"], "recommend": ["stuffing"]}
     assert "Give a query" in gateway.error("strategy_match")
+
+
+def test_runs_lists_ids_and_errors_and_shows_a_whole_run_to_its_owner(gateway, write, cli, monkeypatch):
+    write("dividing", "print('about to')\nreturn list(range(20_000 // ctx.params['n']))", params={"n": {"type": "int"}})
+    good, bad = (
+        gateway.json("strategy_run", {"name": "dividing", "params": {"n": n}}, "author")["session_id"] for n in (1, 0)
+    )
+    listed = cli("runs", "dividing").out
+    assert (good in listed, f"{bad}: Step 'Work' failed: ZeroDivisionError" in listed) == (True, True)
+    shown = cli("runs", "show", good, "--json").json()
+    assert (shown["result"], shown["params"]) == (list(range(20_000)), {"n": 1})
+    assert (shown["steps"][0]["name"], shown["receipt"]["partial"]) == ("Work", False)
+    text = cli("runs", "show", bad).out
+    for words in ("ZeroDivisionError", "about to", "ms  error  Work", "code_sha256"):
+        assert words in text
+
+    with gateway.store.write() as db:
+        db.execute(sessions.delete().where(sessions.c.id == good))
+    assert "has expired" in cli("runs", "show", good).out
+    monkeypatch.setenv("FRACTA_TOKEN", gateway.token("agent"))
+    assert "no finished run" in cli("runs", "show", bad).err
+
+
+def test_strategy_run_points_to_the_command_that_runs(cli):
+    assert "`fracta-strategies run x --table 't=a b.csv'`" in cli("strategy", "run", "x", "--table", "t=a b.csv").err

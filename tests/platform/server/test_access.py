@@ -52,7 +52,7 @@ ROUTES = {
         (AGENT, "GET agents, POST agents, GET agents/x, DELETE agents/x, POST agents/x/say, GET agents/x/diff"),
         (AGENT, "GET agents/x/peek, GET agents/x/logs, GET agents/x/events, GET agents/x/watch"),
         (AGENT, "POST messages, POST inbox, GET inbox/read, POST intent, POST graph/query"),
-        (AGENT, "GET strategies, GET strategies/x/history, GET runs"),
+        (AGENT, "GET strategies, GET strategies/x/history, GET runs, GET runs/x"),
         (AUTHOR, "POST agents/x/merge"),
         (OPERATOR, "GET tokens, POST tokens, DELETE tokens/x, GET audit, GET graph/export, POST graph/import"),
         (OPERATOR, "GET graph/history, POST graph/undo"),

@@ -75,7 +75,10 @@ def test_defaults_apply_and_an_optional_param_without_one_is_absent():
 
 
 def test_an_unknown_param_is_dropped_and_named():
-    assert checked({"limt": 1}, limit={}) == ({}, ["Unknown param 'limt' was dropped. Did you mean 'limit'? The params are: limit."])
+    assert checked({"limt": 1}, limit={}) == (
+        {},
+        ["Unknown param 'limt' was dropped. Did you mean 'limit'? The params are: limit."],
+    )
 
 
 def test_every_error_is_named_at_once():

@@ -3,7 +3,7 @@ version: 1.1.0
 description: >-
   Finds accounts that logged in from two places too far apart to travel between in the time.
   For the rows behind a finding, query the table's `authentication` events by `user`.
-tags: [detection, authentication, initial-access, T1078]
+tags: [detection, authentication, initial-access, T1078, sign-in]
 
 params:
   max_speed_kmh: {type: float, default: 900, min: 1, description: The fastest believable speed; the default is an airliner's.}

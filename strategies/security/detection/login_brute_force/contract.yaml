@@ -3,7 +3,7 @@ version: 1.1.0
 description: >-
   Ranks the addresses that guess or spray passwords, and finds the accounts that they then got into.
   For the rows behind a finding, query the table's `authentication` events by `src_ip`, `src_host` or `user`.
-tags: [detection, authentication, credential-access, T1110, failed-logons, ssh, rdp]
+tags: [detection, authentication, credential-access, T1110, failed-logons, ssh, rdp, sign-in]
 
 params:
   min_failures: {type: int, default: 10, min: 1, description: Failed attempts that put a source or an account on a list. A spray needs fewer.}

@@ -3,7 +3,7 @@ version: 1.1.0
 description: >-
   Looks through DNS lookups for tunnels, generated domains and names that no person would choose.
   For the rows behind a finding, query the table's `dns` events by `query_name`, `src_ip` or `src_host`.
-tags: [hunt, dns, command-and-control, c2, T1071.004, T1568.002]
+tags: [hunt, dns, command-and-control, c2, T1071.004, T1568.002, tunneling, dga, exfiltration]
 
 params:
   min_subdomains: {type: int, default: 50, min: 1, description: Different names under one domain that may be a tunnel.}
