@@ -20,19 +20,6 @@ if TYPE_CHECKING:
 
 _INCOMING = "fracta_incoming_rows"
 
-CONTEXT_MEMBERS = {
-    "rows(sql, params)": "a query's rows as dicts. Pass values as $name or ?",
-    "params": "the checked params, with their defaults",
-    "duckdb": "the DuckDB connection, which has the contract's tables",
-    "stage(name, rows, columns)": "make a table from dicts, an Arrow table or a data frame",
-    "receipt(table)": "what staging says of a table, such as rows and partial",
-    "run_strategy(name, params, tables)": "another strategy's result",
-    "now": "when the run began, in UTC",
-    "graph": "ro_query(cypher, params) and query(cypher, params). None without requires.graph: true",
-    "mcp": "call_tool(name, arguments) and list_tools(). None unless the run is given tools",
-}
-"""How each public member is used, and what it gives."""
-
 
 @dataclass
 class StrategyContext:
@@ -100,7 +87,8 @@ def misuse_hint(error: object, ctx: StrategyContext, *, requires_graph: bool) ->
     if not isinstance(error, AttributeError):
         return ""
     if error.obj is ctx:
-        return f"ctx has: {', '.join(CONTEXT_MEMBERS)}."
+        members = ", ".join(name for name in dir(ctx) if not name.startswith("_"))
+        return f"ctx has: {members}. For SQL, use ctx.rows(sql, params)."
     if error.obj is None and ctx.graph is None and error.name in ("query", "ro_query"):
         if requires_graph:
             return "ctx.graph is None: requires.graph is set, but this run has no graph."

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import Field
+
 from fracta_platform.governance.revision import TrustStats
 from fracta_platform.governance.rules import Status
 from fracta_platform.server.tools import Arguments
@@ -36,7 +38,7 @@ _STOP_WORDS = split_words(
 class MatchArguments(Arguments):
     query: str = ""
     tags: list[str] = []
-    semantics: list[str] = []
+    semantics: list[str] = Field([], description="Such as source_ip")
     sources: list[str] = []
     intent: Literal["explore", "recommend", "auto_execute"] = "explore"
 
@@ -55,10 +57,11 @@ class Candidate:
 
 
 def best_matches(wanted: MatchArguments, candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
-    """Best first, then by name. A strategy that has nothing of what is wanted is left out."""
+    """By score, then by how often it has the words, then by name. One with nothing of what is wanted is left out."""
     allowed = [each for each in candidates if each.stats.status in _ALLOWED[wanted.intent]]
-    found = [match for candidate in allowed if (match := _match(wanted, candidate))]
-    return sorted(found, key=lambda match: (-match["score"], match["name"]))[:MAX_MATCHES]
+    found = [(match, _mentions(wanted.query, each)) for each in allowed if (match := _match(wanted, each))]
+    found.sort(key=lambda pair: (-pair[0]["score"], -pair[1], pair[0]["name"]))
+    return [match for match, _ in found[:MAX_MATCHES]]
 
 
 def no_match(wanted: MatchArguments, candidates: Sequence[Candidate]) -> dict[str, Any]:
@@ -123,6 +126,12 @@ def _word_overlap(query: str, candidate: Candidate) -> tuple[float, list[str]]:
             score += WORD_WEIGHTS[place] * len(found) / len(asked)
             reasons.append(f"words in {place}: {listing(sorted(asked[each] for each in found))}")
     return score, reasons
+
+
+def _mentions(query: str, candidate: Candidate) -> int:
+    if not (asked := _asked(query)):
+        return 0
+    return sum(stem(word) in asked for text in _texts(candidate).values() for word in split_words(text))
 
 
 def _asked(query: str) -> dict[str, str]:

@@ -1,6 +1,17 @@
 """The `help` tool: how to write a strategy, by one example that a test creates and runs."""
 
-from fracta_strategies.host import CONTEXT_MEMBERS
+CONTEXT_MEMBERS = {
+    "rows(sql, params)": "a query's rows as dicts. Pass values as $name or ?",
+    "params": "the checked params, with their defaults",
+    "duckdb": "the DuckDB connection, which has the contract's tables",
+    "stage(name, rows, columns)": "make a table from dicts, an Arrow table or a data frame",
+    "receipt(table)": "what staging says of a table, such as rows and partial",
+    "run_strategy(name, params, tables)": "another strategy's result",
+    "now": "when the run began, in UTC",
+    "graph": "ro_query(cypher, params) and query(cypher, params). None without requires.graph: true",
+    "mcp": "call_tool(name, arguments) and list_tools(). None unless the run is given tools",
+}
+"""How each public member is used, and what it gives."""
 
 CODE = """\
 from fracta_strategies import Strategy, step

@@ -7,6 +7,7 @@ from typing import Any
 
 from anyio import to_thread
 from pydantic import Field
+from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
@@ -31,8 +32,8 @@ from fracta_strategies.host import TemplateValues, check_params, listing
 
 class ListArguments(Arguments):
     tags: list[str] = []
-    status: list[str] = []
-    runnable: bool = False
+    status: list[str] = Field([], description="Such as promoted")
+    runnable: bool = Field(False, description="Its tables have sources")
     limit: int | None = Field(None, ge=1)
     offset: int = Field(0, ge=0)
 

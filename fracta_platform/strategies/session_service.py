@@ -27,14 +27,14 @@ class SessionArguments(Arguments):
 
 class StageArguments(SessionArguments):
     table: str
-    columns: list[str] = Field([], description="The names of the cells, where rows are arrays")
-    data: list[Any] = Field(description="The rows: arrays or objects")
-    types: list[str] = Field([], description="A DuckDB type for each of columns. The contract's own types win")
-    append: bool = Field(False, description="Add to the rows staged so far, which are otherwise replaced")
+    columns: list[str] = []
+    data: list[Any]
+    types: list[str] = []
+    append: bool = Field(False, description="Else it replaces")
 
 
 class ResultArguments(SessionArguments):
-    path: str = Field("", description="A dotted path inside the result, such as findings or findings.0.events")
+    path: str = ""
     offset: int = Field(0, ge=0)
     limit: int | None = Field(None, ge=1)
 

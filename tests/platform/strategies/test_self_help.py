@@ -89,7 +89,7 @@ def test_a_key_at_the_wrong_level_is_told_its_place_even_when_a_case_fails(gatew
 @pytest.mark.parametrize(
     ("body", "requires", "words"),
     [
-        ("ctx.query('SELECT 1')", {}, "ctx has: rows(sql, params), params, duckdb"),
+        ("ctx.query('SELECT 1')", {}, "ctx has: duckdb, graph, mcp, now, params, receipt, rows, run_strategy, stage."),
         ("ctx.graph.query('RETURN 1')", {}, "unless contract.yaml sets requires.graph: true"),
         ("ctx.graph.ro_query('RETURN 1')", {"graph": True}, "this run has no graph"),
     ],
@@ -151,6 +151,6 @@ def test_the_graph_patterns_have_each_label_and_edge_that_a_shipped_strategy_nam
     readers = [each for each in scan(Roots(library=True)) if each.contract.requires.graph]
     assert {each.name for each in readers} == set(LIBRARY_PATTERNS)
     for each in readers:
-        named = re.findall(r"[(\[]\w*(:[A-Z][A-Za-z_]+)(?=[\]) ])", (each.directory / "strategy.py").read_text())
+        named = re.findall(r"(?:\(|-\[)\w*(:[A-Z][A-Za-z_]+)(?=[\]) ])", (each.directory / "strategy.py").read_text())
         assert named
         assert [name for name in named if name not in " ".join(LIBRARY_PATTERNS[each.name])] == []
