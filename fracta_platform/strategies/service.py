@@ -7,7 +7,6 @@ from typing import Any
 
 from anyio import to_thread
 from pydantic import Field
-from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project

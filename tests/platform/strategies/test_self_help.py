@@ -129,7 +129,7 @@ def test_warnings_come_before_the_result_and_an_index_past_a_list_gives_its_leng
         ("exfiltration", "dns-anomaly-hunt"),
         ("sshd", "login-brute-force"),
         ("sign-in", "impossible-travel"),
-        ("windows", "login-brute-force"),
+        ("windows", "process-tree"),
         ("okta", "impossible-travel"),
         ("zeek", "beacon-hunt"),
         ("lsass", "process-tree"),
