@@ -96,6 +96,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     broker = _broker(project) if settings.executor == "celery" else None
     tracker = RunTracker(store, ledger, broker or repository.runner, settings.max_result_bytes)
     strategies = StrategyService(project, store, ledger, repository, planner, gateway.backends)
+    creator = StrategyCreator(store, ledger, repository, gateway.backends)
     review = ReviewService(project, store, ledger, repository)
     runs = RunService(project, store, ledger, repository, planner, tracker, gateway.backends.secret_files)
     sessions = SessionService(store, repository, planner, tracker, settings.max_result_bytes)
@@ -115,7 +116,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
 
     tools = [
         *(graph_tools(graph) if has_graph else ()),
-        *strategy_tools(strategies, runs, sessions, StrategyCreator(store, ledger, repository), review),
+        *strategy_tools(strategies, runs, sessions, creator, review),
     ]
     routers = [strategy_routes(store, strategies, review), run_graph_routes(GRAPH_PATH, graph)]
     return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)

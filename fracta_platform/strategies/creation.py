@@ -12,10 +12,12 @@ from fracta_platform.errors import BadRequestError, ForbiddenError
 from fracta_platform.governance.approvals import is_approved
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
+from fracta_platform.proxy.pool import Backends
 from fracta_platform.runner.errors import RunAbortedError
 from fracta_platform.runner.messages import Bundle, CheckDraft, CheckedDraft, StrategyDraft, Write
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
+from fracta_platform.strategies.binding_checks import check_binding
 from fracta_platform.strategies.callees import names_it_may_call
 from fracta_platform.strategies.repository import StrategyRepository
 from fracta_strategies.errors import FractaError
@@ -40,10 +42,12 @@ class StrategyCreator:
     store: Store
     ledger: Ledger
     repository: StrategyRepository
+    backends: Backends
 
     async def create(self, caller: Caller, args: CreateArguments) -> dict[str, Any]:
         draft = await to_thread.run_sync(_draft, args, caller)
         await self._check_may_replace(caller, args.name)
+        warnings = await check_binding(draft.files[BINDING], self.backends) if BINDING in draft.files else []
         try:
             reply = await self.repository.runner.ask(CheckDraft(caller=caller.owner, draft=draft))
         except RunAbortedError as error:
@@ -57,7 +61,8 @@ class StrategyCreator:
             f"None of its code has run, because this machine has no sandbox: {vetted.untried}. It cannot run until an "
             f"operator has read it and run `fracta strategy promote {strategy.name}`."
         )
-        notes = {"archived": archived, "untried": untried, "tests_passed": vetted.cases, "warnings": vetted.warnings}
+        warnings += vetted.warnings
+        notes = {"archived": archived, "untried": untried, "tests_passed": vetted.cases, "warnings": warnings}
         made = {"name": strategy.name, "version": strategy.version, "status": status}
         return {**made, "path": vetted.entry.relative_path, **{key: value for key, value in notes.items() if value}}
 

@@ -154,3 +154,28 @@ def test_the_graph_patterns_have_each_label_and_edge_that_a_shipped_strategy_nam
         named = re.findall(r"(?:\(|-\[)\w*(:[A-Z][A-Za-z_]+)(?=[\]) ])", (each.directory / "strategy.py").read_text())
         assert named
         assert [name for name in named if name not in " ".join(LIBRARY_PATTERNS[each.name])] == []
+
+
+@pytest.mark.parametrize(
+    ("binding", "words"),
+    [
+        ({"t": {"mcp_tool": "shop.list_orders"}}, "has no source_bindings"),
+        ({"mcp_tool": "shop.list_orders"}, "It belongs at source_bindings.NAME.mcp_tool."),
+        ({"source_bindings": {"t": {"tool": "shop.list_orders"}}}, "names no mcp_tool"),
+        ({"source_bindings": {"t": {"mcp_tool": "list_orders"}}}, "Did you mean 'shop.list_orders'?"),
+        ({"source_bindings": {"t": {"mcp_tool": "x.y"}}}, "Its tools are: shop.list_orders."),
+    ],
+)
+def test_a_binding_that_cannot_fetch_is_refused_with_the_right_shape(gateway, binding, words):
+    refusal = gateway.error(
+        "strategy_create", draft(contract={"requires": {"tables": {"t": {}}}}, binding=binding), "author"
+    )
+    assert words in refusal
+    assert "source_bindings:\n  orders:" in refusal
+    assert "made" not in [each["name"] for each in gateway.json("strategy_list")]
+
+
+@pytest.mark.parametrize("entry", [{"fetch_mode": "mcp", "mcp_tool": "agents.own"}, {"field_map": {"a": "b"}}])
+def test_a_binding_that_the_gateway_does_not_fetch_needs_no_known_tool(gateway, entry):
+    given = draft(contract={"requires": {"tables": {"t": {}}}}, binding={"source_bindings": {"t": entry}})
+    assert gateway.json("strategy_create", given, "author")["name"] == "made"
