@@ -33,6 +33,9 @@ class Combine(Model):
     """Several records of one event. Among those with an equal key, all of the lowest rank stay."""
 
     key: list[Expression] = Field(min_length=1)
+    subkey: Expression | None = Field(
+        None, description="A record that has one gives way only to those with the same key and subkey."
+    )
     rank: Expression
     group: str = Field("", description="Log types that name one group share their keys.")
     fill: list[str] = Field([], description="Columns whose NULLs are filled from the records that do not stay.")
@@ -102,6 +105,8 @@ class LogType(Model):
             if event.combine:
                 yield from _listed((*place, "combine", "key"), event.combine.key)
                 yield (*place, "combine", "rank"), event.combine.rank
+                if event.combine.subkey:
+                    yield (*place, "combine", "subkey"), event.combine.subkey
 
 
 def _listed(place: Location, texts: list[str]) -> Iterator[tuple[Location, str]]:

@@ -14,6 +14,7 @@ signature:
   - [eventName, awsRegion]
   - [eventName, sourceIPAddress]
   - [Event name, Event source]
+  - [event.action, event.provider]
   - aws.cloudtrail.user_identity.type
   - aws.cloudtrail.user_identity.arn
   - aws.cloudtrail.error_code

@@ -49,8 +49,13 @@ events:
     # LogonAttempted is followed by one of the other two, and an expired session is no attempt.
     when: >-
       activity IN ('LogonSuccess', 'LogonFailed', 'SignIn') AND entra_outcome(ErrorCode) IS DISTINCT FROM 'unknown'
+      AND NOT (activity = 'SignIn' AND is_unlisted_entra_code(ErrorCode))
       AND (activity <> 'LogonSuccess' OR AccountSid IS DISTINCT FROM 'S-1-5-7'
       AND lower(AccountName) IS DISTINCT FROM 'anonymous logon')
+    notes:
+      - when: activity = 'SignIn' AND is_unlisted_entra_code(ErrorCode)
+        any_record: true
+        assumed: A sign-in whose Entra ID code is not known to judge a password is no login attempt.
     columns:
       ts: logged_at
       src_ip: CASE WHEN is_local AND machine IS NOT NULL THEN NULL ELSE coalesce(RemoteIP, IPAddress) END

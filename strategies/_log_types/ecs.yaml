@@ -30,7 +30,15 @@ let:
   is_start: contains(types, 'start') AND NOT regexp_matches(types, '\bend\b')
   is_windows: coalesce(host.os.type = 'windows' OR host.os.family = 'windows' OR winlog.channel IS NOT NULL, false)
   ignores_case: is_windows OR coalesce(regexp_matches(dataset, '^(azure|o365|okta|google_workspace)'), false)
-  account: CASE WHEN is_windows THEN windows_user(user.name) WHEN ignores_case THEN lower(user.name) ELSE user.name END
+  # For a cloud's accounts, user.name lacks the domain.
+  account: >-
+    CASE WHEN is_windows THEN windows_user(user.name)
+    WHEN ignores_case THEN lower(coalesce(user.email, source.user.email, user.name)) ELSE user.name END
+  # Not cloud.provider, which a shipper adds to any record of a machine in a cloud.
+  cloud_name: >-
+    CASE WHEN dataset = 'aws.cloudtrail' THEN 'aws' WHEN dataset IN ('azure.activitylogs', 'azure.auditlogs') THEN 'azure'
+    WHEN dataset = 'gcp.audit' OR starts_with(dataset, 'google_workspace') THEN 'google'
+    WHEN starts_with(dataset, 'o365') THEN 'm365' WHEN starts_with(dataset, 'okta') THEN 'okta' END
   is_answer: coalesce(dns.type = 'answer', dns.response_code IS NOT NULL)
   is_reversed: coalesce(is_answer AND source.port = '53' AND destination_port <> '53', false)
   dns_client: if(is_reversed, destination_ip, source_ip)
@@ -40,7 +48,8 @@ events:
   authentication:
     when: >-
       coalesce(contains(event.category, 'authentication'),
-      event.outcome IS NOT NULL AND coalesce(http.request.method, dns.question.name) IS NULL)
+      event.outcome IS NOT NULL AND coalesce(http.request.method, dns.question.name) IS NULL
+      AND (cloud_name IS NULL OR coalesce(regexp_matches(event.action, '(?i)log(ged)?_?in|session\.start|auth'), true)))
       AND NOT is_end AND coalesce(event.code, '') NOT IN ('4634', '4647', '4648', '4672', '4769', '4770')
       AND NOT regexp_matches(lower(coalesce(event.action, '')),
       'log(ged)?[-_ ]?(out|off)|sign[-_ ]?out|session\.end|^policy\.|-(credentials|session)$|^was-authorized')
@@ -157,6 +166,20 @@ events:
       parent_command_line: process.parent.command_line
       sha256: process.hash.sha256
       event_code: event.code
+  cloud_api:
+    when: cloud_name IS NOT NULL AND event.action IS NOT NULL
+    columns:
+      time: logged_at
+      provider: cloud_name
+      service: lower(split_part(coalesce(event.provider, service.name), '.', 1))
+      event_name: event.action
+      principal: coalesce(account, client.user.email, user.email, user.id)
+      account_id: cloud.account.id
+      region: cloud.region
+      src_ip: source_ip
+      user_agent: user_agent.original
+      outcome: CASE WHEN error.code IS NULL AND event.outcome = 'failure' THEN 'failure' END
+      error_code: error.code
   http:
     when: coalesce(http.request.method, http.response.status_code) IS NOT NULL
     columns:

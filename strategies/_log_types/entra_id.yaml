@@ -36,10 +36,14 @@ fields:
     [authenticationRequirement, Authentication requirement, azure.signinlogs.properties.authentication_requirement]
   app: [appDisplayName, Application, azure.signinlogs.properties.app_display_name]
   agent: [userAgent, User agent, user_agent.original]
-  lat: [location.geoCoordinates.latitude, LocationDetails.geoCoordinates.latitude, source.geo.location.lat, latitude]
-  lon: [location.geoCoordinates.longitude, LocationDetails.geoCoordinates.longitude, source.geo.location.lon, longitude]
-  town: [location.city, LocationDetails.city, source.geo.city_name, city]
-  nation: [location.countryOrRegion, LocationDetails.countryOrRegion, source.geo.country_iso_code, country]
+  lat:
+    [location.geoCoordinates.latitude, LocationDetails.geoCoordinates.latitude, geo.location.lat,
+     source.geo.location.lat, latitude]
+  lon:
+    [location.geoCoordinates.longitude, LocationDetails.geoCoordinates.longitude, geo.location.lon,
+     source.geo.location.lon, longitude]
+  town: [location.city, LocationDetails.city, geo.city_name, source.geo.city_name, city]
+  nation: [location.countryOrRegion, LocationDetails.countryOrRegion, geo.country_iso_code, source.geo.country_iso_code, country]
   activity: [activityDisplayName, OperationName]
 let:
   is_audit: activity IS NOT NULL AND coalesce(initiatedBy, initiatedBy.user.userPrincipalName) IS NOT NULL
@@ -56,7 +60,7 @@ code: if(is_audit, activity, entra_code)
 events:
   authentication:
     # A session that ran out is no attempt.
-    when: is_sign_in AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown'
+    when: is_sign_in AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown' AND NOT is_unlisted_entra_code(entra_code)
     # Each step of one sign-in is logged under the same ID.
     identity: [record_id, signed_in_at, entra_code, "coalesce(account, '')"]
     columns:
@@ -78,6 +82,9 @@ events:
       city: coalesce(town, capture(place, '^([^,]+),'))
       country: coalesce(nation, capture(place, '\b([A-Z]{2})$'))
     notes:
+      - when: is_sign_in AND is_unlisted_entra_code(entra_code)
+        any_record: true
+        assumed: A sign-in whose Entra ID code is not known to judge a password is no login attempt.
       - when: account IS NULL AND NOT contains("User", '@')
         assumed: With no Username, the user is the display name in User, which several accounts may share.
   cloud_api:

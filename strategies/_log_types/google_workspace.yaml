@@ -20,7 +20,8 @@ fields:
   listed: [events, protoPayload.metadata.event]
 let:
   # An activity may list several events, such as a challenge and then the login. Some shippers write one object.
-  entries: json_extract(TRY_CAST(if(starts_with(listed, '['), listed, '[' || listed || ']') AS JSON), '$[*]')
+  entries: >-
+    json_extract(coalesce(TRY_CAST(if(starts_with(listed, '['), listed, '[' || listed || ']') AS JSON), '[]'), '$[*]')
   entry: >-
     coalesce(list_filter(entries, lambda item:
       coalesce(item ->> '$.name', item ->> '$.eventName') IN ('login_success', 'login_failure'))[1], entries[1])

@@ -8,46 +8,57 @@ signature:
   - [eventType, published]
   - [event_type, actor.alternate_id]
   - [eventType_s, actor_alternateId_s]
+  - [EventOriginalType, OriginalOutcomeResult]
+  - [EventOriginalType, OriginalActorAlternateId]
   - okta.event_type
 match: contains(event_name, '.') AND coalesce(actor_name, outcome_result) IS NOT NULL
 no_value: ["null"]
 fields:
   done_at: [published, published_t, export_time]
-  event_name: [eventType, event_type, eventType_s, okta.event_type]
-  record_id: [uuid, uuid_g, okta.uuid]
-  request_id: [transaction.id, transaction_id_s, okta.transaction.id]
-  actor_name: [actor.alternateId, actor.alternate_id, actor_alternateId_s, okta.actor.alternate_id]
-  caller_address: [client.ipAddress, client.ip_address, client_ipAddress_s, okta.client.ip, source.ip, src_ip]
-  outcome_result: [outcome.result, outcome_result_s, okta.outcome.result]
-  cause: [outcome.reason, outcome_reason_s, okta.outcome.reason]
-  factor: [debugContext.debugData.factor, debugContext_debugData_factor_s, okta.debug_context.debug_data.factor]
+  event_name: [eventType, event_type, eventType_s, okta.event_type, EventOriginalType]
+  record_id: [uuid, uuid_g, okta.uuid, EventOriginalUid]
+  request_id: [transaction.id, transaction_id_s, okta.transaction.id, TransactionId]
+  actor_name:
+    [actor.alternateId, actor.alternate_id, actor_alternateId_s, okta.actor.alternate_id, OriginalActorAlternateId,
+     ActorUsername]
+  caller_address: [client.ipAddress, client.ip_address, client_ipAddress_s, okta.client.ip, source.ip, src_ip, SrcIpAddr]
+  outcome_result: [outcome.result, outcome_result_s, okta.outcome.result, OriginalOutcomeResult]
+  cause: [outcome.reason, outcome_reason_s, okta.outcome.reason, EventOriginalResultDetails]
+  factor:
+    [debugContext.debugData.factor, debugContext_debugData_factor_s, okta.debug_context.debug_data.factor, DebugData.factor]
   agent:
     - client.userAgent.rawUserAgent
     - client.user_agent.raw_user_agent
     - client_userAgent_rawUserAgent_s
     - user_agent.original
+    - HttpUserAgent
   lat:
     - client.geographicalContext.geolocation.lat
     - client.geographical_context.geolocation.lat
     - client_geographicalContext_geolocation_lat_d
     - client.geo.location.lat
     - source.geo.location.lat
+    - SrcGeoLatitude
   lon:
     - client.geographicalContext.geolocation.lon
     - client.geographical_context.geolocation.lon
     - client_geographicalContext_geolocation_lon_d
     - client.geo.location.lon
     - source.geo.location.lon
+    - SrcGeoLongitude
+    - SrcGeoLongtitude  # As Sentinel's table spells it.
   town:
     - client.geographicalContext.city
     - client.geographical_context.city
     - client_geographicalContext_city_s
     - client.geo.city_name
+    - SrcGeoCity
   nation:
     - client.geographicalContext.country
     - client.geographical_context.country
     - client_geographicalContext_country_s
     - client.geo.country_name
+    - SrcGeoCountry
 let:
   # A SIEM may have renamed some fields.
   account: coalesce(actor_name, "user")
@@ -114,9 +125,9 @@ events:
 sigma:
   - logsource: {product: okta, service: okta}
     fields:
-      eventType: [eventType, event_type, eventType_s, okta.event_type]
+      eventType: [eventType, event_type, eventType_s, okta.event_type, EventOriginalType]
       displayMessage: [displayMessage, display_message, displayMessage_s, okta.display_message]
       legacyEventType: [legacyEventType, legacy_event_type, legacyEventType_s]
       actor.alternateId: [actor.alternateId, actor.alternate_id, actor_alternateId_s, okta.actor.alternate_id]
-      outcome.result: [outcome.result, outcome_result_s, okta.outcome.result]
+      outcome.result: [outcome.result, outcome_result_s, okta.outcome.result, OriginalOutcomeResult]
       outcome.reason: [outcome.reason, outcome_reason_s, okta.outcome.reason]

@@ -8,12 +8,13 @@ signature:
   - [ProcessName, SyslogMessage]
   - [appname, message]
   - [ident, message]
+  - [application_name, message]
 priority: 40
 fields:
-  sender: [program, ProcessName, appname, ident, process.name, log.syslog.appname]
+  sender: [program, ProcessName, appname, ident, application_name, process.name, log.syslog.appname]
   line_text: [SyslogMessage, message]
   logged_at: [EventTime, timestamp, export_time, time]
-  machine: [hostname, host.hostname, host.name, Computer, host]
+  machine: [hostname, host.hostname, host.name, Computer, host, source]
   place: [line, log.offset]
   dataset: [event.dataset, data_stream.dataset]
 match: >-

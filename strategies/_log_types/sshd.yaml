@@ -9,13 +9,14 @@ signature:
   - [ProcessName, SyslogMessage]
   - [appname, message]
   - [ident, message]
+  - [application_name, message]
   - system.auth.ssh.event
   - [process, payload]
 fields:
-  sender: [program, ProcessName, appname, ident, process.name, log.syslog.appname, process]
+  sender: [program, ProcessName, appname, ident, application_name, process.name, log.syslog.appname, process]
   line_text: [SyslogMessage, payload, message]
   logged_at: [TimeCreated, EventTime, timestamp, export_time, time]
-  machine: [hostname, host.hostname, host.name, Computer, host]
+  machine: [hostname, host.hostname, host.name, Computer, host, source]
   place: [line, log.offset, EventRecordID]
   dataset: [event.dataset, data_stream.dataset]
 # In ECS, other data sets also have records about a process named sshd. A record that has an outcome of its own, and
@@ -64,15 +65,21 @@ code: coalesce(word, 'other')
 events:
   authentication:
     when: word IS NOT NULL
-    # sshd writes several lines for one attempt, and not all from one process. So on each host, only the lines of the
-    # best sort that it has count: failed passwords, else PAM's own lines, else connections that named an account and
-    # left, which is all that a server that takes only keys logs.
+    # sshd writes several lines for one attempt, and not all from one process. So of each client, only the lines of
+    # the best sort count: failed passwords, else PAM's own lines, else connections that named an account and left,
+    # which is all that is logged of one that tries keys.
     combine:
       key:
         - >-
           CASE WHEN word = 'Accepted' THEN NULL
           WHEN word = 'Failed' AND login_method NOT IN ('password', 'keyboard-interactive', 'none', '')
           AND NOT is_unknown_user THEN NULL ELSE coalesce(machine, '') END
+      # Other lines give way to any better one of the host. They have a name for an address, or repeat another line, or
+      # are of an old sshd, which does not say how the connection ended.
+      subkey: >-
+        CASE WHEN NOT is_address OR word = 'Not allowed' THEN NULL
+        WHEN word = 'Failed' AND login_method NOT IN ('password', 'keyboard-interactive', '') THEN NULL
+        WHEN word <> 'Invalid' OR regexp_matches(said, ' port \d+$') THEN peer END
       rank: >-
         CASE WHEN word = 'Failed' THEN if(coalesce(login_method, '') IN ('password', 'keyboard-interactive', ''), 1, 5)
         WHEN word = 'PAM error' THEN if(is_unknown_user, 2, 1) WHEN word = 'PAM failure' THEN 3 ELSE 4 END
@@ -80,8 +87,8 @@ events:
       - when: word IN ('Invalid', 'Not allowed', 'Closed')
         any_record: true
         assumed: >-
-          A line of sshd that names an account but no password, such as Invalid user, is a failure only on a host that
-          logs no failed password.
+          A line of sshd that names an account but no password, such as Invalid user, is a failure only if its client
+          has no failed password. If the line has no port, its host must have none.
     columns:
       ts: logged_at
       src_ip: if(is_address, peer, NULL)

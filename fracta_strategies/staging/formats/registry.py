@@ -29,6 +29,7 @@ TEXT_FORMATS = _formats(
     "adapted_reply",
     "windows_dns",
     "windows_xml",
+    "windows_text",
     "event_viewer",
     "text_logs",
     "json_files",

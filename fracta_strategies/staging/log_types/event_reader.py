@@ -12,6 +12,7 @@ from fracta_strategies.staging.casting import casts
 from fracta_strategies.staging.log_types.columns import EventColumns, Remark
 from fracta_strategies.staging.log_types.expressions import Source
 from fracta_strategies.staging.log_types.functions import Macros
+from fracta_strategies.staging.log_types.merging import BEFORE_SUBKEY
 from fracta_strategies.staging.log_types.records import NO_NUMBER, NO_TEXT, Candidate, Spellings, TypedRecords, by_type
 from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.util.sql import literal
@@ -160,6 +161,9 @@ class EventReader(Reader):
                 ids[each.number] = self._joined(each, identity)
             if event.combine:
                 keys[each.number] = self._joined(each, event.combine.key, event.combine.group)
+                if event.combine.subkey:
+                    subkey = f"CAST({self._records.sql(each, event.combine.subkey)} AS VARCHAR)"
+                    keys[each.number] += f" || coalesce({BEFORE_SUBKEY} || {subkey}, '')"
                 ranks[each.number] = f"coalesce(CAST({self._records.sql(each, event.combine.rank)} AS INTEGER), 1)"
         values = {"id": by_type(ids, NO_TEXT), "key": by_type(keys, NO_TEXT), "rank": by_type(ranks, NO_NUMBER)}
         return {name: f"CASE WHEN fracta_keep THEN {sql} END" for name, sql in values.items()}

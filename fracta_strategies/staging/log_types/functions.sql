@@ -98,7 +98,12 @@ CREATE OR REPLACE TEMP MACRO entra_outcome(v) AS CASE
     WHEN v IN ('50005', '50055', '50097', '50105', '50125', '50131', '50135', '50142', '50144', '53000', '53001', '53002',
         '53003', '65001', '500011', '530031', '530032', '530034', '530035') THEN 'blocked'
     WHEN v IN ('16000', '16001', '16003', '50011', '50058', '50059', '50089', '50132', '50133', '50173', '50199', '54005',
-        '70008', '70043', '70044', '81010', '81012', '700082', '700084', '900144') THEN 'unknown' END;
+        '70008', '70043', '70044', '81010', '81012', '700082', '700084', '900144') THEN 'unknown'
+    WHEN regexp_full_match(v, '530\d{2,3}') THEN 'blocked' END;
+
+-- Entra ID has hundreds of codes, nearly all for a faulty app or request. The few for a wrong password are listed above.
+CREATE OR REPLACE TEMP MACRO is_unlisted_entra_code(v) AS
+    coalesce(regexp_full_match(v, '\d+') AND entra_outcome(v) IS NULL, false);
 
 CREATE OR REPLACE TEMP MACRO entra_reason(v) AS CASE
     WHEN v IN ('50056', '50064', '50126', '7000215') THEN 'bad_password' WHEN v IN ('50034', '51004') THEN 'unknown_user'

@@ -13,6 +13,8 @@ from fracta_strategies.staging.casting.projection import ROW_GROUP_ROWS
 from fracta_strategies.staging.parquet_files import parquet_scan
 from fracta_strategies.util.sql import literal
 
+BEFORE_SUBKEY = "chr(30)"
+
 
 class Merger:
     """`rows` is SQL for the rows that stay so far. Their `fracta_position` gives their order."""
@@ -42,9 +44,13 @@ class Merger:
 
     def combine(self, fill: Mapping[str, list[int]]) -> None:
         """Of each key, the lowest rank stays. `fill` has the log types that fill each column from the other ranks."""
+        # A record with a subkey also competes under its key alone, but cannot lose there.
+        competing = f"""SELECT fracta_key, fracta_rank FROM {self.rows} WHERE fracta_key IS NOT NULL UNION ALL
+            SELECT split_part(fracta_key, {BEFORE_SUBKEY}, 1), fracta_rank FROM {self.rows}
+            WHERE contains(fracta_key, {BEFORE_SUBKEY})"""
         lowest = self._write(
             "lowest",
-            f"""SELECT fracta_key, min(fracta_rank) AS fracta_lowest FROM {self.rows} WHERE fracta_key IS NOT NULL
+            f"""SELECT fracta_key, min(fracta_rank) AS fracta_lowest FROM ({competing})
             GROUP BY ALL HAVING min(fracta_rank) < max(fracta_rank)""",
         )
         if not lowest:

@@ -22,6 +22,7 @@ SAMPLED_CHARACTERS = 2**20
 MAX_LINE_BYTES = 2**21
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+_TIME_OR_ADDRESS = re.compile(r"\d\d?:\d\d:\d\d|^\d{1,3}(\.\d{1,3}){3}$|^\d{10}")
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,8 @@ def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
 
 def _header(separator: str, rows: list[_Row], wanted: Collection[str]) -> Header:
     def known(row: _Row) -> int:
-        return len({name for cell in row.cells if (name := folded(_unquoted(cell))) in wanted})
+        names = {at: name for at, cell in enumerate(row.cells) if (name := folded(_unquoted(cell))) in wanted}
+        return 0 if names and _is_record(row, rows, names) else len(set(names.values()))
 
     width = Counter(len(row.cells) for row in rows[::-1]).most_common(1)[0][0]
     fullest = max(row.filled for row in rows if len(row.cells) == width)
@@ -125,6 +127,16 @@ def _header(separator: str, rows: list[_Row], wanted: Collection[str]) -> Header
     dialect = Dialect(separator, tuple(map(_unquoted, row.cells)), row.end, padded)
     above = rows[: rows.index(row)]
     return Header(dialect, known(row), bool(above), any(other.filled >= row.filled for other in above))
+
+
+def _is_record(row: _Row, rows: list[_Row], named: Collection[int]) -> bool:
+    """Whether the row's wanted names, in the columns `named`, are values such as `success` below an unknown header."""
+    alike = [other for other in rows if len(other.cells) == len(row.cells) and other.cells != row.cells]
+    if not any(other.end < row.end and other.filled >= row.filled for other in alike):
+        return False
+    if any(_TIME_OR_ADDRESS.search(cell) for cell in row.cells):
+        return True
+    return len(named) == 1 and any(other.cells[at] == row.cells[at] for other in alike for at in named)
 
 
 def _unquoted(cell: str) -> str:

@@ -31,6 +31,15 @@ def _undo(name: str, record: Record) -> Record | None:
     return lift(record, key, inner) if inner else None
 
 
+def _undo_line(name: str, record: Record) -> Record | None:
+    """Under a name that other logs use for an object of their own."""
+    return _undo(name, record) if isinstance(record.get(name), str) else None
+
+
+def _undo_yearless(record: Record) -> Record:
+    return lift(record, "yearless_time", {})
+
+
 def _undo_message(record: Record) -> Record | None:
     """Any log may have a `message`, so the record's own fields stay as they are."""
     key = "@message" if "@message" in record else "message"
@@ -50,5 +59,16 @@ WRAPPERS = [
     Wrapper("splunk_raw", ("_raw",), partial(_undo, "_raw"), always),
     Wrapper("purview", ("auditdata",), partial(_undo, "AuditData"), always),
     Wrapper("cloudtrail_lookup", ("cloudtrailevent",), partial(_undo, "CloudTrailEvent"), always),
+    Wrapper("defender_raw", ("raweventdata",), partial(_undo, "RawEventData"), always),
+    Wrapper("eventbridge", ("detail-type",), partial(_undo, "detail"), always),
+    Wrapper("wazuh_line", ("full_log",), partial(_undo_line, "full_log"), always),
+    Wrapper("container_line", ("log",), partial(_undo_line, "log")),
     Wrapper("message", ("message", "@message"), _undo_message, lambda names: bool(names & _OF_CLOUDWATCH)),
+    Wrapper(
+        "yearless_line",
+        ("yearless_time",),
+        _undo_yearless,
+        assumed="The log lines inside the export have no year, so the export's own times are used. Those may be when "
+        "the lines were collected.",
+    ),
 ]

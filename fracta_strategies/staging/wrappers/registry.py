@@ -17,6 +17,8 @@ _MODULES = (
     "azure",
     "athena",
     "journald",
+    "graylog",
+    "snare",
     "embedded_text",
     "windows",
     "winlogbeat",

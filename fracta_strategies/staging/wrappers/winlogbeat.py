@@ -82,6 +82,10 @@ _MOVED_ELSEWHERE = {
     **dict.fromkeys(("4624", "4625", "4648", "4768", "4769", "4771", "4776"), _LOGON),
     **dict.fromkeys(("5156", "5157"), _FILTERED),
 }
+ECS_PATHS = {
+    *_SYSTEM_IN_ECS.values(),
+    *(path for moved in (*_MOVED_IN_SYSMON.values(), *_MOVED_ELSEWHERE.values()) for path in moved.values()),
+}
 _OF_VERSION_6 = ("event_data", "user_data", "log_name", "computer_name")
 _INITIATED = {"egress": "true", "outbound": "true", "ingress": "false", "inbound": "false"}
 

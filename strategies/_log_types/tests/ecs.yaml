@@ -41,3 +41,11 @@
     - {event: {module: auditd, category: [authentication], action: logged-in, outcome: failure}, process: {pid: 9}}
   expect:
     authentication: [{outcome: failure, event_kind: authenticated}]
+
+- name: A cloud's audit record is a call, and a failed one is no login
+  records:
+    - {"@timestamp": "2024-03-14T09:00:00Z", event.dataset: gcp.audit, event.action: storage.buckets.delete,
+       event.outcome: failure, service.name: storage.googleapis.com, client.user.email: ann@corp.example, source.ip: 192.0.2.9}
+  expect:
+    cloud_api: [{provider: google, service: storage, principal: ann@corp.example, outcome: failure}]
+    authentication: []

@@ -62,9 +62,9 @@ def detect(lines: Sequence[str], may_be_table: bool = False) -> LineFormat | Non
 
 
 def parse_embedded(line: str) -> Record | None:
-    """A log's line that an export holds in a field. A time with no year is left out: the export has its own."""
+    """A log's line that an export holds in a field. A time with no year becomes `yearless_time`."""
     found = next((each for each in LINE_FORMATS if (each.is_certain or each.parse)(line)), None)
     record = found.parse(line) if found else None
     if record and str(record.get("timestamp")).startswith("--"):
-        del record["timestamp"]
+        record["yearless_time"] = record.pop("timestamp")
     return record
