@@ -55,12 +55,13 @@ let:
       OR userPrincipalName IS NOT NULL AND createdDateTime IS NOT NULL AND ipAddress IS NOT NULL)
   # The portal leaves the code of a success empty, and writes a place as "Oslo, Oslo, NO".
   entra_code: coalesce(error_number, CASE WHEN Status = 'Success' THEN '0' END)
+  is_unlisted: is_unlisted_entra_code(entra_code) AND Status IS DISTINCT FROM 'Failure'
   place: CASE WHEN NOT regexp_matches(Location, '^[{@]') THEN Location END
 code: if(is_audit, activity, entra_code)
 events:
   authentication:
     # A session that ran out is no attempt.
-    when: is_sign_in AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown' AND NOT is_unlisted_entra_code(entra_code)
+    when: is_sign_in AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown' AND NOT is_unlisted
     # Each step of one sign-in is logged under the same ID.
     identity: [record_id, signed_in_at, entra_code, "coalesce(account, '')"]
     columns:
@@ -82,7 +83,7 @@ events:
       city: coalesce(town, capture(place, '^([^,]+),'))
       country: coalesce(nation, capture(place, '\b([A-Z]{2})$'))
     notes:
-      - when: is_sign_in AND is_unlisted_entra_code(entra_code)
+      - when: is_sign_in AND is_unlisted
         any_record: true
         assumed: A sign-in whose Entra ID code is not known to judge a password is no login attempt.
       - when: account IS NULL AND NOT contains("User", '@')

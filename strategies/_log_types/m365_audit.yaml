@@ -52,11 +52,7 @@ identity: [record_id, done_at, activity, "coalesce(account, '')"]
 events:
   authentication:
     # A session that ran out is no attempt.
-    when: is_login AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown' AND NOT is_unlisted_entra_code(entra_code)
-    notes:
-      - when: is_login AND is_unlisted_entra_code(entra_code)
-        any_record: true
-        assumed: A sign-in whose Entra ID code is not known to judge a password is no login attempt.
+    when: is_login AND entra_outcome(entra_code) IS DISTINCT FROM 'unknown'
     columns:
       ts: done_at
       src_ip: caller_address

@@ -3,7 +3,10 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from fracta_strategies.staging.wrappers.registry import unwrap_record
 from tests.library.running import answer, outcome, pick
 from tests.support.events import stage_events
 
@@ -138,3 +141,11 @@ def test_wevtutil_text_that_is_cut_is_refused(tmp_path):
     path = tmp_path / "cut.log"
     path.write_text((EXPORTS / "windows_wevtutil_text.log").read_text() + "Event[14]:\n  Log Name: Sec")
     assert "event 15: it is cut" in outcome("login-brute-force", logins=path)["error"]
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.from_regex(r"\w[\w.$@-]{0,10}( \w{1,5})?", fullmatch=True), st.sampled_from(["\t", "#011"]))
+def test_snare_keeps_an_account_whole(account, tab):
+    line = (EXPORTS / "snare.log").read_text().splitlines()[0].partition(" dc1 ")[2]
+    event, _ = unwrap_record({"program": None, "message": line.replace("user01", account).replace("\t", tab)})
+    assert (event["TargetUserName"], event["IpAddress"]) == (account, ATTACKER)

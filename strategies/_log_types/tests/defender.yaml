@@ -23,7 +23,6 @@
     authentication:
       - {src_ip: 192.0.2.7, src_host: PC, hostname: dc.corp.example, user: dana, reason: unknown_user}
       - {user: dana@corp.example, outcome: mfa_stopped, outcome_code: 50076, latitude: 48.1, country: DE}
-      - {user: dana@corp.example, outcome: unknown, outcome_code: 999999}
 
 - name: Processes
   records:

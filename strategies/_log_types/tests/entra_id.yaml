@@ -13,9 +13,8 @@
       - {user: ann@corp.example, outcome: mfa_stopped, outcome_code: "50074", city: Oslo, country: "NO", latitude: 59.9}
       - {outcome: success, mfa_used: true, latitude: null, country: null}
       - {outcome: failure, reason: locked}
-      - {outcome: unknown}
   receipt:
-    authentication: {duplicates: 1, other_events: 1}
+    authentication: {duplicates: 1, other_events: 2}
 - name: Diagnostic settings
   text: |
     {"records": [{"time": "2025-03-03T09:02:00Z", "category": "SignInLogs", "operationName": "Sign-in activity", "resultType": "50126", "location": "NO", "properties": {"createdDateTime": "2025-03-03T09:00:00+00:00", "userPrincipalName": "ann@corp.example", "ipAddress": "192.0.2.1", "location": {"city": "Oslo"}}}]}
