@@ -67,7 +67,7 @@ def staging_plan(
         from fracta_strategies.staging.fetch.templates import TemplateValues
 
         values = TemplateValues(params or {}, declared or {})
-        source = ToolSource(environment.tools, fetch_arguments(name, table.binding, values))
+        source = ToolSource(environment.tools, fetch_arguments(name, table.binding, values), values)
     folders = environment.log_type_folders
     return StagingPlan(name, source, {}, table.binding, environment.now, table.events, log_type_folders=folders)
 
