@@ -35,6 +35,10 @@ _RECORD_START = re.compile(
 )
 
 
+class UnknownFormatError(ReadError):
+    """Text that is no table, and was in no other format either. Nothing shows that it is damaged."""
+
+
 def open_delimited(label: str, path: Path, context: FormatContext) -> list[SourceFile]:
     plan = context.plan
     if not (header := find_header(label, path, plan.wanted_names)):
@@ -46,10 +50,10 @@ def open_delimited(label: str, path: Path, context: FormatContext) -> list[Sourc
         # A single line, such as an error message, is not an empty table.
         text = clip(dialect.separator.join(dialect.names), 200)
         message = f"{label} has no rows, and no header for {listing(plan.columns, 8)}: {text!r}."
-        raise ReadError(message, code="missing_column")
+        raise UnknownFormatError(message, code="missing_column")
     if not header.known and _RECORD_START.match(text := dialect.separator.join(dialect.names)):
         message = f"{label} has no header, and is no log of a known format. Line {dialect.skip} is {clip(text, 200)!r}."
-        raise ReadError(
+        raise UnknownFormatError(
             message, code="unsupported_format", hint=f"A table needs a first line that names its columns. {_FREE_TEXT}"
         )
     if header.ambiguous or (header.titled and not header.known):

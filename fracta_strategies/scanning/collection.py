@@ -1,0 +1,86 @@
+"""From the paths that a scan is given to plain files, each once. What is left out is reported, and stops nothing."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fracta_strategies.errors import Audience, FractaError
+from fracta_strategies.scanning.result import Skipped
+from fracta_strategies.staging.locations import expand_location
+from fracta_strategies.staging.parsing.unpacking import UnpackedFile, Unpacker
+from fracta_strategies.staging.plan import FileSource
+from fracta_strategies.staging.reader import ReadError
+
+
+class Collected(NamedTuple):
+    file: UnpackedFile
+    origin: str
+    """The file on disk that it is, or that it was packed in."""
+
+
+class Collector:
+    def __init__(self, unpacker: Unpacker, audience: Audience) -> None:
+        self._unpacker, self._audience = unpacker, audience
+        self.skipped: list[Skipped] = []
+        self.incomplete: set[str] = set()
+        """The origins of which something was left out."""
+
+    def paths(self, sources: Sequence[FileSource], excluded: Collection[Path]) -> list[Path]:
+        """A source that does not exist is a mistake in the request, and raises. `excluded` holds files and folders."""
+        found: dict[Path, Path] = {}
+        for source in sources:
+            for path in list(map(Path, source.files)) or expand_location(source.location, self._left_out):
+                found.setdefault(Path(os.path.realpath(path)), path)
+        own = {Path(os.path.realpath(path)) for path in excluded}
+        return [path for real, path in found.items() if own.isdisjoint([real, *real.parents])]
+
+    def unpack(self, paths: Sequence[Path], advance: Callable[[str], None]) -> list[Collected]:
+        files: list[Collected] = []
+        for path in paths:
+            advance(str(path))
+            before = len(self.skipped)
+            try:
+                files.extend(Collected(file, str(path)) for file in self._unpacker.files(path, self._left_out))
+            except ReadError as error:
+                self._left_out(str(path), error)
+            except OSError as error:
+                self._left_out(str(path), ReadError(f"It cannot be read: {error.strerror}."))
+            self.skipped += [
+                Skipped("file", link, "link", "It is a link in an archive.") for link in self._unpacker.links
+            ]
+            self._unpacker.links.clear()
+            if any(each.is_damaged for each in self.skipped[before:]):
+                self.incomplete.add(str(path))
+        return self._distinct(files)
+
+    def _left_out(self, label: str, error: FractaError | None) -> None:
+        if error is None:
+            self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker or documentation."))
+        else:
+            is_damaged = error.code != "file_not_found"  # An archive with no data file.
+            self.skipped.append(Skipped("file", label, error.code, error.text(self._audience), is_damaged))
+
+    def _distinct(self, files: list[Collected]) -> list[Collected]:
+        """Evidence often holds an archive beside its contents, and most logs give their events no identity."""
+        sizes = [each.file.path.stat().st_size for each in files]
+        counts = Counter(sizes)
+        firsts: dict[bytes, Collected] = {}
+        kept = []
+        for each, size in zip(files, sizes, strict=True):
+            first = firsts.setdefault(_digest(each.file.path), each) if size and counts[size] > 1 else each
+            if first is each:
+                kept.append(each)
+            else:
+                self.skipped.append(
+                    Skipped("file", each.file.label, "duplicate", f"It is a copy of {first.file.label}.")
+                )
+                self.incomplete.add(each.origin)
+        return kept
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

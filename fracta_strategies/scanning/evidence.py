@@ -1,0 +1,226 @@
+"""Opens each file once and says what it holds. What is unpacked, parsed or unwrapped is kept for every strategy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from fracta_strategies.definition.log_type_files import find_log_types
+from fracta_strategies.errors import Audience, FractaError, InputError
+from fracta_strategies.scanning.collection import Collected
+from fracta_strategies.scanning.result import Skipped
+from fracta_strategies.staging.dataset import TableReceipt
+from fracta_strategies.staging.fetch.paginator import Page
+from fracta_strategies.staging.formats import registry
+from fracta_strategies.staging.formats.base import FormatContext
+from fracta_strategies.staging.formats.delimited import UnknownFormatError
+from fracta_strategies.staging.formats.yearless import rotated_logs
+from fracta_strategies.staging.log_types.file_summaries import FileSummary, summarize_files
+from fracta_strategies.staging.log_types.functions import Macros
+from fracta_strategies.staging.parsing.file_names import is_named_as_data
+from fracta_strategies.staging.parsing.text_files import head
+from fracta_strategies.staging.pipeline import check_replies
+from fracta_strategies.staging.plan import OpenedFiles
+from fracta_strategies.staging.reader import SourceFile
+from fracta_strategies.staging.wrappers.unwrapping import unwrap
+from fracta_strategies.util.json_values import jsonable
+from fracta_strategies.util.text import clip, counted, listing
+from fracta_strategies.util.tracebacks import unexpected, was_interrupted
+
+_PROBED_BYTES = 4096
+_CODES_OF_ANY_FILE = ("wrong_encoding", "unreadable_file", "invalid_record")
+_FIRST_WORD = re.compile(r"[a-z]+|$")
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+
+
+@dataclass(eq=False)
+class LogFile:
+    source: Collected
+    parts: list[SourceFile] = field(default_factory=list)
+    receipt: TableReceipt = field(default_factory=TableReceipt)
+    """What was lost or assumed while it was opened."""
+    warnings: list[str] = field(default_factory=list)
+    pages: list[Page] = field(default_factory=list)
+    """If it is a saved reply."""
+    summary: FileSummary = field(default_factory=FileSummary)
+    strategies: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return self.source.file.label
+
+    def to_dict(self) -> dict[str, Any]:
+        summary, receipt = self.summary, self.receipt
+        entry = {
+            "file": self.label,
+            "format": self.parts[0].format,
+            "log_types": dict(sorted(summary.log_types.items())),
+            "rows": summary.rows,
+            "first_time": jsonable(min(summary.times, default=None)),
+            "last_time": jsonable(max(summary.times, default=None)),
+            "strategies": sorted(self.strategies),
+        }
+        losses = {
+            "partial": bool(receipt.partial or summary.broken),
+            "invalid_rows": receipt.invalid_rows + summary.broken,
+            "unparsed": receipt.unparsed,
+            "stop_reason": receipt.stop_reason,
+            "assumed": receipt.assumed,
+        }
+        return entry | {key: value for key, value in losses.items() if value}
+
+
+def as_source(files: Sequence[LogFile]) -> OpenedFiles:
+    """As the source of one table, whose receipt then shows what opening them lost."""
+    receipt = TableReceipt(listing((file.label for file in files), 3))
+    for file in files:
+        receipt.invalid_rows += file.receipt.invalid_rows
+        receipt.unparsed += file.receipt.unparsed
+        receipt.stop_reason = receipt.stop_reason or file.receipt.stop_reason
+        for sentence in file.receipt.assumed:
+            receipt.assume(sentence)
+    return OpenedFiles([part for file in files for part in file.parts], receipt)
+
+
+def attempt(
+    files: Sequence[LogFile],
+    work: Callable[[Sequence[LogFile]], object],
+    failed: Callable[[LogFile, FractaError], None],
+) -> None:
+    """Do the work on all the files together or, if that fails, on each half, until the failure is one file's."""
+    try:
+        work(files)
+        return
+    except InputError as error:
+        failure: FractaError = error
+    except FractaError:
+        raise  # Such as a broken log type, which is no file's doing.
+    except Exception as error:
+        if was_interrupted(error):
+            raise KeyboardInterrupt from None
+        failure = _as_failure(error)
+    if len(files) == 1:
+        failed(files[0], failure)
+    else:
+        attempt(files[: len(files) // 2], work, failed)
+        attempt(files[len(files) // 2 :], work, failed)
+
+
+def _as_failure(error: Exception) -> FractaError:
+    if isinstance(error, duckdb.Error | OSError):
+        code = "out_of_memory" if isinstance(error, duckdb.OutOfMemoryException) else "unreadable_file"
+        return FractaError(f"It cannot be read: {clip(str(error).splitlines()[0], 300)}", code=code)
+    return unexpected(error)
+
+
+class Evidence:
+    def __init__(self, context: FormatContext, audience: Audience) -> None:
+        self._context, self._audience = context, audience
+        self._log_types = find_log_types(context.plan.log_type_folders)
+        self._macros = Macros(context.db)
+        self._files: dict[str, LogFile] = {}
+        self.skipped: list[Skipped] = []
+        self.incomplete: set[str] = set()
+        """The origins of which something was left out."""
+
+    @property
+    def files(self) -> list[LogFile]:
+        return list(self._files.values())
+
+    def open(self, collected: Iterable[Collected], advance: Callable[[str], None]) -> None:
+        for each in collected:
+            advance(each.file.label)
+            label, copies = each.file.label, 1
+            while label in self._files:  # An archive may hold two members of one name.
+                copies += 1
+                label = f"{each.file.label} ({copies})"
+            file = self._files[label] = LogFile(each._replace(file=each.file._replace(label=label)))
+            attempt([file], self._open, self._unreadable)
+        copies_of = {copy.label: log for log in rotated_logs(self._context.yearless) for copy in log}
+        for file in self.files:
+            if (log := copies_of.get(file.label)) and log[-1].label == file.label:
+                self._context.yearless, self._context.receipt = list(log), file.receipt
+                attempt([file], lambda _: self._context.readers([]), self._unreadable)
+        self._context.yearless = []
+
+    def recognise(self, advance: Callable[[str], None]) -> None:
+        """Afterwards, `files` holds only those with records of a known log type."""
+        series = defaultdict(list)
+        for file in self.files:
+            # A query for each file would be slow on a folder of thousands, so the parts of one log share it.
+            series[file.parts[0].format, _FIRST_WORD.findall(file.source.file.name)[0]].append(file)
+        for files in series.values():
+            advance(files[0].label)
+            attempt(files, self._recognise, self._unreadable)
+        for file in self.files:
+            if not file.summary.log_types:
+                self._unrecognised(file)
+
+    def leave_out(self, file: LogFile, code: str, reason: str, is_damaged: bool = False) -> None:
+        del self._files[file.label]
+        self.incomplete.add(file.source.origin)
+        self.skipped.append(Skipped("file", file.label, code, reason, is_damaged))
+
+    def _open(self, files: Sequence[LogFile]) -> None:
+        [file], context = files, self._context
+        context.receipt, context.warnings, context.replies.saved_pages = file.receipt, file.warnings, file.pages
+        file.parts = registry.open_file(file.source.file, context)
+        if not file.parts:
+            if file.receipt.partial:
+                self.leave_out(file, "corrupt_file", " ".join(file.warnings), is_damaged=True)
+            else:
+                self.leave_out(file, "empty", "It has no records.")
+
+    def _recognise(self, files: Sequence[LogFile]) -> None:
+        context = self._context
+        shared = context.receipt = TableReceipt()
+        parts = [part for file in files for part in file.parts]
+        context.replies.saved_pages = [page for file in files for page in file.pages]
+        warnings = check_replies(context, parts, None)
+        found: list[tuple[SourceFile, FileSummary]] = []
+        for reader in context.readers(parts):
+            plain = unwrap(reader, context)
+            counts = summarize_files(plain, self._log_types, context.plan, self._macros, context.new_path(".parquet"))
+            found += zip(plain.files, counts, strict=True)
+        results = iter(found)
+        for file in files:
+            own = [next(results) for _ in file.parts]
+            file.parts = [part for part, _ in own]
+            for _, summary in own:
+                file.summary.add(summary)
+            for sentence in shared.assumed:
+                file.receipt.assume(sentence)
+            if file.pages:
+                file.receipt.stop_reason = shared.stop_reason
+                file.warnings += [f"{file.label}: {warning}" for warning in warnings]
+
+    def _unreadable(self, file: LogFile, error: FractaError) -> None:
+        # Whatever is in no other format is tried as CSV, so such a failure alone does not show that it is a log.
+        is_known = any(part.format != "delimited" for part in file.parts) or error.code not in _CODES_OF_ANY_FILE
+        if not isinstance(error, UnknownFormatError) and (is_known or is_named_as_data(file.source.file.name)):
+            self.leave_out(file, error.code, error.text(self._audience), is_damaged=True)
+        elif _is_binary(file.source.file.path) and not is_named_as_data(file.source.file.name):
+            self.leave_out(file, "not_a_log", "It is not a log in any known format.")
+        else:
+            self.leave_out(file, "no_log_type", "It is text in no known format.")
+
+    def _unrecognised(self, file: LogFile) -> None:
+        summary = file.summary
+        lost = summary.broken + file.receipt.invalid_rows + file.receipt.unparsed
+        if not is_named_as_data(file.source.file.name) and _is_binary(file.source.file.path):
+            self.leave_out(file, "not_a_log", "It is not a log in any known format.")
+        elif not summary.rows and (lost or file.receipt.partial):
+            self.leave_out(file, "corrupt_file", "None of its records can be read.", is_damaged=True)
+        elif not summary.rows and file.parts[0].path.stat().st_size == 0:
+            self.leave_out(file, "empty", "It has no records.")
+        else:
+            reason = f"No log type recognises its {counted(summary.rows + lost, 'record')}."
+            self.leave_out(file, "no_log_type", f"{reason} A strategy can still read it by its field names.")
+
+
+def _is_binary(path: Path) -> bool:
+    return len(_CONTROL_BYTES.findall(head(path, _PROBED_BYTES))) > 1
