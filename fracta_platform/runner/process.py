@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import psutil
 
@@ -20,6 +21,7 @@ from fracta_strategies.errors import FractaError
 
 CHECK_SECONDS = 0.05  # In this time a process can take about 100 MB more.
 SOCKET_SECONDS = 30.0  # For the rest of a frame that has begun, and for the monitor's exit report.
+REPORT_SECONDS = 2.0  # A stopped run's error waits this long for its last output.
 _RAISE_LIMIT = "Give it less data, or have an operator raise {}."
 
 
@@ -77,7 +79,7 @@ class RunProcess:
             now = time.monotonic()
             if now - started > limits.timeout:
                 what = f"The run took over {limits.timeout:g} s, and was stopped"
-                raise self._aborted(what, code="run_timeout", hint=_RAISE_LIMIT.format("strategy.timeout"))
+                raise self._aborted(what, self._stop(), code="run_timeout", hint=_RAISE_LIMIT.format("strategy.timeout"))
             if now - checked_at >= CHECK_SECONDS:
                 checked_at = now
                 self._check_memory(limits)
@@ -103,19 +105,27 @@ class RunProcess:
                     used += member.memory_info().rss
         if used > limits.process_bytes:
             what = f"The run took over {limits.process_bytes // 10**6} MB of memory, and was stopped"
-            raise self._aborted(what, code="out_of_memory", hint=_RAISE_LIMIT.format("strategy.memory_limit"))
+            hint = _RAISE_LIMIT.format("strategy.memory_limit")
+            raise self._aborted(what, self._stop(), code="out_of_memory", hint=hint)
+
+    def _stop(self) -> str:
+        """Have the monitor kill the run. Returns a sentence with what the run last printed, if anything."""
+        with suppress(EOFError, OSError):
+            self.control.send(b"\0")
+            if frames.readable(self.control, within=REPORT_SECONDS):
+                return _last_output(json.loads(frames.receive(self.control)))
+        return ""
 
     def _exit_error(self) -> FractaError:
         try:
             exit_report = json.loads(frames.receive(self.control))
         except (EOFError, OSError):
             return interrupted("its process was lost")
-        code, output = exit_report["code"], exit_report["output"].strip()
+        code = exit_report["code"]
         if code == -signal.SIGTERM:
             return interrupted("its process was terminated")
         how = f"exited with code {code}" if code >= 0 else f"was ended by signal {-code} ({signal.strsignal(-code)})"
-        detail = f" Its last output: {output}" if output else ""
-        return self._aborted(f"The run's process {how} before it answered", detail)
+        return self._aborted(f"The run's process {how} before it answered", _last_output(exit_report))
 
     def _aborted(self, what: str, detail: str = "", *, code: str | None = None, hint: str = "") -> RunAbortedError:
         staging = not self._progress or Progress.model_validate_json(self._progress).state == "staging"
@@ -123,3 +133,8 @@ class RunProcess:
         return RunAbortedError(
             f"{what}{when}.{detail}", phase="staging" if staging else "execution", code=code, hint=hint
         )
+
+
+def _last_output(exit_report: dict[str, Any]) -> str:
+    output = exit_report["output"].strip()
+    return f" Its last output: {output}" if output else ""

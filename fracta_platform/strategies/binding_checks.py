@@ -21,8 +21,7 @@ async def check_binding(text: str, backends: Backends) -> list[str]:
             errors += [f"Table {clip(table, 80)!r} names no mcp_tool."] if _lacks_tool(entry) else []
             continue
         try:
-            if not await backends.resolve(entry.tool):
-                errors.append(_unknown_tool(table, entry.tool, backends))
+            errors += [_unknown_tool(table, tool, backends) for tool in entry.tools if not await backends.resolve(tool)]
         except FractaError as error:
             warnings.append(f"{clip(entry.tool, 140)} could not be checked: {clip(error.message, 300)}")
     if errors:

@@ -10,7 +10,8 @@ from fracta_platform.knowledge.tools import LIBRARY_PATTERNS
 from fracta_strategies import StrategyContext
 from fracta_strategies.definition.discovery import Roots, scan
 from tests.support.projects import write_project
-from tests.support.runner import code_of, running_strategies
+from tests.support.runner import code_of, running_strategies, write_strategy
+from tests.support.scripted_server import scripted
 
 SHOP = """
 from mcp.server import MCPServer
@@ -179,3 +180,19 @@ def test_a_binding_that_cannot_fetch_is_refused_with_the_right_shape(gateway, bi
 def test_a_binding_that_the_gateway_does_not_fetch_needs_no_known_tool(gateway, entry):
     given = draft(contract={"requires": {"tables": {"t": {}}}}, binding={"source_bindings": {"t": entry}})
     assert gateway.json("strategy_create", given, "author")["name"] == "made"
+
+
+def test_a_run_that_is_stopped_gives_its_last_output_and_a_server_that_is_down_only_warns(tmp_path):
+    project = write_project(
+        tmp_path,
+        mcp_servers={"servers": {"down": {"local": scripted(tmp_path / "server", {}, start="exit")}}},
+        strategy={"timeout": "3s", "library": False, "pool_size": 1},
+        connections={"falkordb": {"enabled": False}},
+    )
+    write_strategy(tmp_path, "stuck", "print('reached the loop')\nwhile True: time.sleep(1)")
+    binding = {"source_bindings": {"t": {"mcp_tool": "down.search"}}}
+    with running_strategies(project) as gateway:
+        failure = gateway.json("strategy_run", {"name": "stuck"})["structured_error"]
+        made = gateway.json("strategy_create", draft(contract={"requires": {"tables": {"t": {}}}}, binding=binding))
+    assert (failure["code"], "Its last output: reached the loop" in failure["message"]) == ("run_timeout", True)
+    assert made["warnings"][0].startswith("down.search could not be checked")
