@@ -79,7 +79,9 @@ class RunProcess:
             now = time.monotonic()
             if now - started > limits.timeout:
                 what = f"The run took over {limits.timeout:g} s, and was stopped"
-                raise self._aborted(what, self._stop(), code="run_timeout", hint=_RAISE_LIMIT.format("strategy.timeout"))
+                raise self._aborted(
+                    what, self._stop(), code="run_timeout", hint=_RAISE_LIMIT.format("strategy.timeout")
+                )
             if now - checked_at >= CHECK_SECONDS:
                 checked_at = now
                 self._check_memory(limits)
