@@ -33,16 +33,18 @@ if TYPE_CHECKING:
     )
 
     # MCP servers and the gateway
-    from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError
+    from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError, LoginRequiredError
+    from fracta_strategies.connections.mcp.config_file import read_mcp_config
     from fracta_strategies.connections.mcp.connection import Connection, connect
     from fracta_strategies.connections.mcp.gateway import CAPTURE_HEADER, GatewayCaller
+    from fracta_strategies.connections.mcp.oauth import describe_oauth_error
     from fracta_strategies.connections.mcp.servers import (
+        INPUT_PREFIX,
         VARIABLE,
         LocalServer,
         RemoteServer,
         Server,
         expand_variables,
-        read_mcp_config,
         variable_values,
     )
 

@@ -26,6 +26,7 @@ from fracta_platform.knowledge.sources import GraphSourceReader
 from fracta_platform.knowledge.tools import graph_tools
 from fracta_platform.proxy.audit import Audit
 from fracta_platform.proxy.dispatcher import Dispatcher
+from fracta_platform.proxy.logins import login_routes
 from fracta_platform.proxy.monitoring import monitoring_routes
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
@@ -154,6 +155,7 @@ class GatewayApp:
         self.routes = FastAPI(lifespan=self._running, openapi_url=None)
         self.routes.state.services = Services(project, store)
         answer_errors_as_json(self.routes)
+        self.routes.include_router(login_routes(backends))
         for extension in self._extensions:
             for router in extension.routers:
                 self.routes.include_router(router)

@@ -29,6 +29,14 @@ def add(
     transport: Annotated[
         Literal["streamable-http", "sse"] | None, typer.Option(help="How to speak to the URL.")
     ] = None,
+    oauth: Annotated[bool, typer.Option("--oauth", help="The URL needs `registry login`.")] = False,
+    issuer: Annotated[str | None, typer.Option(metavar="URL", help="Its OAuth authorization server.")] = None,
+    client_id: Annotated[str | None, typer.Option(help="An OAuth client that is registered there.")] = None,
+    client_secret: Annotated[str | None, typer.Option(metavar="'${VAR}'", help="That client's secret.")] = None,
+    scope: Annotated[list[str] | None, typer.Option(help="An OAuth scope, in place of the server's choice.")] = None,
+    client_credentials: Annotated[
+        bool, typer.Option("--client-credentials", help="Authorize as the client itself, with no login.")
+    ] = False,
     allow_only: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Offer only this, or prefix*.")] = None,
     deny: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Never offer this, or prefix*.")] = None,
     timeout: Annotated[str | None, typer.Option(help="How long a call may take, such as 2m.")] = None,
@@ -41,19 +49,27 @@ def add(
 
     Example: fracta registry add siem --url https://siem.example/mcp --header 'Authorization: Bearer ${SIEM_TOKEN}'
     """
-    if command and not (url or header or transport):
+    grant = "client_credentials" if client_credentials else None
+    auth = _given(grant=grant, issuer=issuer, client_id=client_id, client_secret=client_secret, scopes=scope)
+    if oauth or auth:
+        auth["type"] = "oauth"
+    if command and not (url or header or transport or auth):
         server = _given(local={"command": command[0], "args": command[1:], "env": _pairs("--env", env, "=")})
     elif url and not (command or env):
-        server = _given(remote=_given(url=url, headers=_pairs("--header", header, ":"), transport=transport))
+        remote = _given(url=url, headers=_pairs("--header", header, ":"), transport=transport, auth=auth)
+        server = {"remote": remote}
     else:
-        raise BadRequestError("give either a command after -- (with --env), or --url (with --header and --transport).")
+        raise BadRequestError(
+            "give either a command after -- (with --env), or --url (with --header, --transport and OAuth's options)."
+        )
     policy = _given(allow_only=allow_only, deny=deny)
     _add({name: server | _given(tool_policy=policy, timeout=timeout, preset=preset)}, replace)
 
 
 @commands.command("import")
 def import_servers(
-    file: Annotated[Path, typer.Argument(help="An mcpServers JSON file, or a catalog.yaml.")], replace: Replace = False
+    file: Annotated[Path, typer.Argument(help="An MCP client's JSON file, or a catalog.yaml.")],
+    replace: Replace = False,
 ) -> None:
     """Add every server in a file, or none if one is refused.
 
@@ -62,6 +78,43 @@ def import_servers(
     from fracta_platform.proxy.importer import read_servers
 
     _add(read_servers(file, print_warning), replace)
+
+
+@commands.command()
+def login(
+    name: str,
+    browser: Annotated[bool, typer.Option(help="Open the link, besides printing it.")] = True,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, show_default=False, help="Where the browser returns to, for ssh -L.")
+    ] = 0,
+    scope: Annotated[list[str] | None, typer.Option(help="Ask for this scope too.")] = None,
+) -> None:
+    """Log in to a server that uses OAuth. Everyone who calls it through the gateway then acts as you.
+
+    Over SSH, open the link on your own machine, and paste the address that the browser ends at.
+    """
+    from fracta_platform.cli.login import await_callback, listen, listening_at
+
+    api, path = control_plane(), f"/registry/servers/{segment(name)}/login"
+    with listen(port) as offered:
+        started = api.post(path, {"port": offered.port, "scopes": scope or []})
+        with listening_at(started["redirect_uri"], offered) as listener:
+            callback_url = await_callback(listener, started["url"], started["state"], open_browser=browser)
+    finished = api.post(f"{path}/callback", {"url": callback_url})
+    print_text(f"Logged in to {name}.")
+    if not finished["renewable"]:
+        print_warning(
+            "The server gave no refresh token, so this login ends with its token. Try --scope offline_access."
+        )
+
+
+@commands.command()
+def logout(name: str) -> None:
+    """Forget a server's OAuth grant, on every gateway, and ask its authorization server to revoke it."""
+    done = control_plane().delete(f"/registry/servers/{segment(name)}/login")
+    print_text(f"Logged out of {name}." if done["was_logged_in"] else f"Nobody was logged in to {name}.")
+    if done["was_logged_in"] and not done["revoked"]:
+        print_warning("The authorization server did not confirm that it revoked the grant. You can revoke it there.")
 
 
 @commands.command("list")
@@ -97,6 +150,8 @@ def status(
     for backend in shown:
         for pattern in backend["idle_patterns"]:
             print_warning(f"{pattern!r} in the tool_policy of {backend['name']} matches none of its own tool names.")
+        for tool, problem in backend["tool_problems"].items():
+            print_warning(f"{tool}: {problem}.")
         if backend["last_error"]:
             print_text(f"Last error of {backend['name']}: {backend['last_error']}")
 

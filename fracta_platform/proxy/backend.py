@@ -15,7 +15,7 @@ from mcp_types import REQUEST_TIMEOUT, SERVER_INFO_META_KEY, CallToolResult
 
 from fracta_platform.server.tools import Progress
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError, MCPToolError
-from fracta_strategies.host import CallNotDeliveredError, Connection, Server, connect
+from fracta_strategies.host import CallNotDeliveredError, Connection, LoginRequiredError, Server, connect
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +37,16 @@ class BackendState(StrEnum):
     SLOW = "slow"
     """A call timed out, and nothing has been answered since."""
     DOWN = "down"
+    NEEDS_LOGIN = "needs_login"
+
+
+def login_advice(name: str, error: LoginRequiredError) -> str:
+    """A model cannot log in, but it can pass the command on."""
+    return f"{error.message} An operator must run: fracta registry login {name}{error.flags}"
+
+
+def _login_error(advice: str) -> MCPGatewayConnectionError:
+    return MCPGatewayConnectionError(advice, code=LoginRequiredError.code, category="permanent")
 
 
 class Backend:
@@ -55,7 +65,10 @@ class Backend:
         self.last_error: str | None = None
         self.tools: dict[str, mcp_types.Tool] = {}
         """As last listed. They stay while it is down, because many clients list tools only once."""
+        self.tool_problems: dict[str, str] = {}
         self._locate = locate
+        self._needs_login = False
+        self._attempt_scope = anyio.CancelScope()
         self._timeout = timeout
         self._on_change = on_change
         self._check_interval = check_interval
@@ -69,23 +82,31 @@ class Backend:
         backoff = MIN_BACKOFF
         with self._cancel_scope:
             while True:
-                lasted = await self._connect_and_hold()
-                backoff = MIN_BACKOFF if lasted > STABLE_AFTER else backoff
-                # A backend that has just been working is worth a caller's wait.
-                self._set_state(BackendState.CONNECTING if lasted and backoff < CONNECT_WAIT / 2 else BackendState.DOWN)
-                await self._sleep(backoff)
-                backoff = min(backoff * 2, MAX_BACKOFF)
+                with anyio.CancelScope() as self._attempt_scope:
+                    lasted = await self._connect_and_hold()
+                    backoff = MIN_BACKOFF if lasted > STABLE_AFTER else backoff
+                    # A backend that has just been working is worth a caller's wait.
+                    self._set_state(self._state_between_attempts(bool(lasted) and backoff < CONNECT_WAIT / 2))
+                    await self._sleep(backoff)
+                backoff = MIN_BACKOFF if self._attempt_scope.cancel_called else min(backoff * 2, MAX_BACKOFF)
         self.last_error = "it was taken out of the registry or replaced"
         self._set_state(BackendState.DOWN)
 
     def stop(self) -> None:
         self._cancel_scope.cancel()
 
+    def reconnect(self) -> None:
+        """Connect afresh, now. Calls wait for that, and the tools stay listed."""
+        self._attempt_scope.cancel()
+        self.state, self.last_error, self._connection = BackendState.CONNECTING, None, None
+
     async def call_tool(self, tool: str, arguments: dict[str, Any], progress: Progress | None) -> CallToolResult:
         connection = await self.connection()
         try:
             return await self._call_once(connection, tool, arguments, progress)
         except MCPGatewayConnectionError as error:
+            if error.code == LoginRequiredError.code:
+                raise
             if not isinstance(error, CallNotDeliveredError) and not self._is_read_only(tool):
                 raise MCPGatewayConnectionError(f"{error}\nThe call may have run, so it was not repeated.") from None
         return await self._call_once(await self.connection(), tool, arguments, progress)
@@ -94,10 +115,12 @@ class Backend:
         if self._connection and not self._connection.lost:
             return self._connection
         with anyio.move_on_after(CONNECT_WAIT):
-            while self.state is not BackendState.DOWN:
+            while self.state not in (BackendState.DOWN, BackendState.NEEDS_LOGIN):
                 await self._attempt_ended.wait()
                 if self._connection and not self._connection.lost:
                     return self._connection
+        if self.state is BackendState.NEEDS_LOGIN:
+            raise _login_error(str(self.last_error))
         cause = self.last_error or "it is still starting"
         raise MCPGatewayConnectionError(f"{self.name} is unavailable, and is being tried again: {cause}")
 
@@ -106,6 +129,8 @@ class Backend:
     ) -> CallToolResult:
         try:
             result = await connection.call_tool(tool, arguments, self._timeout, on_progress=progress)
+        except LoginRequiredError as error:
+            raise _login_error(login_advice(self.name, error)) from None
         except MCPToolError as error:
             if error.code == REQUEST_TIMEOUT and connection is self._connection:
                 self.state, self.last_error = BackendState.SLOW, str(error)
@@ -114,6 +139,11 @@ class Backend:
         if result.meta:
             result.meta.pop(SERVER_INFO_META_KEY, None)  # Passed on, the backend's name would be taken for ours.
         return result
+
+    def _state_between_attempts(self, is_worth_waiting: bool) -> BackendState:
+        if self._needs_login:
+            return BackendState.NEEDS_LOGIN
+        return BackendState.CONNECTING if is_worth_waiting else BackendState.DOWN
 
     def _is_read_only(self, tool: str) -> bool:
         annotations = self.tools[tool].annotations if tool in self.tools else None
@@ -128,7 +158,7 @@ class Backend:
                 since = anyio.current_time()
                 await self._hold(connection)
         except FractaError as error:
-            self._record_error(str(error))
+            self._record_error(error)
         except Exception as error:
             logger.exception("The connection to %s failed", self.name)
             self._record_error(f"{type(error).__name__} in the connection; the gateway's log has the details")
@@ -141,7 +171,7 @@ class Backend:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._check_health, connection, tasks.cancel_scope)
                 self._set_state(BackendState.READY)
-                self._record_error(str(await connection.wait_lost()))
+                self._record_error(await connection.wait_lost())
                 tasks.cancel_scope.cancel()
         finally:
             self._connection = None
@@ -155,11 +185,12 @@ class Backend:
                 await self._list_tools(connection)
                 self.state = BackendState.READY
         except FractaError as error:
-            self._record_error(str(error))
+            self._record_error(error)
             holding.cancel()
 
     async def _list_tools(self, connection: Connection) -> None:
         tools = {tool.name: tool for tool in await connection.list_tools(self._timeout)}
+        self.tool_problems = dict(connection.tool_problems)
         if tools != self.tools:
             self.tools = tools
             self._on_change()
@@ -169,10 +200,12 @@ class Backend:
             await self._wake.wait()
         self._wake = anyio.Event()
 
-    def _record_error(self, error: str) -> None:
-        if error != self.last_error or self._connection:
-            logger.warning("%s", error)
-        self.last_error = error
+    def _record_error(self, error: FractaError | str) -> None:
+        self._needs_login = isinstance(error, LoginRequiredError)
+        text = login_advice(self.name, error) if isinstance(error, LoginRequiredError) else str(error)
+        if text != self.last_error or self._connection:
+            logger.warning("%s", text)
+        self.last_error = text
 
     def _set_state(self, state: BackendState) -> None:
         self.state, self.was_tried = state, True

@@ -33,7 +33,7 @@ def _texts(server: McpServer) -> Iterator[tuple[str, str, str]]:
     if remote := server.remote:
         yield "the URL", "", remote.url
         yield from ((f"the header {name}", name, _literal(value)) for name, value in remote.headers.items())
-        for name in ("token", "header_value", "password"):
+        for name in ("token", "header_value", "password", "client_secret"):
             yield f"auth.{name}", "secret", _literal(getattr(remote.auth, name))
 
 

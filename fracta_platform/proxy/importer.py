@@ -1,12 +1,14 @@
-"""Backends from other programs' files: an `mcpServers` JSON file, or a catalog of server files."""
+"""Backends from other programs' files: an MCP client's JSON file, or a catalog of server files."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fracta_platform.config.secrets import variables_in
 from fracta_platform.config.settings import McpServer
 from fracta_platform.errors import BadRequestError
-from fracta_strategies.host import LocalServer, Model, Server, read_mcp_config, read_yaml
+from fracta_strategies.host import INPUT_PREFIX, LocalServer, Model, Server, read_mcp_config, read_yaml
 
 M = TypeVar("M", bound=Model)
 Warn = Callable[[str], object]
@@ -30,11 +32,23 @@ def read_servers(path: Path, warn: Warn) -> dict[str, dict[str, Any]]:
 
 
 def _from_json(path: Path, warn: Warn) -> dict[str, dict[str, Any]]:
-    servers = read_mcp_config(path)
-    for name, server in servers.items():
+    definitions: dict[str, dict[str, Any]] = {}
+    for given_name, server in read_mcp_config(path).items():
+        # Editors name servers as their gallery does, such as io.github.owner/server.
+        name = re.sub(r"[^A-Za-z0-9_-]+", "-", given_name).strip("-") or given_name
+        if name in definitions:
+            raise BadRequestError(f"{path} has two servers that would be named {name}. Rename one.")
+        if name != given_name:
+            warn(f"{path}: {given_name!r} is named {name} here.")
+        definitions[name] = _definition(server)
+        for variable in sorted(variables_in(definitions[name])):
+            if variable.startswith(INPUT_PREFIX):
+                warn(f"{path}: {name} has an ${{input:...}}. Set {variable} to the answer, and restart the gateway.")
+        if isinstance(server, LocalServer) and server.env_file:
+            warn(f"{path}: the envFile of {name} is not supported. Add its variables with `registry add --env`.")
         if isinstance(server, LocalServer) and server.cwd:
             warn(f"{path}: the cwd of {name} is not supported. A backend starts in the project's root.")
-    return {name: _definition(server) for name, server in servers.items()}
+    return definitions
 
 
 def _definition(server: Server) -> dict[str, Any]:

@@ -7,7 +7,8 @@ it makes, so a tool that is left out of it is out of everyone's reach.
 import logging
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -18,12 +19,13 @@ from mcp_types import CallToolResult
 from typing_extensions import TypedDict
 
 from fracta_platform.config.secrets import secret_files
+from fracta_platform.errors import NotFoundError
 from fracta_platform.proxy.backend import Backend, BackendState
 from fracta_platform.proxy.names import ToolKey, listed_names
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.tools import Progress
 from fracta_strategies.errors import FractaError
-from fracta_strategies.host import find_preset
+from fracta_strategies.host import Server, find_preset
 
 logger = logging.getLogger(__name__)
 
@@ -60,12 +62,13 @@ class BackendStatus(TypedDict):
     state: BackendState
     last_error: str | None
     idle_patterns: list[str]
+    tool_problems: dict[str, str]
     tools: list[ToolStatus]
 
 
 class Backends:
     def __init__(self, registry: Registry, *, portable: bool) -> None:
-        self._registry = registry
+        self.registry = registry
         self._portable = portable
         self._reserved: Collection[str] = ()
         self._registered: dict[str, RegisteredServer] = {}
@@ -132,7 +135,7 @@ class Backends:
 
     def secret_files(self) -> list[str]:
         """The files that backends take their secrets from, for keeping them from runs."""
-        return sorted(secret_files([each.server for each in self._registered.values()], self._registry.project.root))
+        return sorted(secret_files([each.server for each in self._registered.values()], self.registry.project.root))
 
     def states(self) -> dict[str, BackendState]:
         return {name: backend.state for name, backend in self._backends.items()}
@@ -144,6 +147,7 @@ class Backends:
                 "state": backend.state,
                 "last_error": backend.last_error,
                 "idle_patterns": self._registered[name].idle_patterns(backend.tools),
+                "tool_problems": {f"{name}.{tool}": problem for tool, problem in backend.tool_problems.items()},
                 "tools": [self._tool_status(f"{name}.{tool}") for tool in backend.tools],
             }
             for name, backend in sorted(self._backends.items())
@@ -152,17 +156,25 @@ class Backends:
     async def refresh(self) -> None:
         """Start, stop and replace backends to match the registry."""
         async with self._refreshing:
-            registered, disabled = await to_thread.run_sync(self._registry.current)
+            registered, disabled = await to_thread.run_sync(self.registry.current)
             if (registered, disabled) == (self._registered, self._disabled):
                 return
             for name, old in self._registered.items():
-                if registered.get(name) != old:
+                if name not in registered or replace(registered[name], login=old.login) != old:
                     self._backends.pop(name).stop()
+                elif registered[name].login != old.login:
+                    self._backends[name].reconnect()
             for name in registered.keys() - self._backends.keys():
-                self._backends[name] = Backend(name, registered[name].locate, registered[name].timeout, self._rebuild)
+                locate = partial(self._locate, name)
+                self._backends[name] = Backend(name, locate, registered[name].timeout, self._rebuild)
                 self._tasks.start_soon(self._backends[name].run)
             self._registered, self._disabled = registered, disabled
             self._rebuild()
+
+    def _locate(self, name: str) -> Server:
+        if name not in self._registered:
+            raise NotFoundError(f"{name} was taken out of the registry.")
+        return self._registered[name].locate()
 
     async def _keep_refreshing(self) -> None:
         last_error = None

@@ -10,25 +10,30 @@ import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from mcp.client.oauth import OAuthError, UserAuth
 from pydantic import ValidationError
 from typing_extensions import TypedDict
 
-from fracta_platform.config.mcp_servers import McpServer, matches
+from fracta_platform.config.mcp_servers import McpServer, RemoteConfig, matches
 from fracta_platform.config.project import CONFIG_NAME, Project
-from fracta_platform.config.secrets import variables_in
+from fracta_platform.config.secrets import expand, variables_in
 from fracta_platform.errors import BadRequestError, ConfigError, ConflictError, NotFoundError, operator_hint
 from fracta_platform.proxy.credentials import literal_credential
 from fracta_platform.proxy.names import ToolKey
+from fracta_platform.proxy.oauth import user_auth
+from fracta_platform.store import oauth
 from fracta_platform.store import registry as rows
 from fracta_platform.store.database import Store
 from fracta_platform.store.registry import ServerRow
 from fracta_platform.util.files import read_if_exists, write_private
-from fracta_strategies.host import Server, clip, nearest
+from fracta_strategies.host import LoginRequiredError, RemoteServer, Server, clip, nearest
 
 _LOCK = "registry"
+
+T = TypeVar("T")
 
 
 class ServerInfo(TypedDict):
@@ -39,6 +44,14 @@ class ServerInfo(TypedDict):
 
 
 @dataclass(frozen=True)
+class Login:
+    """An operator's OAuth login to a backend, and the store that has its tokens."""
+
+    id: str
+    store: Store
+
+
+@dataclass(frozen=True)
 class RegisteredServer:
     """A backend's definition or, where this machine cannot read it, the reason."""
 
@@ -46,11 +59,40 @@ class RegisteredServer:
     root: Path
     server: McpServer | None
     error: str = ""
+    login: Login | None = None
 
     def locate(self) -> Server:
+        definition = self._definition()
+        server, remote = definition.locate(self.name, self.root), definition.remote
+        if not (remote and isinstance(server, RemoteServer)):
+            return server
+        if self.login and remote.allows_login():
+            return replace(server, oauth=self._oauth(remote, self.login.store))
+        if remote.auth.grant == "client_credentials":
+            return replace(server, oauth=self._oauth(remote, None))
+        if remote.auth.type == "oauth":
+            raise LoginRequiredError(f"MCP server {self.name!r} needs a login.")
+        return server
+
+    def user_auth(self, store: Store) -> UserAuth:
+        """What an operator logs in and out with."""
+        remote = self._definition().remote
+        if not (remote and remote.allows_login()):
+            reason = "has its credentials in its definition" if remote else "is a local program"
+            raise BadRequestError(f"{self.name} {reason}, so there is nothing to log in to.", code="no_login")
+        return self._oauth(remote, store)
+
+    def _oauth(self, remote: RemoteConfig, store: Store | None) -> UserAuth:
+        where = f"MCP server {self.name!r}"
+        try:
+            return user_auth(self.name, expand(remote.url, where), remote.auth.oauth_client(self.root, where), store)
+        except OAuthError:
+            raise ConfigError(f"{where} has a url that is not valid.") from None
+
+    def _definition(self) -> McpServer:
         if self.server is None:
             raise ConfigError(f"MCP server {self.name!r} {self.error}")
-        return self.server.locate(self.name, self.root)
+        return self.server
 
     def allows(self, tool: str) -> bool:
         return self.server is None or self.server.tool_policy.allows(tool)
@@ -83,13 +125,21 @@ class Registry:
                     rows.put_server(db, replace(row, seed=seed))
             for row in known.values():
                 if row.seed and row.name not in declared:
-                    rows.delete_server(db, row.name) if row.declared else rows.put_server(db, replace(row, seed=None))
+                    if row.declared:
+                        rows.delete_server(db, row.name)
+                        oauth.forget_server(db, row.name)
+                    else:
+                        rows.put_server(db, replace(row, seed=None))
 
     def current(self) -> tuple[dict[str, RegisteredServer], set[ToolKey]]:
         """The backends by name, and the tools that are switched off."""
         with self.store.read() as db:
             present, disabled = _present(rows.all_servers(db)), rows.all_disabled(db)
-        return {name: self._registered(row) for name, row in present.items()}, disabled
+            logins = {name: Login(login, self.store) for name, login in oauth.all_logins(db).items()}
+        return {name: replace(self._registered(row), login=logins.get(name)) for name, row in present.items()}, disabled
+
+    def find(self, name: str) -> RegisteredServer:
+        return _find(name, self.current()[0])
 
     def listing(self) -> list[ServerInfo]:
         with self.store.read() as db:
@@ -133,7 +183,8 @@ class Registry:
     def remove(self, name: str) -> None:
         """One that fracta.yaml declares keeps a row, so that a restart does not bring it back."""
         with self.store.write(_LOCK) as db:
-            row = _find(name, rows.all_servers(db))
+            row = _find(name, _present(rows.all_servers(db)))
+            oauth.forget_server(db, name)
             if row.seed:
                 rows.put_server(db, replace(row, definition=None, declared=True, removed=True))
             else:
@@ -142,7 +193,7 @@ class Registry:
 
     def switch(self, server: str, tool: str, *, enabled: bool) -> None:
         with self.store.write(_LOCK) as db:
-            registered = self._registered(_find(server, rows.all_servers(db)))
+            registered = self._registered(_find(server, _present(rows.all_servers(db))))
             if enabled and not registered.allows(tool):
                 raise ConflictError(
                     f"the tool_policy of {server} denies {clip(tool, 80)}.",
@@ -198,8 +249,7 @@ def _present(known: Mapping[str, ServerRow]) -> dict[str, ServerRow]:
     return {name: row for name, row in known.items() if not row.removed}
 
 
-def _find(name: str, known: Mapping[str, ServerRow]) -> ServerRow:
-    present = _present(known)
+def _find(name: str, present: Mapping[str, T]) -> T:
     if name not in present:
         hint = nearest(name, present).strip() or operator_hint("See `fracta registry list`.")
         raise NotFoundError(f"the registry has no server named {clip(name, 80)!r}.", code="unknown_server", hint=hint)

@@ -6,11 +6,13 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from fracta_platform.auth.roles import Caller
 from fracta_platform.config.settings import McpServer, Name
 from fracta_platform.errors import BadRequestError, NotFoundError, UnavailableError, operator_hint
+from fracta_platform.proxy.logins import FinishedLogin, LoginCallback, LoginRequest, Logout, StartedLogin
 from fracta_platform.proxy.pool import BackendStatus
 from fracta_platform.proxy.registry import Registry, ServerInfo
-from fracta_platform.server.api_client import ApiClient
+from fracta_platform.server.api_client import ApiClient, segment
 from fracta_platform.server.routing import AsOperator, Platform, Services
 from fracta_platform.store.audit import CallOutcome, latest_calls
 from fracta_platform.util.times import iso_time
@@ -61,7 +63,10 @@ def add_servers(_: AsOperator, platform: Platform, new: NewServers) -> AddedServ
 
 
 @router.delete("/registry/servers/{name}")
-def remove_server(_: AsOperator, platform: Platform, name: str) -> RemovedServer:
+def remove_server(caller: AsOperator, platform: Platform, name: str) -> RemovedServer:
+    if _registry(platform).find(name).login:
+        with suppress(UnavailableError):  # With no gateway to revoke the grant, it is still forgotten.
+            log_out(caller, platform, name)
     _registry(platform).remove(name)
     return RemovedServer(removed=name)
 
@@ -69,7 +74,24 @@ def remove_server(_: AsOperator, platform: Platform, name: str) -> RemovedServer
 @router.get("/registry/status")
 def backend_status(caller: AsOperator, platform: Platform) -> list[BackendStatus]:
     # Only a gateway knows its backends' states.
-    return cast(list[BackendStatus], ApiClient(platform.project.gateway_url, caller.token, "gateway").get("/backends"))
+    return cast(list[BackendStatus], _gateway(caller, platform).get("/backends"))
+
+
+@router.post("/registry/servers/{name}/login")
+def start_login(caller: AsOperator, platform: Platform, name: str, request: LoginRequest) -> StartedLogin:
+    """Begin an OAuth login. Send the user to `url`, and post the address that the browser returns to."""
+    return StartedLogin(**_gateway(caller, platform).post(f"/backends/{segment(name)}/login", request.model_dump()))
+
+
+@router.post("/registry/servers/{name}/login/callback")
+def finish_login(caller: AsOperator, platform: Platform, name: str, callback: LoginCallback) -> FinishedLogin:
+    path = f"/backends/{segment(name)}/login/callback"
+    return FinishedLogin(**_gateway(caller, platform).post(path, callback.model_dump()))
+
+
+@router.delete("/registry/servers/{name}/login")
+def log_out(caller: AsOperator, platform: Platform, name: str) -> Logout:
+    return Logout(**_gateway(caller, platform).delete(f"/backends/{segment(name)}/login"))
 
 
 @router.post("/registry/tools")
@@ -104,6 +126,10 @@ def audit(
     with platform.store.read() as db:
         calls = latest_calls(db, limit, earliest, caller=caller, tool=tool, outcome=outcome)
     return [AuditRecord.model_validate({**call, "time": iso_time(call["time"])}) for call in calls]
+
+
+def _gateway(caller: Caller, platform: Services) -> ApiClient:
+    return ApiClient(platform.project.gateway_url, caller.token, "gateway")
 
 
 def _registry(platform: Services) -> Registry:

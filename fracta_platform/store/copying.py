@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from fracta_platform.config.roles import Kind
 from fracta_platform.store.database import Store, metadata, sqlite_engine, upsert
 from fracta_platform.store.migrations import upgrade
+from fracta_platform.store.oauth import oauth_values
 from fracta_platform.store.registry import servers
 from fracta_platform.store.tokens import tokens
 
@@ -25,10 +26,10 @@ _STARTUP_ROWS = {tokens: tokens.c.kind == Kind.LOCAL.value, servers: servers.c.d
 
 
 def all_tables() -> list[sa.Table]:
-    """The tables of every module in this package, in foreign-key order."""
+    """The tables of every module in this package, in foreign-key order. OAuth's tokens are never copied."""
     for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
         importlib.import_module(module.name)
-    return metadata.sorted_tables
+    return [table for table in metadata.sorted_tables if table is not oauth_values]
 
 
 @contextmanager
@@ -59,7 +60,7 @@ def migrated(revision: str, fill: Callable[[sa.Connection, sa.Table], None], fol
         with store.write() as db:
             upgrade(db, revision)
             old_schema = sa.MetaData()
-            old_schema.reflect(db, only=lambda name, _: name != "alembic_version")
+            old_schema.reflect(db, only=lambda name, _: name not in ("alembic_version", oauth_values.name))
             for table in old_schema.sorted_tables:
                 fill(db, table)
         store.migrate()

@@ -8,8 +8,8 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,7 @@ from fracta_platform.config.graph_location import embeds_graph, locate_graph
 from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand, reveal_all
 from fracta_platform.errors import ConfigError
+from fracta_platform.proxy.backend import login_advice
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.runner.sandbox.support import landlock_abi, limitations, why_unavailable
 from fracta_platform.server.http_server import listen
@@ -27,7 +28,7 @@ from fracta_platform.store.registry import all_servers
 from fracta_platform.supervisor.control import status_of
 from fracta_platform.util.disks import explain_full_disk, require_space
 from fracta_strategies.errors import FractaError, require_extra
-from fracta_strategies.host import Roots, connect, counted, listing, nearest, open_graph, scan
+from fracta_strategies.host import LoginRequiredError, Roots, connect, counted, listing, nearest, open_graph, scan
 
 _GIT_SECONDS = 10
 _BROKER_SECONDS = 5
@@ -169,12 +170,12 @@ def _broker(project: Project) -> Iterator[Finding]:
 
 def _backends(project: Project) -> Iterator[Finding]:
     """Each is started or reached as the gateway would, all at once, and asked for its tools."""
-    backends = _registered(project)
 
     async def probe_all() -> list[Finding]:
         return await asyncio.gather(*(_probe(project, backend) for backend in backends.values()))
 
-    yield from asyncio.run(probe_all())
+    with _registered(project) as backends:
+        yield from asyncio.run(probe_all())
     for name, source in project.config.sources.items():
         if source.mcp_server and source.mcp_server not in backends:
             hint = nearest(source.mcp_server, backends) or " Add it under mcp_servers."
@@ -186,6 +187,8 @@ async def _probe(project: Project, backend: RegisteredServer) -> Finding:
     try:
         async with connect(backend.locate()) as connection:
             tools = [tool.name for tool in await connection.list_tools()]
+    except LoginRequiredError as error:
+        return Finding(check, "error", login_advice(backend.name, error))
     except FractaError as error:
         return Finding(check, "error", f"{error}\nFix its entry, or take it out with `fracta registry remove`.")
     if idle := backend.idle_patterns(tools):
@@ -197,18 +200,24 @@ async def _probe(project: Project, backend: RegisteredServer) -> Finding:
     return Finding(check, "ok", counted(len(tools), "tool"))
 
 
-def _registered(project: Project) -> dict[str, RegisteredServer]:
-    """The servers that an operator added, and those in the current fracta.yaml."""
+@contextmanager
+def _registered(project: Project) -> Iterator[dict[str, RegisteredServer]]:
+    """The servers that an operator added, and those in the current fracta.yaml. Their logins need the store."""
     declared = project.config.mcp_servers.servers
     backends = {name: RegisteredServer(name, project.root, server) for name, server in declared.items()}
-    if project.has_store:
-        with suppress(FractaError), connect_store(project) as store:  # the store's own check reports its errors
-            with store.read() as db:
-                added = [name for name, row in all_servers(db).items() if not row.declared] if is_current(db) else []
-            if added:
-                current, _ = Registry(project, store).current()
-                backends |= {name: backend for name, backend in current.items() if name in added}
-    return backends
+    with ExitStack() as stack:
+        if project.has_store:
+            with suppress(FractaError):  # the store's own check reports its errors
+                store = stack.enter_context(connect_store(project))
+                with store.read() as db:
+                    rows = all_servers(db) if is_current(db) else {}
+                current = Registry(project, store).current()[0] if rows else {}
+                for name, backend in current.items():
+                    if name in rows and not rows[name].declared:
+                        backends[name] = backend
+                    elif name in backends:
+                        backends[name] = replace(backends[name], login=backend.login)
+        yield backends
 
 
 def _git(project: Project) -> Iterator[Finding]:

@@ -16,6 +16,17 @@ class CallNotDeliveredError(MCPGatewayConnectionError):
     """The call never reached the tool, so it is safe to repeat."""
 
 
+class LoginRequiredError(CallNotDeliveredError):
+    """The server wants an OAuth login. `flags` are what `fracta registry login` needs besides the server's name."""
+
+    code = "login_required"
+
+    def __init__(self, message: str, flags: str = "") -> None:
+        hint = "Only a gateway can log in: use `fracta registry import`, `fracta registry login` and then --gateway."
+        super().__init__(message, category="permanent", hint=hint)
+        self.flags = flags
+
+
 def timed_out(tool: str, seconds: float) -> MCPToolError:
     return MCPToolError(f"{tool} timed out: no answer within {seconds:g}s.", REQUEST_TIMEOUT)
 

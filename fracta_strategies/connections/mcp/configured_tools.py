@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fracta_strategies.connections.mcp.call_errors import INVALID_PARAMS
-from fracta_strategies.connections.mcp.servers import Server, read_mcp_config
+from fracta_strategies.connections.mcp.config_file import read_mcp_config
+from fracta_strategies.connections.mcp.servers import Server
 from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
 from fracta_strategies.errors import MCPGatewayConnectionError, MCPToolError, require_extra
 from fracta_strategies.util.text import clip, listing

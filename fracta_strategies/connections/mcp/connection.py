@@ -14,6 +14,7 @@ import anyio
 import httpx2
 from anyio.abc import ObjectReceiveStream
 from mcp import Client
+from mcp.client.oauth import OAuthError
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp_types import CallToolResult, Tool, ToolListChangedNotification
@@ -23,12 +24,15 @@ from fracta_strategies.connections.mcp.call_errors import (
     INTERNAL_ERROR,
     MAX_MESSAGE_CHARACTERS,
     CallNotDeliveredError,
+    LoginRequiredError,
     reply_too_large,
     timed_out,
 )
+from fracta_strategies.connections.mcp.oauth import SentTokens, oauth_failure
 from fracta_strategies.connections.mcp.remote import DENIED, HttpRefusedError, ReplyTooLargeError, open_remote
 from fracta_strategies.connections.mcp.servers import LocalServer, Server
 from fracta_strategies.connections.mcp.stdio import ServerProcess
+from fracta_strategies.connections.mcp.tool_listing import repaired_tools
 from fracta_strategies.errors import FractaError, MCPGatewayConnectionError, MCPToolError
 from fracta_strategies.util.text import clip
 from fracta_strategies.util.validation_errors import describe_errors
@@ -70,6 +74,9 @@ class Connection:
     def __init__(self, server: Server, on_tools_changed: Callable[[], None] | None) -> None:
         self.server = server
         self.lost: MCPGatewayConnectionError | None = None
+        self.tool_problems: dict[str, str] = {}
+        """What was wrong with each invalid tool in the last listing."""
+        self._tokens = SentTokens()
         self._label = f"MCP server {server.name!r}"
         self._on_tools_changed = on_tools_changed
         self._process: ServerProcess | None = None
@@ -101,6 +108,7 @@ class Connection:
         if self._client.server_capabilities.tools is None:
             return tools
         cursor = None
+        self.tool_problems = {}
         for _ in range(MAX_TOOL_PAGES):
             page = await self._client.list_tools(cursor=cursor)
             tools += page.tools
@@ -110,12 +118,17 @@ class Connection:
 
     async def _request(self, what: str, timeout: float, send: Callable[[], Awaitable[T]]) -> T:
         if self.lost:
-            raise CallNotDeliveredError(str(self.lost))
+            raise self.lost if isinstance(self.lost, LoginRequiredError) else CallNotDeliveredError(str(self.lost))
         try:
             with anyio.fail_after(timeout):
                 return await send()
         except TimeoutError:
             raise timed_out(what, timeout) from None
+        except OAuthError as error:
+            failure = oauth_failure(self._label, error)
+            if isinstance(failure, LoginRequiredError) and error.reason != "insufficient_scope":
+                self._mark_lost("needs a login.", error)
+            raise failure from None
         except (MCPError, ValidationError, RuntimeError) as error:
             raise self._failure(what, error) from None
 
@@ -139,14 +152,20 @@ class Connection:
         cause = error.__cause__
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             return CallNotDeliveredError(str(self._mark_lost(f"cannot be reached: {_describe(cause)}.")))
+        if isinstance(self.lost, LoginRequiredError):
+            return self.lost
         if self.lost:
             return MCPGatewayConnectionError(str(self.lost))
         return self._error(f"did not answer: {_describe(error)}.", cause)
 
     def _redact(self, message: str) -> str:
-        return clip(self.server.masked(message), MAX_MESSAGE_CHARACTERS)
+        return clip(self._tokens.masked(self.server.masked(message)), MAX_MESSAGE_CHARACTERS)
 
     def _error(self, reason: str, cause: BaseException | None = None) -> MCPGatewayConnectionError:
+        if isinstance(cause, OAuthError):
+            return oauth_failure(self._label, cause)
+        if isinstance(cause, HttpRefusedError) and cause.asks_for_login:
+            return LoginRequiredError(f"{self._label} needs a login.")
         message = f"{self._label} {self._redact(reason)}{self._process.output_tail() if self._process else ''}"
         denied = isinstance(cause, HttpRefusedError) and cause.status in DENIED
         permanent = denied or isinstance(cause, FileNotFoundError | PermissionError)
@@ -170,6 +189,7 @@ class Connection:
             message_handler=self._on_message,
             validate_tool_results=False,
             cache=None,
+            middleware=[self._clean_result],
         )
         try:
             async with client as self._client:
@@ -186,9 +206,17 @@ class Connection:
             self._process = ServerProcess(self.server)
             transport = self._process.open()
         else:
-            transport = open_remote(self.server)
+            transport = open_remote(self.server, self._tokens)
         async with transport as (incoming, outgoing):
             yield _IncomingMessages(incoming, self._on_end), outgoing
+
+    async def _clean_result(self, message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+        """Runs before the library validates a result."""
+        result = self._tokens.masked_result(await send(message))
+        if message.method == "tools/list" and isinstance(result.get("tools"), list):
+            tools = repaired_tools(result["tools"], self._client.protocol_version, self.tool_problems)
+            return {**result, "tools": tools}
+        return result
 
     def _on_end(self) -> None:
         if self._process and self._process.overflowed:

@@ -9,14 +9,17 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import Challenge
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from fracta_strategies.connections.mcp.call_errors import MAX_REPLY_BYTES
+from fracta_strategies.connections.mcp.oauth import SentTokens
 from fracta_strategies.connections.mcp.servers import RemoteServer
 
 # Only the connection attempt: each call has its own deadline, and an idle event stream has none.
@@ -36,12 +39,13 @@ _REFUSALS = (
 class HttpRefusedError(httpx2.RequestError):
     """An HTTP status in place of an answer."""
 
-    def __init__(self, status: HTTPStatus, retry_after: str = "") -> None:
+    def __init__(self, status: HTTPStatus, retry_after: str = "", *, asks_for_login: bool = False) -> None:
         seconds = _seconds_to_wait(retry_after)
         # In the message, since that is all that reaches a fetch through a gateway.
         wait = "" if seconds is None else f" (Retry-After: {seconds} s)"
         super().__init__(f"HTTP {status.value} {status.phrase}{wait}")
         self.status = status
+        self.asks_for_login = asks_for_login
 
 
 def _seconds_to_wait(retry_after: str) -> int | None:
@@ -74,37 +78,49 @@ class _LimitedBody(httpx2.AsyncByteStream):
         await self._body.aclose()
 
 
-async def _check_response(response: httpx2.Response) -> None:
-    if response.status_code in _REFUSALS:
-        raise HttpRefusedError(HTTPStatus(response.status_code), response.headers.get("retry-after", ""))
+async def _check_response(server: RemoteServer, response: httpx2.Response) -> None:
+    challenge = Challenge.from_response(response, server.url)
+    # This runs before `server.oauth` sees the response, and that answers a challenge by refreshing its token.
+    if response.status_code in _REFUSALS and not (challenge and server.oauth):
+        offers_oauth = bool(challenge and challenge.resource_metadata_url)
+        raise HttpRefusedError(
+            HTTPStatus(response.status_code),
+            response.headers.get("retry-after", ""),
+            asks_for_login=offers_oauth and "Authorization" not in response.request.headers,
+        )
     if "json" in response.headers.get("content-type", "") and isinstance(response.stream, httpx2.AsyncByteStream):
         response.stream = _LimitedBody(response.stream)
 
 
 def _http_client(
-    headers: dict[str, str] | None = None, timeout: httpx2.Timeout | None = None, auth: httpx2.Auth | None = None
+    server: RemoteServer,
+    tokens: SentTokens,
+    **_: object,
 ) -> httpx2.AsyncClient:
-    """The signature is the one that `sse_client` calls; its timeout would end an idle stream."""
+    """What `sse_client` passes is ignored: its timeout would end an idle stream."""
     return httpx2.AsyncClient(
-        headers=headers,
-        auth=auth,
+        headers=dict(server.headers),
+        auth=server.oauth,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        event_hooks={"response": [_check_response]},
+        event_hooks={
+            "request": [tokens.remember] if server.oauth else [],
+            "response": [partial(_check_response, server)],
+        },
     )
 
 
 @asynccontextmanager
-async def open_remote(server: RemoteServer) -> AsyncIterator[Any]:
+async def open_remote(server: RemoteServer, tokens: SentTokens) -> AsyncIterator[Any]:
     """The read and write streams of a connection to `server`."""
-    headers = dict(server.headers)
     if server.transport == "sse":
+        make_client = partial(_http_client, server, tokens)
         async with sse_client(
-            server.url, headers, httpx_client_factory=_http_client, max_sse_event_size=MAX_REPLY_BYTES
+            server.url, httpx_client_factory=make_client, max_sse_event_size=MAX_REPLY_BYTES
         ) as streams:
             yield streams
         return
     async with (
-        _http_client(headers) as http,
+        _http_client(server, tokens) as http,
         streamable_http_client(
             server.url, http_client=http, max_sse_event_size=MAX_REPLY_BYTES, keep_open_on_network_error=True
         ) as streams,

@@ -1,23 +1,25 @@
-"""How to start or reach an MCP server, and the `mcpServers` JSON in which MCP clients configure that.
+"""How to start or reach an MCP server.
 
 A `${VAR}` stays a reference until the server is started, so one server's unset variable stops no other, and a
 description can be stored without the secret that it names.
 """
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from fracta_strategies.errors import UsageError, require_extra
 
-from fracta_strategies.errors import UsageError
-from fracta_strategies.util.validation_errors import describe_errors
+if TYPE_CHECKING:
+    import httpx2
 
 VARIABLE = re.compile(r"\$\{(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>[^}]*))?\}")
+
+# Starts the name of the variable that stands for an `${input:...}` of VS Code.
+INPUT_PREFIX = "MCP_INPUT_"
 
 # Shorter values, such as "1" or "false", are settings: masking them would garble the message.
 SHORTEST_SECRET = 6
@@ -32,6 +34,8 @@ def expand_variables(text: str, where: str) -> str:
             return os.environ.get(name) or default
         if name not in os.environ:
             hint = f"Set it, or write ${{{name}:-default}}."
+            if name.startswith(INPUT_PREFIX):
+                hint = "It stands for an ${input:...}, which only an editor can ask for. Set it to the answer."
             raise UsageError(f"{where} uses ${{{name}}}, which is not set.", code="unset_variable", hint=hint)
         return os.environ[name]
 
@@ -51,6 +55,18 @@ def _masked(text: str, secrets: Iterable[str]) -> str:
     return text
 
 
+def _read_env_file(path: str, where: str) -> dict[str, str]:
+    require_extra("dotenv", "mcp")
+    from dotenv import dotenv_values
+
+    try:
+        with Path(path).expanduser().open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            values = dotenv_values(stream=file, interpolate=False)
+    except OSError as error:
+        raise UsageError(f"{where}: cannot read its envFile {path}: {error.strerror}.") from None
+    return {name: value for name, value in values.items() if value is not None}
+
+
 @dataclass(frozen=True)
 class LocalServer:
     """A program that speaks MCP on its standard input and output."""
@@ -61,14 +77,16 @@ class LocalServer:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: str | None = None
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    env_file: str | None = None
 
     def expanded(self) -> Self:
         where = f"MCP server {self.name!r}"
+        from_file = _read_env_file(expand_variables(self.env_file, where), where) if self.env_file else {}
         return replace(
             self,
             command=expand_variables(self.command, where),
             args=tuple(expand_variables(argument, where) for argument in self.args),
-            env={key: expand_variables(value, where) for key, value in self.env.items()},
+            env=from_file | {key: expand_variables(value, where) for key, value in self.env.items()},
             cwd=self.cwd and expand_variables(self.cwd, where),
             secrets=self.secrets + variable_values([*self.args, *self.env.values()]),
         )
@@ -87,6 +105,7 @@ class RemoteServer:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     transport: Literal["streamable-http", "sse"] = "streamable-http"
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    oauth: "httpx2.Auth | None" = field(default=None, repr=False, compare=False)
 
     def expanded(self) -> Self:
         where = f"MCP server {self.name!r}"
@@ -104,50 +123,3 @@ class RemoteServer:
 
 
 Server = LocalServer | RemoteServer
-
-
-class _Entry(BaseModel):
-    """One server in the file. Every client adds keys of its own, so unknown ones are ignored."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    type: Literal["stdio", "sse", "http", "streamable-http", "streamable_http", "streamableHttp"] | None = None
-    command: str | None = None
-    args: tuple[str, ...] = ()
-    env: dict[str, str] = {}
-    cwd: str | None = None
-    url: str | None = None
-    headers: dict[str, str] = {}
-    disabled: bool = False
-
-
-def read_mcp_config(path: Path) -> dict[str, Server]:
-    """The servers in an `mcpServers` file, by name, with their variables not yet expanded."""
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"Cannot read the MCP configuration {path}: {error.strerror}.") from error
-    except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}: the MCP configuration is not JSON: {error.msg}.") from error
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: the MCP configuration is not JSON: {error}.") from error
-    listed = document.get("mcpServers") if isinstance(document, dict) else None
-    if not isinstance(listed, dict):
-        raise UsageError(f'{path}: expected {{"mcpServers": {{"NAME": {{"command": ...}}}}}}.')
-    return {name: server for name, raw in listed.items() if (server := _server(path, name, raw))}
-
-
-def _server(path: Path, name: str, raw: object) -> Server | None:
-    if not isinstance(raw, dict):
-        raise UsageError(f"{path}: mcpServers.{name} must be an object with a command or a url.")
-    try:
-        entry = _Entry.model_validate(raw)
-    except ValidationError as error:
-        raise UsageError(f"{path}: {describe_errors(error.errors(), 'mcpServers', name)}.") from None
-    if entry.disabled:
-        return None
-    if entry.command and not entry.url:
-        return LocalServer(name, entry.command, entry.args, entry.env, entry.cwd)
-    if entry.url and not entry.command:
-        return RemoteServer(name, entry.url, entry.headers, "sse" if entry.type == "sse" else "streamable-http")
-    raise UsageError(f"{path}: mcpServers.{name} needs either a command or a url.")

@@ -158,3 +158,14 @@ def test_a_tool_stays_disabled_when_its_server_is_removed_and_added_again(contro
         assert cli("registry", *arguments).code == 0
     cli("registry", "add", "siem", *siem)
     assert cli("registry", "list", "--json").json()[0]["disabled_tools"] == ["search"]
+
+
+def test_an_editors_file_is_imported_with_what_must_be_set(gateway, cli, tmp_path):
+    (tmp_path / "mcp.json").write_text("""{"servers": { // from the gallery
+        "io.github.example/siem": {"command": "siem", "env": {"KEY": "${input:api-key}", "URL": "${env:SIEM_URL}"},},
+    }}""")
+    done = cli("registry", "import", tmp_path / "mcp.json")
+    assert (done.code, "Set MCP_INPUT_API_KEY" in done.err) == (0, True), done.err
+    assert Registry(gateway.project, gateway.store).secret_variables() == {"MCP_INPUT_API_KEY", "SIEM_URL"}
+    eventually(lambda: "io-github-example-siem" in gateway.backends.states())
+    assert "stands for an ${input:...}" in gateway.error("io-github-example-siem.search")

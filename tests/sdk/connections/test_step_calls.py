@@ -131,7 +131,7 @@ def test_a_reply_is_its_json_else_its_text_else_its_blocks(reply, value):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"mcpServers": {\n"a": {"command": "x"},}}', "mcp.json:2: the MCP configuration is not JSON"),
+        ('{"mcpServers": {\n"a": {"command": "x"} "b"}}', "mcp.json: the MCP configuration is not JSON: line 2"),
         ('{"servers": []}', '{"mcpServers":'),
         ('{"mcpServers": {"a": "x"}}', "mcpServers.a must be an object"),
         ('{"mcpServers": {"a": {"args": []}}}', "mcpServers.a needs either a command or a url"),
