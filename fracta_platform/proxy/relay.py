@@ -19,7 +19,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from fracta_platform.errors import UnavailableError
 from fracta_platform.proxy.backend import Backend
-from fracta_platform.server.mcp_endpoint import for_transport, progress_of
+from fracta_platform.server.mcp_endpoint import for_transport, listing_for, progress_of
 from fracta_platform.server.tools import INSTRUCTIONS, failure
 from fracta_strategies.errors import FractaError, MCPToolError
 from fracta_strategies.host import CAPTURE_HEADER, RemoteServer
@@ -71,7 +71,7 @@ class Relay:
         finally:
             if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
                 self._legacy_session = context.session
-        return ListToolsResult(tools=tools)
+        return listing_for(context, tools)
 
     async def _call_tool(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
         try:

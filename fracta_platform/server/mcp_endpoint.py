@@ -26,6 +26,7 @@ from mcp_types import (
     ErrorData,
     ListToolsResult,
     RequestId,
+    Tool,
 )
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers, MutableHeaders
@@ -107,7 +108,7 @@ class McpEndpoint:
             return call.answer(ErrorData(code=INTERNAL_ERROR, message="Internal error. See the log."), self._info)
 
     async def _list_tools(self, context: Context, params: object) -> ListToolsResult:
-        return ListToolsResult(tools=self._tools.list_tools(caller_of(_scope(context))))
+        return listing_for(context, self._tools.list_tools(caller_of(_scope(context))))
 
     async def _call_tool(self, context: Context, params: CallToolRequestParams) -> CallToolResult:
         caller = caller_of(_scope(context))
@@ -134,6 +135,18 @@ class McpEndpoint:
 
 def progress_of(context: ServerRequestContext[Any, Any]) -> Progress | None:
     return context.session.report_progress if "progress_token" in (context.meta or {}) else None
+
+
+def listing_for(context: ServerRequestContext[Any, Any], tools: list[Tool]) -> ListToolsResult:
+    """Before 2026 an output schema must be an object's, and one that is not would fail the listing of every tool."""
+    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        tools = [
+            tool
+            if tool.output_schema is None or tool.output_schema.get("type") == "object"
+            else tool.model_copy(update={"output_schema": None})
+            for tool in tools
+        ]
+    return ListToolsResult(tools=tools)
 
 
 def for_transport(result: CallToolResult) -> CallToolResult:

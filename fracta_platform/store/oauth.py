@@ -20,7 +20,8 @@ _LOGIN_PREFIX = "login/"
 
 def get_value(db: sa.Connection, key: str, now: float) -> str | None:
     current = sa.or_(oauth_values.c.expires_at.is_(None), oauth_values.c.expires_at > now)
-    return db.scalar(sa.select(oauth_values.c.value).where(oauth_values.c.key == key, current))
+    value: str | None = db.scalar(sa.select(oauth_values.c.value).where(oauth_values.c.key == key, current))
+    return value
 
 
 def put_value(db: sa.Connection, key: str, server: str | None, value: str, expires_at: float | None = None) -> None:

@@ -91,10 +91,15 @@ class Connection:
         self, tool: str, arguments: dict[str, Any] | None, timeout: float, on_progress: ProgressFnT | None = None
     ) -> CallToolResult:
         """The server's own result, `isError` included. Cancelling the caller cancels the call."""
+
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            if on_progress:
+                await on_progress(progress, total, message and self._tokens.masked(message))
+
         return await self._request(
             f"{self.server.name}.{tool}",
             timeout,
-            lambda: self._client.call_tool(tool, arguments, progress_callback=on_progress),
+            lambda: self._client.call_tool(tool, arguments, progress_callback=report if on_progress else None),
         )
 
     async def wait_lost(self) -> MCPGatewayConnectionError:

@@ -1,12 +1,12 @@
 """What a connection needs to know of OAuth: its failures in our words, and the tokens that must not be shown."""
 
+import json
 import shlex
 from collections import deque
 from typing import Any
 
 import httpx2
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError, OAuthUnavailableError
-from pydantic_core import from_json, to_json
 
 from fracta_strategies.connections.mcp.call_errors import CallNotDeliveredError, LoginRequiredError
 from fracta_strategies.connections.mcp.servers import SHORTEST_SECRET
@@ -60,6 +60,6 @@ class SentTokens:
     def masked_result(self, result: dict[str, Any]) -> dict[str, Any]:
         if not self._tokens:
             return result
-        text = to_json(result).decode()
+        text = json.dumps(result)
         masked = self.masked(text)
-        return result if masked == text else dict(from_json(masked))
+        return result if masked == text else dict(json.loads(masked))

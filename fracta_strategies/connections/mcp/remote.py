@@ -6,7 +6,7 @@ its status, and reading stops at the reply limit.
 
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -98,14 +98,14 @@ def _http_client(
     **_: object,
 ) -> httpx2.AsyncClient:
     """What `sse_client` passes is ignored: its timeout would end an idle stream."""
+    hooks: dict[str, list[Callable[..., Any]]] = {"response": [partial(_check_response, server)]}
+    if server.oauth:
+        hooks["request"] = [tokens.remember]
     return httpx2.AsyncClient(
         headers=dict(server.headers),
         auth=server.oauth,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        event_hooks={
-            "request": [tokens.remember] if server.oauth else [],
-            "response": [partial(_check_response, server)],
-        },
+        event_hooks=hooks,
     )
 
 

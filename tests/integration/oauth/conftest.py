@@ -8,7 +8,9 @@ from pathlib import Path
 
 import httpx2
 import pytest
+from mcp import MCPError
 from mcp.server import Server
+from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from mcp_types import CallToolResult, ListToolsResult, TextContent, Tool
 from starlette.applications import Starlette
@@ -65,6 +67,8 @@ async def _list_tools(context, params):
 
 async def _call_tool(context, params):
     text = context.request.headers["authorization"] if params.name == "echo" else "found"
+    if params.arguments:
+        raise MCPError(-32000, f"not with {text}")
     return CallToolResult(content=[TextContent(text=text)], structured_content={"text": text})
 
 
@@ -72,16 +76,23 @@ async def _call_tool(context, params):
 def siem(provider):
     """Its URL. `echo` quotes the request's token, and `drop` needs the scope `admin`."""
     address = f"127.0.0.1:{free_port()}"
-    url, metadata_path = f"http://{address}/mcp", "/.well-known/oauth-protected-resource/mcp"
-    manager = StreamableHTTPSessionManager(Server("siem", on_list_tools=_list_tools, on_call_tool=_call_tool))
+    origin, metadata_path = f"http://{address}", "/.well-known/oauth-protected-resource"
+    server = Server("siem", on_list_tools=_list_tools, on_call_tool=_call_tool)
+    manager, sse = StreamableHTTPSessionManager(server), SseServerTransport("/messages")
+
+    async def event_stream(scope, receive, send):
+        async with sse.connect_sse(scope, receive, send) as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+    apps = {"/mcp": StreamableHTTPASGIApp(manager), "/sse": event_stream, "/messages": sse.handle_post_message}
 
     class Protected:
         async def __call__(self, scope, receive, send):
             headers = Headers(scope=scope)
             token = provider.control("check", token=headers.get("authorization", "none").removeprefix("Bearer "))
-            app = StreamableHTTPASGIApp(manager)
-            if not token or token["audience"] != url:
-                challenge = f'Bearer resource_metadata="http://{address}{metadata_path}"'
+            app, path = apps[scope["path"]], scope["path"].replace("/messages", "/sse")
+            if not token or token["audience"] != origin + path:
+                challenge = f'Bearer resource_metadata="{origin}{metadata_path}{path}"'
                 app = Response(status_code=401, headers={"WWW-Authenticate": challenge})
             elif headers.get("mcp-name") == "drop" and "admin" not in token["scope"]:
                 challenge = 'Bearer error="insufficient_scope", scope="admin"'
@@ -93,7 +104,15 @@ def siem(provider):
         async with manager.run():
             yield
 
-    metadata = JSONResponse({"resource": url, "authorization_servers": [provider.url], "scopes_supported": ["logs"]})
-    app = Starlette(routes=[Route("/mcp", Protected()), Route(metadata_path, metadata)], lifespan=lifespan)
+    def metadata(request):
+        resource = f"{origin}/{request.path_params['path']}"
+        return JSONResponse(
+            {"resource": resource, "authorization_servers": [provider.url], "scopes_supported": ["logs"]}
+        )
+
+    app = Starlette(
+        routes=[*(Route(path, Protected()) for path in apps), Route(metadata_path + "/{path}", metadata)],
+        lifespan=lifespan,
+    )
     with served(app, Config(gateway={"listen": address}).gateway):
-        yield url
+        yield f"{origin}/mcp"

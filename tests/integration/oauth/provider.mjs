@@ -51,7 +51,9 @@ async function approve(request, response) {
   await provider.interactionFinished(request, response, result);
 }
 
+let isDown = false;
 const controls = {
+  outage: (query) => (isDown = query.has("on")),
   seen: () => seen,
   expire: () => seen.tokens.forEach((token) => expired.add(token)),
   revoke: () => Promise.all(grants.map((id) => provider.Grant.adapter.destroy(id))),
@@ -69,6 +71,7 @@ http
     const url = new URL(request.url, provider.issuer);
     const [, first, second] = url.pathname.split("/");
     if (first === "interaction") return approve(request, response);
+    if (first === "token" && isDown) return response.writeHead(503).end();
     if (first !== "test") return oauth(request, response);
     response.end(JSON.stringify((await controls[second](url.searchParams)) ?? null));
   })

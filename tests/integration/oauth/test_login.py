@@ -53,8 +53,11 @@ anyio.run(main)
 
 
 @pytest.fixture
-def project(tmp_path):
-    return write_project(tmp_path / "project", connections=NO_GRAPH)
+def project(request, tmp_path):
+    state = {}
+    if getattr(request, "param", None) == "postgres":
+        state = {"driver": "postgres", "postgres": {"dsn": request.getfixturevalue("postgres").new_database()}}
+    return write_project(tmp_path / "project", connections=NO_GRAPH, runtime={"state": state})
 
 
 @pytest.fixture
@@ -140,6 +143,7 @@ def test_over_ssh_the_address_is_pasted_and_an_imported_server_needs_no_setting(
     assert gateway.text("siem.search") == "found"
 
 
+@pytest.mark.parametrize("project", ["sqlite", "postgres"], indirect=True)
 def test_four_processes_that_hold_one_expired_token_all_succeed(gateway, cli, provider, siem):
     cli("registry", "add", "siem", "--url", siem, "--oauth")
     log_in(gateway, provider)
@@ -234,6 +238,36 @@ def test_a_login_that_is_declined_or_not_an_operators_changes_nothing(gateway, c
         with pytest.raises(ForbiddenError):
             api.delete(path)
     assert gateway.text("siem.search") == "found"
+
+
+def test_an_error_that_quotes_the_token_is_masked(gateway, cli, provider, siem):
+    cli("registry", "add", "siem", "--url", siem, "--oauth")
+    log_in(gateway, provider)
+    with pytest.raises(FractaError, match=r"not with Bearer \*\*\*$"):
+        gateway.call("siem.echo", {"fail": True})
+
+
+def test_an_outage_of_the_authorization_server_keeps_the_grant(gateway, cli, provider, siem):
+    cli("registry", "add", "siem", "--url", siem, "--oauth")
+    log_in(gateway, provider)
+    assert gateway.text("siem.search") == "found"
+    provider.control("outage", on="1")
+    try:
+        provider.control("expire")
+        error = gateway.error("siem.search")
+    finally:
+        provider.control("outage")
+    assert "could not be authorized" in error
+    assert COMMAND not in error
+    eventually(lambda: not gateway.call("siem.search").is_error)
+
+
+def test_the_sse_transport_refreshes_too(gateway, cli, provider, siem):
+    cli("registry", "add", "siem", "--url", siem.replace("/mcp", "/sse"), "--transport", "sse", "--oauth")
+    log_in(gateway, provider)
+    assert gateway.text("siem.search") == "found"
+    provider.control("expire")
+    assert gateway.text("siem.echo") == "Bearer ***"
 
 
 def test_removing_a_server_revokes_its_grant(gateway, cli, provider, siem):
