@@ -33,7 +33,10 @@ class Collector:
         found: dict[Path, Path] = {}
         for source in sources:
             for path in list(map(Path, source.files)) or expand_location(source.location, self._left_out):
-                found.setdefault(Path(os.path.realpath(path)), path)
+                if _is_special(path) and path != Path(source.location):  # Reading it may never end.
+                    self.skipped.append(Skipped("file", str(path), "not_a_log", "It is a pipe, a socket or a device."))
+                else:
+                    found.setdefault(Path(os.path.realpath(path)), path)
         own = {Path(os.path.realpath(path)) for path in excluded}
         return [path for real, path in found.items() if own.isdisjoint([real, *real.parents])]
 
@@ -57,7 +60,11 @@ class Collector:
         return self._distinct(files)
 
     def _left_out(self, label: str, error: FractaError | None) -> None:
-        if error is None:
+        if error is None and os.path.islink(label):  # noqa: PTH114 - never raises
+            self.skipped.append(
+                Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
+            )
+        elif error is None:
             self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker or documentation."))
         else:
             is_damaged = error.code != "file_not_found"  # An archive with no data file.
@@ -79,6 +86,10 @@ class Collector:
                 )
                 self.incomplete.add(each.origin)
         return kept
+
+
+def _is_special(path: Path) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113 - never raise
 
 
 def _digest(path: Path) -> bytes:

@@ -1,8 +1,8 @@
-"""`scan`: collect the files, recognise them, stage each kind of event, and run the strategies one after another."""
+"""A scan: collect the files, recognise them, stage each kind of event, and run the strategies one after another."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column
+from fracta_strategies.definition.discovery import Roots, find_strategy
 from fracta_strategies.definition.files import Definition
 from fracta_strategies.definition.log_type_files import find_log_types
 from fracta_strategies.errors import FractaError, Hint, InputError, worded
@@ -44,8 +45,6 @@ class ScanJob:
     params: Mapping[str, Any] = field(default_factory=dict)
     """Given to every strategy."""
     year: int | None = None
-    excluded: Sequence[Path] = ()
-    """Files that are no evidence, such as the report."""
 
 
 class ScanObserver:
@@ -59,7 +58,7 @@ class ScanObserver:
         """The events of each kind, while their files exist."""
 
 
-def scan(job: ScanJob, environment: Environment, observer: ScanObserver | None = None) -> ScanResult:
+def run_scan(job: ScanJob, environment: Environment, observer: ScanObserver | None = None) -> ScanResult:
     """Raises only for a mistake in the request. A file or a strategy that fails is in the result."""
     with ExitStack() as stack:
         scratch = environment.scratch or stack.enter_context(scratch_folder())
@@ -73,6 +72,16 @@ def scan(job: ScanJob, environment: Environment, observer: ScanObserver | None =
         plan = StagingPlan("scan", FileSource(""), columns, binding, environment.now, log_type_folders=folders)
         context = FormatContext(plan, StagingContext(db, scratch))
         return _Scan(job, environment, observer or ScanObserver(), context).run()
+
+
+def calls_without_sources(roots: Roots) -> Callable[[str, Mapping[str, Any], Collection[str]], Job]:
+    """An `Environment.prepare` that gives a called strategy only the tables that are passed to it."""
+
+    def prepare(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
+        definition = find_strategy(name, roots)
+        return Job(definition, params, plan_tables(definition.contract, None, Sources(passed=passed)))
+
+    return prepare
 
 
 class _Scan:
@@ -123,7 +132,7 @@ class _Scan:
         # Rules may lie among the evidence. If it is the other way round, their files are merely not recognised.
         rules = [path for path in rules if not any(each.is_relative_to(path.absolute()) for each in evidence)]
         try:
-            paths = self._collector.paths(job.sources, [*rules, *job.excluded])
+            paths = self._collector.paths(job.sources, rules)
         except ReadError as error:
             raise InputError(f"Cannot scan: {error.message}", code=error.code) from None
         collected = self._collector.unpack(paths, observer.phase("Unpacking", len(paths)))
@@ -191,10 +200,12 @@ class _Scan:
 
     def _is_one_file(self, feed: Feed) -> bool:
         """Whether it is all of one file on disk, which can be read again."""
-        origin, *others = {file.source.origin for file in feed.files}
+        if len(origins := {file.source.origin for file in feed.files}) != 1:
+            return False
+        [origin] = origins
         members = Counter(file.source.origin for file in self._evidence.files)[origin]
         is_complete = origin not in self._collector.incomplete | self._evidence.incomplete
-        return not others and is_complete and members == len(feed.files) and Path(origin).is_file()
+        return is_complete and members == len(feed.files) and Path(origin).is_file()
 
     def _skip(self, definition: Definition, code: str, reason: str) -> None:
         self._result.skipped.append(Skipped("strategy", definition.name, code, reason))

@@ -75,11 +75,12 @@ class ScanResult:
         counts = {
             "that could not be read in full": damaged,
             "of no known log type": sum(each.code == "no_log_type" for each in self.skipped),
+            "behind a link": sum(each.code == "link" for each in self.skipped),
             "that no strategy reads": sum(not file["strategies"] for file in self.files),
         }
         gaps = [f"{counted(count, 'file')} {which}" for which, count in counts.items() if count]
         unsure = [run.strategy for run in self.runs if answer_of(run).get("verdict") not in ("findings", "clear")]
-        unsure += [each.name for each in self.skipped if each.code == "invalid_definition"]
+        unsure += [each.name for each in self.skipped if each.code in ("invalid_definition", "not_allowed")]
         return [*gaps, f"what {listing(unsure, 5)} would look for"] if unsure else gaps
 
 

@@ -13,7 +13,8 @@ from fracta_strategies.staging.reader import ReadError
 def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path]:
     """In order of name, and each once. An existing file is never treated as a pattern.
 
-    `left_out` is told of what a folder holds besides data, and of a folder that cannot be listed.
+    `left_out` is told of what a folder holds besides data, and of a folder that cannot be listed. With it, a link that
+    leads out of a folder is not followed: in files copied from another machine, it would lead into this one's.
     """
     location = os.path.expanduser(location)  # noqa: PTH111  Path's raises for a file such as ~notes.csv
     if not location or "\0" in location or "://" in location:
@@ -41,13 +42,20 @@ def _within(folder: Path, left_out: LeftOut | None) -> Iterator[Path]:
             raise failure
         left_out(str(error.filename), failure)
 
-    seen = set()
+    def is_wanted(parent: str, name: str) -> bool:
+        if not left_out:
+            return is_data(name)
+        if is_data(name) and Path(os.path.realpath(Path(parent, name))).is_relative_to(root):
+            return True
+        left_out(str(Path(parent, name)), None)
+        return False
+
+    seen, root = set(), os.path.realpath(folder)
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
-        for name in (*folders, *names):
-            if left_out and not is_data(name):
-                left_out(str(Path(parent, name)), None)
         folders[:] = [
-            name for name in sorted(folders) if is_data(name) and os.path.realpath(Path(parent, name)) not in seen
+            name
+            for name in sorted(folders)
+            if is_wanted(parent, name) and os.path.realpath(Path(parent, name)) not in seen
         ]
-        yield from (Path(parent, name) for name in sorted(names) if is_data(name))
+        yield from (Path(parent, name) for name in sorted(names) if is_wanted(parent, name))
