@@ -19,6 +19,7 @@ _TICK_STEPS = (
     *(_HOUR * count for count in (1, 2, 3, 6, 12)),
     *(_DAY * count for count in (1, 2, 7, 14, 30, 60, 120, 365)),
 )
+_MIN_PERIOD = timedelta(seconds=2)  # room for two ticks
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -124,7 +125,7 @@ def timeline(result: Any) -> Timeline | None:
     if len(shown) < 2:
         return None
     axis = Axis(min(lane.start for lane in shown), max(lane.end for lane in shown))
-    if axis.start == axis.end:
+    if axis.end - axis.start < _MIN_PERIOD:
         return None
     in_order = [(title, sorted(lanes, key=lambda lane: lane.start)) for title, lanes in groups]
     return Timeline(axis, in_order, sum(map(len, timed.values())) - len(shown))

@@ -14,7 +14,9 @@ MAX_COLUMNS = 60
 MAX_DEPTH = 5  # anything deeper is shown as JSON
 MAX_PAGE_BYTES = 3_000_000  # roughly: a browser opens this at once, and a ticket accepts it
 _MARKUP_BYTES = 60  # around each value
-_MAX_CELL_CHARACTERS = 110  # a column with a longer value goes under its row, where it has the table's width
+_MAX_CELL_CHARACTERS = 300  # a column with a longer value goes under its row, where it has the table's width
+_TABLE_WIDTH = 155  # in characters, on a laptop's screen
+_WRAPPED_WIDTH = 28
 _MAX_CELL_ITEMS = 8
 
 T = TypeVar("T")
@@ -101,9 +103,7 @@ class Layout:
         head = records[: MAX_NESTED_ITEMS if depth else MAX_ROWS]
         every_name = list(dict.fromkeys(name for record in head for name in record))
         names = every_name[:MAX_COLUMNS]
-        in_cells = [name for name in names if all(_fits_cell(record.get(name)) for record in head)]
-        if not in_cells:
-            in_cells = names
+        in_cells = _cell_columns(head, names)
         below = [name for name in names if name not in in_cells]
         rows = [
             Row(
@@ -114,6 +114,28 @@ class Layout:
         ]
         columns = [Column(clip(name, MAX_NAME_CHARACTERS), _is_numeric(head, name)) for name in in_cells]
         return Table(columns, rows, len(records) - len(rows), len(every_name) - len(names))
+
+
+def _cell_columns(records: Sequence[Mapping[str, Any]], names: list[str]) -> list[str]:
+    """The columns that stay in the row. Long ones move under it, where that saves scrolling sideways."""
+    fitting = [name for name in names if all(_fits_cell(record.get(name)) for record in records)]
+    if not fitting:
+        return names
+    lengths = {name: max(len(str(record.get(name))) for record in records) for name in fitting}
+    widths = {name: max(len(name), min(length, _WRAPPED_WIDTH)) + 3 for name, length in lengths.items()}
+    subject = "title" if "title" in fitting else fitting[0]
+    movable = [
+        name
+        for name in fitting
+        if name != subject
+        and (lengths[name] > _WRAPPED_WIDTH or any(isinstance(record.get(name), list) for record in records))
+    ]
+    movable.sort(key=lengths.__getitem__)
+    while sum(widths.values()) > _TABLE_WIDTH:
+        if not movable:
+            return fitting
+        del widths[movable.pop()]
+    return list(widths)
 
 
 def _fits_cell(value: object) -> bool:

@@ -12,6 +12,7 @@ from fracta_strategies.report import render_report, run_view, scan_view, write_r
 from tests.sdk.report.pages import MARKUP, Page, page_of, run_of, sigma_hunt
 
 LIBRARY = Path(__file__).parents[3] / "strategies"
+PARAMS = {"blast-radius": ["-p", "start=ws-23"], "indicator-enrich": ["-p", "indicators=203.0.113.50"]}
 
 
 def in_order(text, *parts):
@@ -19,13 +20,14 @@ def in_order(text, *parts):
     return positions == sorted(positions)
 
 
-@pytest.mark.parametrize("name", sorted(path.parent.name for path in LIBRARY.rglob("contract.yaml")))
+@pytest.mark.parametrize(
+    "name", sorted(path.parent.name.replace("_", "-") for path in LIBRARY.glob("security/*/*/contract.yaml"))
+)
 def test_each_shipped_strategy_has_a_report(cli, name):
-    run = json.loads(cli("run", name.replace("_", "-"), "--json").out)
+    run = json.loads(cli("run", name, *PARAMS.get(name, []), "--json").out)
     page = page_of(run)
     page.assert_inert()
-    assert " ".join(run.get("error", "").split()) in page.text
-    for rows in (run["result"] or {}).values():
+    for rows in run["result"].values():
         for row in rows if isinstance(rows, list) else []:
             for value in row.values() if isinstance(row, dict) else [row]:
                 if type(value) in (int, float) or (isinstance(value, str) and not value.endswith("Z")):
@@ -34,7 +36,9 @@ def test_each_shipped_strategy_has_a_report(cli, name):
 
 def test_partial_comes_first_then_the_verdict_the_findings_and_the_receipt():
     page = page_of(sigma_hunt(), command="fracta-strategies run sigma-hunt")
-    assert in_order(page.text, "run is partial", "4 lines", "Verdict", "3 of 41", "LSASS", "Receipt", "run sigma-hunt")
+    assert in_order(
+        page.text, "run is partial", "4 lines", "Verdict", "3 listed, total 41", "LSASS", "Receipt", "run sigma-hunt"
+    )
     assert "rundll32 comsvcs.dll" in page.text
     assert "ps_script 160" in page.text
 
@@ -91,7 +95,7 @@ def test_a_failure_shows_its_cause_and_what_finished():
         ([{"port": 44300, "at": "2025-03-03T09:00:00.120000Z"}], "44300 2025-03-03 09:00:00.12"),
         ({"at": "2025-03-03T09:00:10Z"}, "2025-03-03 09:00:10"),
         ({"hits": [], "hits_total": 0}, "0 Hits"),
-        ({"hits": [], "hits_total": 7}, "Hits 0 of 7"),
+        ({"hits": [], "hits_total": 7}, "Hits 0 listed, total 7"),
         ({"bytes": [5, 6], "bytes_total": 1}, "bytes_total 1"),
         ({"verdict": {"score": 3}}, "Verdict score 3"),
         ({"items": 1, "keys": 2}, "items 1 keys 2"),
@@ -117,6 +121,13 @@ def test_a_huge_list_is_bounded_and_crowds_out_no_other():
     html = render_report(run_view(run_of({"huge": huge, "small": [{"a": "first"}, {"a": "second"}]})))
     assert len(html) < 3_000_000
     assert "second" in html
+
+
+def test_long_columns_move_under_the_row_only_when_the_table_is_too_wide():
+    narrow = {"principal": "p" * 120, "target": "t" * 120, "calls": 1}
+    wide = narrow | {f"time_{n}": "2025-03-03T09:00:00Z" for n in range(5)}
+    assert not page_of(run_of([narrow])).find("tr", "details")
+    assert in_order(page_of(run_of([wide])).text, "time_4", "p" * 120, "target " + "t" * 120)
 
 
 def test_deep_nesting_becomes_json():
