@@ -18,6 +18,8 @@ from fracta_strategies.util.terminal import print_error, print_json
 PROGRAM = "fracta-strategies"
 COMMANDS = {
     "run": "run:run",
+    "profile": "profile:profile",
+    "query": "query:query",
     "list": "listing:list_strategies",
     "log-types": "log_types:list_log_types",
     "describe": "describe:describe",

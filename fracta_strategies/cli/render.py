@@ -20,7 +20,8 @@ _MIN_COLUMN_WIDTH = 24  # narrower than this, a wrapped value is harder to read 
 def print_result(result: RunResult) -> None:
     screen = console(stderr=bool(result.error))
     if not result.error:
-        screen.print(styled(result.strategy, "bold"), styled(result.version, "dim"))
+        if result.strategy:
+            screen.print(styled(result.strategy, "bold"), styled(result.version, "dim"))
         for part in _answer(result.result, "", screen):
             screen.print(Padding(part, (1, 0, 0, 0), expand=False))
     if steps := result.trace.get("steps"):
@@ -114,7 +115,8 @@ def _receipt(receipt: Mapping[str, Any], caller: str = "") -> Iterator[tuple[str
     if not caller:
         if params := receipt.get("params"):
             yield "params", ", ".join(f"{name}={cell(value)}" for name, value in params.items())
-        yield "code", receipt["code_sha256"][:12]
+        if code := receipt.get("code_sha256"):
+            yield "code", code[:12]
         if receipt["partial"]:
             yield "partial", styled("Rows are missing, so this answer may be incomplete.", "bold yellow")
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from fracta_strategies.cli.options import JsonOption, StrategiesOption, StrategyArgument, pairs
+from fracta_strategies.cli.report import Report, ReportOption
 from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Roots
 from fracta_strategies.errors import UsageError
@@ -66,6 +67,7 @@ def run(
     record: Annotated[
         Path | None, Option(metavar="CASE.yaml", help="Save the run as a test case, with its tables beside it.")
     ] = None,
+    report: ReportOption = None,
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:
@@ -80,7 +82,7 @@ def run(
     """
     request = RunRequest(
         strategy,
-        params=_json_object(params) | pairs(param, "-p", "NAME=VALUE"),
+        params=json_object(params) | pairs(param, "-p", "NAME=VALUE"),
         tables=pairs(table, "--table", "NAME=PATH"),
         fixtures=fixtures,
         map=pairs(field, "--map", "TABLE.COLUMN=FIELD"),
@@ -103,10 +105,14 @@ def run(
 
         recording = Recording(record.expanduser(), Roots.chosen(strategies))
     executor: Executor = recording or execute
+    inputs = [*request.tables.values(), fixtures, binding, mcp_config]
+    if page := report and Report(report, inputs, other_output=record):
+        executor = page.observing(executor)
     with printing_to_stderr():
         result = run_request(request, _with_progress(executor) if sys.stderr.isatty() and not as_json else executor)
     if recording and recording.failure:
         result.warnings.append(recording.failure)
+    is_written = not page or page.write(result, ["run", strategy], request)
     if as_json:
         print_json(result.to_dict())
     else:
@@ -115,16 +121,17 @@ def run(
         print_result(result)
         if recording and not recording.failure:
             say(f"\nRecorded {record}, and it passes.", "green")
-    return 1 if recording and recording.failure and not result.error else _exit_code(result)
+    has_failed = not is_written or (recording and recording.failure)
+    return 1 if has_failed and not result.error else exit_code(result)
 
 
-def _exit_code(result: RunResult) -> int:
+def exit_code(result: RunResult) -> int:
     if failure := result.structured_error:
         return 2 if failure["category"] == "validation" and failure["phase"] != "execution" else 1
     return 3 if result.partial else 0
 
 
-def _json_object(text: str | None) -> dict[str, Any]:
+def json_object(text: str | None) -> dict[str, Any]:
     try:
         given = {} if text is None else json.loads(text, object_pairs_hook=_distinct)
     except (ValueError, RecursionError) as error:

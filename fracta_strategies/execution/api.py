@@ -121,23 +121,20 @@ def local_calls(
 
 
 def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: ExitStack) -> tuple[Job, Environment]:
-    if request.on_invalid not in (None, "fail", "nullify"):
-        raise UsageError(f"on_invalid is fail or nullify, not {clip(repr(request.on_invalid), 40)}.")
-    if request.year is not None and not (type(request.year) is int and 1 <= request.year <= 9999):
-        raise UsageError(f"year is a number such as 2025, not {clip(repr(request.year), 40)}.")
+    check_reading_options(request.on_invalid, request.year)
     shared = Sources(fixtures=_path(request.fixtures), on_invalid=request.on_invalid, year=request.year)
     binding_path = _path(request.binding)
     binding = read_binding(binding_path) if binding_path else None
     samples = not (request.tables or request.fixtures or binding or request.mcp_config or request.gateway)
     sources = replace(shared, tables=request.tables, fields=request.map, log_types=request.log_type)
     job = replace(local_job(definition, request.params, sources, binding, samples=samples), until=request.until)
-    tools = _tools(request, stack)
+    tools = given_tools(request.mcp_config, request.gateway, stack)
     return job, Environment(
         prepare=local_calls(definition, roots, shared, samples=samples),
         tools=tools,
         step_tools=tools,
         graph=cache(lambda: _graph(request.graph, stack)),
-        now=_now(request.now, request.audience),
+        now=parse_now(request.now, request.audience),
         memory_limit=request.memory_limit,
         log_type_folders=log_type_folders(roots, definition.directory),
         audience=request.audience,
@@ -150,11 +147,18 @@ def _cache_folder() -> Path | None:
     return folder if folder.is_absolute() else None
 
 
+def check_reading_options(on_invalid: OnInvalid | None, year: int | None) -> None:
+    if on_invalid not in (None, "fail", "nullify"):
+        raise UsageError(f"on_invalid is fail or nullify, not {clip(repr(on_invalid), 40)}.")
+    if year is not None and not (type(year) is int and 1 <= year <= 9999):
+        raise UsageError(f"year is a number such as 2025, not {clip(repr(year), 40)}.")
+
+
 def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
-def _now(given: datetime | str | None, audience: Audience) -> datetime:
+def parse_now(given: datetime | str | None, audience: Audience) -> datetime:
     now = datetime.now(UTC)
     try:
         return now if given is None else to_datetime(given, now)
@@ -162,12 +166,12 @@ def _now(given: datetime | str | None, audience: Audience) -> datetime:
         raise UsageError(f"{'--now' if audience == 'cli' else 'now'}: {error}, got {clip(repr(given), 80)}.") from None
 
 
-def _tools(request: RunRequest, stack: ExitStack) -> ToolCaller | None:
-    if not (request.mcp_config or request.gateway):
+def given_tools(mcp_config: PathLike | None, gateway: str | None, stack: ExitStack) -> ToolCaller | None:
+    if not (mcp_config or gateway):
         return None
     from fracta_strategies.connections.mcp.configured_tools import open_tools
 
-    return stack.enter_context(open_tools(_path(request.mcp_config), request.gateway))
+    return stack.enter_context(open_tools(_path(mcp_config), gateway))
 
 
 def _graph(location: PathLike | None, stack: ExitStack) -> Any:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
 from fracta_strategies.report.values import MAX_NAME_CHARACTERS, Scalar, scalar
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 MAX_ROWS = 1000
 MAX_NESTED_ITEMS = 50

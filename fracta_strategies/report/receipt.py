@@ -7,28 +7,35 @@ from typing import Any
 from jinja2.filters import do_filesizeformat
 
 from fracta_strategies.report.layout import Layout, Node
-from fracta_strategies.text import counted, listing
+from fracta_strategies.util.text import counted, listing
 
 _STOP_REASONS = {
     "max_rows": "The fetch stopped at its limit of rows (max_rows).",
     "total_timeout": "The fetch ran out of time (total_timeout).",
     "source_truncated": "The source cut its answer short.",
+    "source_changed": "Rows moved between pages while they were fetched.",
 }
 _SOURCES = {"rows": "rows given to the run", "agent": "rows that an agent staged"}
 _TABLE_MEMBERS = {
     *("source", "rows", "bytes", "log_types", "fields", "assumed", "absent", "invalid", "invalid_rows"),
     *("unparsed", "other_events", "duplicates", "stop_reason", "total"),
 }
-_RUN_MEMBERS = {"partial", "sample", "tables", "absent_tables", "calls", "calls_omitted", "strategy", "version"}
+_RUN_MEMBERS = {
+    *("partial", "sample", "tables", "absent_tables", "calls", "calls_omitted", "strategy", "version"),
+    *("sql", "result_truncated"),
+}
 _LABELS = {
     "code_sha256": "Code (SHA-256)",
     "binding_sha256": "Binding (SHA-256)",
-    "log_types_sha256": "Log types (SHA-256)",
+    "log_types_hash": "Log types (SHA-256)",
     "now": "Run as of",
     "until": "Until",
     "params": "Params",
     "sandbox": "Sandbox",
     "status": "Status",
+    "result_rows": "Rows in the answer",
+    "output": "Every row was written to",
+    "saved": "Saved as a strategy in",
 }
 _ROOM = 100_000
 
@@ -64,6 +71,8 @@ def summarize_receipt(receipt: Mapping[str, Any]) -> ReceiptSummary:
         notes.append(f"Optional tables that had no source, and were not read: {listing(absent)}.")
     if omitted := receipt.get("calls_omitted"):
         notes.append(f"The receipt leaves out {counted(omitted, 'more call')} to other strategies.")
+    if receipt.get("result_truncated"):
+        notes.append("Only the first rows of the answer are here.")
     other = {_LABELS.get(name, name): value for name, value in receipt.items() if name not in _RUN_MEMBERS}
     return ReceiptSummary(
         title=f"{receipt.get('strategy', '')} {receipt.get('version', '')}".strip(),

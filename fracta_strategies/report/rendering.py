@@ -11,7 +11,8 @@ from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictU
 from fracta_strategies.errors import UsageError
 from fracta_strategies.report.values import duration, scalar, spell_out_controls, tone
 from fracta_strategies.report.views import RunView, ScanView
-from fracta_strategies.text import counted, listing
+from fracta_strategies.util.output_files import replacing
+from fracta_strategies.util.text import counted, listing
 
 _PACKAGE = "fracta_strategies.report"
 
@@ -47,7 +48,8 @@ def render_report(view: RunView | ScanView) -> str:
 def write_report(path: Path, view: RunView | ScanView) -> None:
     page = render_report(view)
     try:
-        path.write_text(page, encoding="utf-8")
+        with replacing(path) as draft:
+            draft.write_text(page, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"Cannot write the report to {path}: {error.strerror}.") from error
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from fracta_strategies.text import clip
+from fracta_strategies.util.text import clip
 
 Tone = Literal["danger", "warning", "success", "info", "neutral"]
 

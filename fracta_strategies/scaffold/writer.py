@@ -1,6 +1,8 @@
 """The files of a new strategy. They are written atomically, and only if their case passes."""
 
 import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,6 +12,7 @@ from fracta_strategies.definition.discovery import Roots, scan
 from fracta_strategies.definition.files import CODE, CONTRACT
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.scaffold.draft import FIXTURE_ROWS, Draft, draft_table
+from fracta_strategies.testing.cases import case_files
 from fracta_strategies.testing.runner import run_case
 from fracta_strategies.testing.yaml_text import yaml_text
 from fracta_strategies.util.sql import identifier
@@ -59,26 +62,56 @@ fracta-strategies run {name} --table {table}=PATH
 def create_strategy(name: str, root: Path, source: tuple[str, str] | None) -> tuple[Path, list[str]]:
     """Return its directory and warnings. `source` is a table name and a file; without it, the rows are synthetic."""
     table, location = source or ("events", "")
-    try:
-        directory = root / check_name(name).replace("-", "_").lstrip("_")
-        check_name(table)
-    except ValueError as error:
-        raise UsageError(f"{str(error).capitalize()}.") from None
-    if taken := [each.directory for each in scan(Roots((root,))) if each.name == name]:
-        raise UsageError(f"A strategy named {name!r} is already in {taken[0]}.", code="name_taken", hint=_RENAME)
-    if directory.exists():
-        raise UsageError(f"{directory} already exists.", code="name_taken", hint=_RENAME)
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".new-", dir=root) as folder:
-            warnings = _write(Path(folder, directory.name), name, table, location)
-            Path(folder, directory.name).rename(directory)
-    except OSError as error:
-        raise UsageError(f"Cannot write {directory}: {error.strerror}.") from None
+    directory = free_directory(name, root)
+    _checked_name(table)
+    with _drafting(directory) as draft:
+        warnings = _write(draft, name, table, location)
     if source:
         fixture = directory / "fixtures" / f"{table}.parquet"
         warnings.append(f"{fixture} holds up to {FIXTURE_ROWS} rows of your file. Read them before you share it.")
     return directory, warnings
+
+
+def write_strategy(directory: Path, files: Mapping[str, str]) -> None:
+    """`files` are texts by relative path, and `directory` is from `free_directory`."""
+    with _drafting(directory) as draft:
+        for path, text in files.items():
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).write_text(text, encoding="utf-8")
+        for outcome in (run_case(path, Roots()) for path in case_files(draft)):
+            if not outcome.passed:
+                raise FractaError(
+                    f"Nothing was written, since its case fails: {outcome.failures[0]}", code="no_test_case"
+                )
+
+
+def free_directory(name: str, root: Path) -> Path:
+    """Where a strategy of this name goes. Raises UsageError if the name is wrong or taken."""
+    directory = root / _checked_name(name).replace("-", "_").lstrip("_")
+    if taken := [each.directory for each in scan(Roots((root,))) if each.name == name]:
+        raise UsageError(f"A strategy named {name!r} is already in {taken[0]}.", code="name_taken", hint=_RENAME)
+    if directory.exists():
+        raise UsageError(f"{directory} already exists.", code="name_taken", hint=_RENAME)
+    return directory
+
+
+def _checked_name(name: str) -> str:
+    try:
+        return check_name(name)
+    except ValueError as error:
+        raise UsageError(f"{str(error).capitalize()}.") from None
+
+
+@contextmanager
+def _drafting(directory: Path) -> Iterator[Path]:
+    """Gives a directory to make, which is moved into place if nothing is raised."""
+    try:
+        directory.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".new-", dir=directory.parent) as folder:
+            yield Path(folder, directory.name)
+            Path(folder, directory.name).rename(directory)
+    except OSError as error:
+        raise UsageError(f"Cannot write {directory}: {error.strerror}.") from None
 
 
 def _write(directory: Path, name: str, table: str, location: str) -> list[str]:
