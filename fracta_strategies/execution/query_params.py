@@ -47,7 +47,7 @@ def guessed_type(value: object) -> ParamType:
 
 def comparisons(statement: Statement) -> Iterator[Comparison]:
     for node in statement.nodes:
-        if node.get("class") in ("COMPARISON", "BETWEEN", "OPERATOR", "FUNCTION"):
+        if node.get("class") in ("COMPARISON", "BETWEEN", "OPERATOR", "FUNCTION", "SUBQUERY"):
             sides = [_unwrapped(each) for each in _operands(node)]
             columns = [each["column_names"] for each in sides if each["type"] == "COLUMN_REF"]
             values = [each for each in sides if each["type"] in ("VALUE_PARAMETER", "VALUE_CONSTANT")]
@@ -82,9 +82,17 @@ class ParamTyper:
         if not needed:
             is_text = self._is_argument_of(name, _TEXT_FUNCTIONS)
             needed = "str" if is_text else self._compared_type(name, directly=True) or guess
+        if needed == "str" and guess in ("int", "float") and self._is_a_bound(name):
+            return guess  # As text, "9" is above "10". DuckDB refuses a number there, and asks for a cast.
         if fixed and needed == "str" != fixed:
             self.replacements |= dict.fromkeys(spans, f"CAST(${name} AS VARCHAR)")
         return fixed or ("float" if (needed, guess) == ("int", "float") else needed)
+
+    def _is_a_bound(self, name: str) -> bool:
+        return any(
+            each.value.get("identifier", "").lower() == name.lower() and re.search("THAN|BETWEEN", each.operator)
+            for each in comparisons(self._statement)
+        )
 
     def _list_form(self, span: Span) -> str | None:
         """How to write a list in that place, if it follows IN."""
@@ -133,14 +141,16 @@ def _param_type(sql_type: str) -> ParamType | None:
 
 
 def _operands(node: Node) -> list[Node]:
-    named = [node[key] for key in ("left", "right", "input", "lower") if node.get(key)]
+    named = [node[key] for key in ("left", "right", "input", "lower", "child") if node.get(key)]
+    if node.get("class") == "SUBQUERY":
+        named += node["subquery"]["node"].get("select_list", ())
     return [*named, *node.get("children", ()), *(each["expression"] for each in node.get("arguments", ()))]
 
 
 def _unwrapped(node: Node) -> Node:
-    """The value inside a cast, a change of case, or the subquery that lists a param's items."""
+    """The value inside a cast, a change of case, or the `unnest` that lists a param's items."""
     if node["type"] == "OPERATOR_CAST":
         return _unwrapped(node["child"])
-    if node.get("function_name") in ("lower", "upper") and node["arguments"]:
+    if node.get("function_name") in ("lower", "upper", "unnest") and node["arguments"]:
         return _unwrapped(_operands(node)[0])
     return node

@@ -63,8 +63,8 @@ def staging_plan(
                 python=f"Give tables={{{name!r}: PATH}}, or a binding with mcp_tool and mcp_config or gateway.",
             )
             raise UsageError(f"Table {name!r} has no source.", code="no_source", hint=ways)
-        from fracta_strategies.staging.fetch.arguments import fetch_arguments
         from fracta_strategies.definition.template_values import TemplateValues
+        from fracta_strategies.staging.fetch.arguments import fetch_arguments
 
         values = TemplateValues(params or {}, declared or {})
         source = ToolSource(environment.tools, fetch_arguments(name, table.binding, values), values)

@@ -122,7 +122,7 @@ def _passing_value(comparison: Comparison, params: Mapping[str, Any]) -> Any:
         return value.replace("%", "") if comparison.operator.startswith("~~") else value or None
     if isinstance(value, datetime):
         return value + timedelta(minutes=step)
-    return value + step if type(value) in (int, float) else value
+    return value + step if isinstance(value, int | float) and step else value
 
 
 def _row(

@@ -135,6 +135,16 @@ def test_an_input_is_never_overwritten(tmp_path):
     assert json.loads(path.read_text()) == LOG
 
 
+def test_a_number_is_never_compared_with_text_by_its_letters():
+    assert "cast" in query("FROM t WHERE code > $n", tables=TABLES, params={"n": "9"}).error
+
+
+def test_the_case_has_rows_that_pass_the_filter(tmp_path):
+    sql = "SELECT count(*) n FROM t WHERE code IN $codes AND size > 7"
+    query(sql, tables=TABLES, params={"codes": "007"}, save="a", strategies=tmp_path)
+    assert "expect:\n  - {n: 2}" in (tmp_path / "a/tests/first.yaml").read_text()
+
+
 def test_a_source_with_no_rows_counts_none():
     assert query("SELECT count(*) n FROM t WHERE user = 'ann' ORDER BY n", tables={"t": []}).result == [{"n": 0}]
 
