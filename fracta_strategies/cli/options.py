@@ -19,6 +19,28 @@ StrategiesOption = Annotated[
         help="Where to look; repeatable. By default FRACTA_STRATEGIES, else ./strategies and the shipped library.",
     ),
 ]
+ParamsOption = Annotated[str | None, typer.Option(metavar="JSON", help="Params as a JSON object. -p wins over it.")]
+TableOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=PATH", help="A table's file, folder or glob; repeatable.")
+]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="TABLE.COLUMN=FIELD", help="The field to read a column from; repeatable."),
+]
+LogTypeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TABLE=NAME", help="The log that a table of events holds, or none; repeatable."),
+]
+YearOption = Annotated[
+    int | None, typer.Option("--year", metavar="YEAR", help="For a log whose times have none, such as syslog.")
+]
+McpConfigOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="MCP servers, as the mcpServers JSON that MCP clients use.")
+]
+GatewayOption = Annotated[
+    str | None, typer.Option(metavar="URL", help="A fracta gateway. Its token goes in FRACTA_GATEWAY_TOKEN.")
+]
+MemoryLimitOption = Annotated[str, typer.Option(metavar="SIZE", help="DuckDB's memory.")]
 
 
 def pairs(given: Iterable[str] | None, option: str, form: str) -> dict[str, str]:

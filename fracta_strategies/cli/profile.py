@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fracta_strategies.cli.options import JsonOption, StrategiesOption
+from fracta_strategies.cli.options import JsonOption, MemoryLimitOption, StrategiesOption, YearOption
 from fracta_strategies.cli.report import command_line
 from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT
@@ -25,10 +25,8 @@ def profile(
         OnInvalid | None, Option(help="For a bad record: stop (the default), or leave it out and count it.")
     ] = None,
     log_type: Annotated[str | None, Option(metavar="NAME", help="The log that this is, or none.")] = None,
-    year: Annotated[
-        int | None, Option("--year", metavar="YEAR", help="For a log whose times have none, such as syslog.")
-    ] = None,
-    memory_limit: Annotated[str, Option(metavar="SIZE", help="DuckDB's memory.")] = DEFAULT_MEMORY_LIMIT,
+    year: YearOption = None,
+    memory_limit: MemoryLimitOption = DEFAULT_MEMORY_LIMIT,
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:

@@ -9,7 +9,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from fracta_strategies.cli.options import JsonOption, StrategiesOption, pairs
+from fracta_strategies.cli.options import (
+    GatewayOption,
+    JsonOption,
+    LogTypeOption,
+    MapOption,
+    McpConfigOption,
+    MemoryLimitOption,
+    ParamsOption,
+    StrategiesOption,
+    TableOption,
+    YearOption,
+    pairs,
+)
 from fracta_strategies.cli.report import Report, ReportOption, command_line, source_words
 from fracta_strategies.cli.run import exit_code, json_object
 from fracta_strategies.definition.binding import OnInvalid
@@ -29,13 +41,11 @@ Format = Literal["table", "json", "jsonl", "csv", "markdown", "parquet"]
 
 def query(
     sql: Annotated[str, Argument(metavar="SQL", help="One read-only DuckDB statement, or - to read it from stdin.")],
-    table: Annotated[
-        list[str] | None, Option(metavar="NAME=PATH", help="A table's file, folder or glob; repeatable.")
-    ] = None,
+    table: TableOption = None,
     param: Annotated[
         list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="The value of $NAME; repeatable.")
     ] = None,
-    params: Annotated[str | None, Option(metavar="JSON", help="Params as a JSON object. -p wins over it.")] = None,
+    params: ParamsOption = None,
     events: Annotated[
         list[str] | None, Option(metavar="NAME=KIND", help="Read a table as events of this kind; repeatable.")
     ] = None,
@@ -47,29 +57,17 @@ def query(
     save: Annotated[str | None, Option(metavar="NAME", help="Keep the query as a strategy with this name.")] = None,
     description: Annotated[str, Option(metavar="TEXT", help="What the saved strategy answers.")] = "",
     sample: Annotated[bool, Option("--sample", help="Put up to 20 real rows in the saved strategy's case.")] = False,
-    field: Annotated[
-        list[str] | None,
-        Option("--map", metavar="TABLE.COLUMN=FIELD", help="The field to read a column from; repeatable."),
-    ] = None,
+    field: MapOption = None,
     binding: Annotated[Path | None, Option(metavar="FILE", help="Tables to fetch. It applies to files too.")] = None,
     on_invalid: Annotated[
         OnInvalid | None, Option(help="For a bad record or value: stop (the default), or leave it out and count it.")
     ] = None,
-    log_type: Annotated[
-        list[str] | None,
-        Option(metavar="TABLE=NAME", help="The log that a table of events holds, or none; repeatable."),
-    ] = None,
-    year: Annotated[
-        int | None, Option("--year", metavar="YEAR", help="For a log whose times have none, such as syslog.")
-    ] = None,
-    mcp_config: Annotated[
-        Path | None, Option(metavar="FILE", help="MCP servers, as the mcpServers JSON that MCP clients use.")
-    ] = None,
-    gateway: Annotated[
-        str | None, Option(metavar="URL", help="A fracta gateway. Its token goes in FRACTA_GATEWAY_TOKEN.")
-    ] = None,
+    log_type: LogTypeOption = None,
+    year: YearOption = None,
+    mcp_config: McpConfigOption = None,
+    gateway: GatewayOption = None,
     now: Annotated[str | None, Option(metavar="TIME", help="What a param such as -24h counts from.")] = None,
-    memory_limit: Annotated[str, Option(metavar="SIZE", help="DuckDB's memory.")] = DEFAULT_MEMORY_LIMIT,
+    memory_limit: MemoryLimitOption = DEFAULT_MEMORY_LIMIT,
     strategies: StrategiesOption = None,
     as_json: JsonOption = False,
 ) -> int:

@@ -11,7 +11,20 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from fracta_strategies.cli.options import JsonOption, StrategiesOption, StrategyArgument, pairs
+from fracta_strategies.cli.options import (
+    GatewayOption,
+    JsonOption,
+    LogTypeOption,
+    MapOption,
+    McpConfigOption,
+    MemoryLimitOption,
+    ParamsOption,
+    StrategiesOption,
+    StrategyArgument,
+    TableOption,
+    YearOption,
+    pairs,
+)
 from fracta_strategies.cli.report import Report, ReportOption
 from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.discovery import Roots
@@ -29,15 +42,10 @@ def run(
     param: Annotated[
         list[str] | None, Option("--param", "-p", metavar="NAME=VALUE", help="A param; repeatable.")
     ] = None,
-    params: Annotated[str | None, Option(metavar="JSON", help="Params as a JSON object. -p wins over it.")] = None,
-    table: Annotated[
-        list[str] | None, Option(metavar="NAME=PATH", help="A table's file, folder or glob; repeatable.")
-    ] = None,
+    params: ParamsOption = None,
+    table: TableOption = None,
     fixtures: Annotated[Path | None, Option(metavar="DIR", help="A folder that holds TABLE.EXT files.")] = None,
-    field: Annotated[
-        list[str] | None,
-        Option("--map", metavar="TABLE.COLUMN=FIELD", help="The field to read a column from; repeatable."),
-    ] = None,
+    field: MapOption = None,
     binding: Annotated[
         Path | None, Option(metavar="FILE", help="In place of the strategy's own. It applies to files too.")
     ] = None,
@@ -45,25 +53,16 @@ def run(
         OnInvalid | None,
         Option(help="For a value that does not fit its column: stop (the default), or make it NULL and count it."),
     ] = None,
-    log_type: Annotated[
-        list[str] | None,
-        Option(metavar="TABLE=NAME", help="The log that a table of events holds, or none; repeatable."),
-    ] = None,
-    year: Annotated[
-        int | None, Option("--year", metavar="YEAR", help="For a log whose times have none, such as syslog.")
-    ] = None,
-    mcp_config: Annotated[
-        Path | None, Option(metavar="FILE", help="MCP servers, as the mcpServers JSON that MCP clients use.")
-    ] = None,
-    gateway: Annotated[
-        str | None, Option(metavar="URL", help="A fracta gateway. Its token goes in FRACTA_GATEWAY_TOKEN.")
-    ] = None,
+    log_type: LogTypeOption = None,
+    year: YearOption = None,
+    mcp_config: McpConfigOption = None,
+    gateway: GatewayOption = None,
     graph: Annotated[
         str | None, Option(metavar="URL_OR_DIR", help="A FalkorDB by redis:// URL, or a folder to keep one in.")
     ] = None,
     now: Annotated[str | None, Option(metavar="TIME", help="What ctx.now is, and what -24h counts from.")] = None,
     until: Annotated[str | None, Option(metavar="STEP", help="Stop after this step, and give its value.")] = None,
-    memory_limit: Annotated[str, Option(metavar="SIZE", help="DuckDB's memory.")] = DEFAULT_MEMORY_LIMIT,
+    memory_limit: MemoryLimitOption = DEFAULT_MEMORY_LIMIT,
     record: Annotated[
         Path | None, Option(metavar="CASE.yaml", help="Save the run as a test case, with its tables beside it.")
     ] = None,
