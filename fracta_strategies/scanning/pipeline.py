@@ -34,6 +34,9 @@ from fracta_strategies.util.text import counted, listing
 
 SIGMA_HUNT = "sigma-hunt"
 
+Phase = Callable[[str, int | None], Callable[[str], None]]
+"""Takes a phase's name and its number of items. Returns what to call, with a name, as each of them starts."""
+
 _GIVE_RULES = Hint(cli="Give some with --rules PATH.", tool="Give some with rules.")
 
 
@@ -47,15 +50,11 @@ class ScanJob:
     year: int | None = None
 
 
+@dataclass
 class ScanObserver:
-    """By default it does nothing."""
-
-    def phase(self, name: str, total: int | None) -> Callable[[str], None]:
-        """Returns what to call, with a name, as each of the phase's items starts."""
-        return lambda item: None
-
-    def staged(self, db: DuckDBPyConnection, datasets: Mapping[str, Dataset]) -> None:
-        """The events of each kind, while their files exist."""
+    phase: Phase = lambda name, total: lambda item: None
+    staged: Callable[[DuckDBPyConnection, Mapping[str, Dataset]], None] = lambda db, datasets: None
+    """Given the events of each kind, while their files exist."""
 
 
 def run_scan(job: ScanJob, environment: Environment, observer: ScanObserver | None = None) -> ScanResult:
