@@ -17,6 +17,7 @@ from fracta_strategies.util.terminal import print_error, print_json
 
 PROGRAM = "fracta-strategies"
 COMMANDS = {
+    "scan": "scan:scan",
     "run": "run:run",
     "profile": "profile:profile",
     "query": "query:query",

@@ -138,11 +138,11 @@ def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: E
         memory_limit=request.memory_limit,
         log_type_folders=log_type_folders(roots, definition.directory),
         audience=request.audience,
-        cache_folder=_cache_folder(),
+        cache_folder=cache_folder(),
     )
 
 
-def _cache_folder() -> Path | None:
+def cache_folder() -> Path | None:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "fracta")  # noqa: PTH111
     return folder if folder.is_absolute() else None
 

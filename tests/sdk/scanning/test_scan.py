@@ -1,0 +1,282 @@
+"""`scan`, as its command."""
+
+import gzip
+import json
+import os
+import shlex
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from fracta_strategies.cli.app import main
+from tests.support.commands import command_line
+from tests.support.doc_examples import check_printed, fences
+from tests.support.evtx_files import chunk, evtx_file
+from tests.support.small_strategies import write_files, write_step
+
+INCIDENT = Path(__file__).parents[3] / "examples/incident"
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10\0\0\0\x10\x08\x02\0\0\0" + bytes(range(256))
+LOGINS = "requires: {tables: {logins: {events: authentication, columns: [src_ip, outcome]}}}"
+COUNT = """
+[row] = ctx.rows("SELECT count(*) AS n FROM logins")
+return {"verdict": "clear", **row}
+"""
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FRACTA_STRATEGIES", raising=False)
+    (tmp_path / "logs").mkdir()
+    return command_line(main, capfd)
+
+
+@pytest.fixture
+def count(command, tmp_path):
+    """Scans `logs` with one strategy, which counts logins."""
+    write_step(tmp_path / "own", COUNT, LOGINS)
+    return lambda *more: command("scan", "logs", "--strategies", "own", *more)
+
+
+def failures(number, first=0, day="2025-03-11T09:00:00Z"):
+    line = f"{day} web01 sshd[%d]: Failed password for root from 203.0.113.7 port 4000 ssh2\n"
+    return "".join(line % pid for pid in range(first, first + number)).encode()
+
+
+def save(files):
+    for name, content in files.items():
+        Path("logs", name).write_bytes(content)
+
+
+def pack(name, members):
+    with zipfile.ZipFile(Path("logs", name), "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+
+
+def answers(scan):
+    return {run["strategy"]: run["result"] for run in scan["runs"]}
+
+
+def skipped(scan, kind="file"):
+    return {each[kind].removeprefix("logs/"): each["code"] for each in scan["skipped"] if kind in each}
+
+
+def test_public_logs_give_their_known_answers(command, data):
+    for name in (
+        "auth/auth.log",
+        "cloudtrail/stratus_attack.jsonl.gz",
+        "zeek_beacon_gpl/proxy_conn.log",
+        "windows/empire_mimikatz_logonpasswords.zip",
+        "m365/spray.csv",
+    ):
+        shutil.copy(data / name, "logs")
+    save({"screen.png": PNG})
+    printed = command("scan", "logs", "--json")
+    scan, found = printed.json(), answers(printed.json())
+    assert (printed.code, scan["verdict"], scan["severity"]) == (0, "findings", "high")
+    assert skipped(scan) == {"screen.png": "not_a_log"}
+    assert [file["rows"] for file in scan["files"]] == [7121, 6026, 463, 9, 2900]
+    sources = {row["src_ip"]: row for row in found["login-brute-force"]["sources"]}
+    assert (sources["24.151.103.17"]["failures"], sources["104.28.196.199"]["pattern"]) == (157, "spraying")
+    assert (found["cloudtrail-triage"]["denied_calls"], len(found["cloudtrail-triage"]["tampering"])) == (60, 6)
+    beacon = found["beacon-hunt"]["beacons"][0]
+    assert (beacon["src_ip"], beacon["connections"], beacon["median_interval_s"]) == ("10.136.0.18", 407, 247.561)
+
+
+def test_the_example_is_as_the_readme_shows_and_each_command_gives_the_same_answer(command):
+    scan = command("scan", INCIDENT / "logs", "--json").json()
+    assert [run["result"]["severity"] for run in scan["runs"]] == ["high"] * 3 + ["medium"] * 2 + [None] * 2
+    assert scan["files"][0] == {
+        "file": str(INCIDENT / "logs/auth.log"),
+        "format": "syslog",
+        "log_types": {"sshd": 42},
+        "rows": 42,
+        "first_time": scan["files"][0]["first_time"],
+        "last_time": scan["files"][0]["last_time"],
+        "strategies": ["login-brute-force"],
+    }
+    assert (scan["files"][1]["first_time"], scan["files"][1]["last_time"]) == (
+        "2025-03-11T08:10:04Z",
+        "2025-03-11T09:38:03Z",
+    )
+    reasons = skipped(scan, "strategy")
+    assert (reasons["impossible-travel"], reasons["blast-radius"]) == ("missing_column", "needs_param")
+    shutil.copytree(INCIDENT, "examples/incident")
+    shown = command("scan", "examples/incident/logs").out
+    check_printed(next(each for each in fences(INCIDENT.parents[1] / "README.md") if each.language == "text"), shown)
+    commands = [shlex.split(line)[1:] for line in shown.splitlines() if "fracta-strategies run" in line]
+    assert len(commands) == 5
+    for words in commands:
+        assert command(*words, "--json").json()["result"] == answers(scan)[words[1]]
+
+
+def test_events_of_several_files_are_one_run_and_its_command_repeats_it(command):
+    save({"a b.log": failures(6), "other.log": failures(6, first=6), "screen.png": PNG})
+    shown = command("scan", "logs")
+    assert "203.0.113.7 with 12 failures" in shown.out
+    [again] = [shlex.split(line)[1:] for line in shown.out.splitlines() if "fracta-strategies" in line]
+    assert answers(command(*again, "--json").json())["login-brute-force"]["failures"] == 12
+    assert answers(command(*again, "-p", "min_failures=13", "--json").json())["login-brute-force"]["sources"] == []
+
+
+def test_copies_of_a_file_and_of_an_event_count_once(count):
+    save({"auth.log": failures(3), "backup.gz": gzip.compress(failures(3))})
+    save({"a.evtx": evtx_file([chunk(1, 4)], 5), "b.evtx": evtx_file([chunk(1, 6)], 7)})
+    scan = count("--json").json()
+    assert (answers(scan)["probe"]["n"], skipped(scan)) == (9, {"backup.gz": "duplicate"})
+    assert (scan["runs"][0]["receipt"]["tables"]["logins"]["duplicates"], scan["verdict"]) == (4, "clear")
+
+
+def test_a_damaged_member_stops_no_other_and_makes_the_scan_partial(count):
+    cut = gzip.compress(failures(50))[:-20]
+    pack("all.zip", {"a.log": failures(1), "b.log.gz": cut, "c.zip": b"PK\x03\x04" + bytes(40), "d.log": failures(2)})
+    printed = count("--json")
+    scan = printed.json()
+    assert (printed.code, scan["partial"], scan["verdict"], answers(scan)["probe"]["n"]) == (3, True, "inconclusive", 3)
+    assert skipped(scan) == {"all.zip/b.log.gz": "corrupt_file", "all.zip/c.zip": "corrupt_file"}
+    assert count().out.startswith("Partial")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("more.log", failures(5, first=1) + b"\x01\x02 torn\n"),
+        ("cut.evtx", evtx_file([chunk(1, 4), chunk(5, 4)], 9)[:-65000]),
+        ("cut.parquet", b"PAR1" + bytes(99)),
+        ("cut.json", b'{"Records": [{"eventName": "x"'),
+        ("cut.jsonl", b'{"EventID": 7, "Channel": "System"}\n{"EventID": 7, "Chan'),
+        ("more.7z", b"7z\xbc\xaf\x27\x1c" + bytes(40)),
+        ("reply.json", b'{"hits": {"total": 9, "hits": [{"_source": {"EventID": 7, "Channel": "System"}}]}}'),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_log_that_is_not_read_in_full_makes_the_scan_partial(count, name, content):
+    save({"auth.log": failures(1), name: content})
+    printed = count("--json")
+    scan = printed.json()
+    assert (printed.code, scan["runs"][0]["status"]) == (3, "complete")
+    assert [each["file"] for each in scan["files"] + scan["skipped"] if each.get("partial")] == [f"logs/{name}"]
+
+
+def test_what_is_no_log_is_named_and_is_no_damage(count):
+    save({"auth.log": failures(1), "screen.png": PNG, "empty.log": b"", ".hidden": b"x", "README.md": b"# Case"})
+    save({"memory.bin": bytes(range(1, 256)) * 9, "report.pdf": b"%PDF-1.7\n%\xe2\xe3\n" + bytes(range(255, 0, -1))})
+    printed = count("--json")
+    assert (printed.code, printed.json()["verdict"]) == (0, "clear")
+    others = dict.fromkeys([".hidden", "README.md", "memory.bin", "report.pdf", "screen.png"], "not_a_log")
+    assert skipped(printed.json()) == {"empty.log": "empty", **others}
+
+
+def test_records_of_no_known_type_feed_nothing_and_rule_out_a_clear_verdict(count):
+    save({"auth.log": failures(1), "staff.csv": b"src_ip,outcome\n192.0.2.1,failure\n", "notes.txt": b'Call "Ann\n'})
+    printed = count("--json")
+    scan = printed.json()
+    assert (printed.code, scan["verdict"], answers(scan)["probe"]["n"]) == (0, "inconclusive", 1)
+    assert skipped(scan) == {"notes.txt": "no_log_type", "staff.csv": "no_log_type"}
+
+
+def test_a_log_in_a_format_of_its_own_is_no_damage(count):
+    save({"auth.log": failures(1), "app.log": b"2025/03/11 09:00:00,1 <main> started\n" * 3, "one.log": b"no entries"})
+    printed = count("--json")
+    assert (printed.code, skipped(printed.json())) == (0, {"app.log": "no_log_type", "one.log": "no_log_type"})
+
+
+def test_a_header_is_found_below_a_title_and_between_spaces(count):
+    flow = b"srcaddr dstaddr srcport dstport start action\n192.0.2.10 203.0.113.7 40000 443 1710406800 ACCEPT\n"
+    save({"flows.log": flow, "export.csv": b"Exported,by,Ann\n\nEventID,Channel,Computer\n7,System,WS1\n"})
+    assert [file["log_types"] for file in count("--json").json()["files"]] == [{"windows": 1}, {"vpc_flow": 1}]
+
+
+def test_rules_among_the_evidence_run_on_all_of_it(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    scan = command("scan", INCIDENT, "--rules", INCIDENT / "rules", "--only", "sigma-hunt", "--json").json()
+    found = answers(scan)["sigma-hunt"]["findings"]
+    assert [(each["level"], each["matches"]) for each in found] == [("critical", 1), ("high", 7)]
+    assert (found[0]["examples"][0]["file"].endswith("sysmon.jsonl"), found[0]["examples"][0]["row"]) == (True, 5)
+    assert list(skipped(scan).values()) == ["not_a_log"]
+
+
+def test_a_failed_or_broken_strategy_stops_no_other(count, tmp_path):
+    save({"auth.log": failures(2)})
+    write_step(tmp_path / "own", "raise ValueError('no')", LOGINS, name="a-failure")
+    write_step(tmp_path / "own", "pass", "params: 7", name="broken")
+    printed = count("--json")
+    scan = printed.json()
+    assert [run["status"] for run in scan["runs"]] == ["error", "complete"]
+    assert (printed.code, scan["verdict"]) == (1, "inconclusive")
+    assert list(skipped(scan, "strategy").values()) == ["invalid_definition"]
+
+
+def test_a_strategy_may_read_a_field_that_its_kind_lacks(command, tmp_path):
+    save({"auth.log": failures(2)})
+    contract = "requires: {tables: {logins: {events: authentication, columns: {user: {}, pid: {type: INTEGER}}}}}"
+    write_step(tmp_path / "own", "return ctx.rows('SELECT user, pid FROM logins')", contract)
+    scan = command("scan", "logs", "--strategies", "own", "--json").json()
+    assert answers(scan)["probe"] == [{"user": "root", "pid": 0}, {"user": "root", "pid": 1}]
+
+
+def test_a_file_that_fails_in_staging_is_left_out_alone(count, tmp_path):
+    log_type = "name: %s\ndescription: x\nsignature: [acme]\nmatch: acme = '%s'\n"
+    log_type += "events: {authentication: {columns: {src_ip: peer, outcome: \"'failure'\"}}}"
+    types = {"one.yaml": log_type % ("one", "x' OR acme = 'y"), "two.yaml": log_type % ("two", "y")}
+    write_files(tmp_path / "own/_log_types", types)
+    save({f"acme{n}.jsonl": json.dumps({"acme": "xyx"[n], "peer": f"192.0.2.{n}"}).encode() for n in range(3)})
+    scan = count("--json").json()
+    assert (answers(scan)["probe"]["n"], skipped(scan)) == (2, {"acme1.jsonl": "ambiguous_log_type"})
+
+
+def test_a_rotated_log_with_no_years_is_one_log(count):
+    save({"auth.log.1": failures(1, day="Dec 31 23:00:00"), "auth.log": failures(1, day="Jan  1 01:00:00")})
+    scan = count("--now", "2025-02-01T00:00:00Z", "--json").json()
+    assert [file["first_time"] for file in scan["files"]] == ["2025-01-01T01:00:00Z", "2024-12-31T23:00:00Z"]
+
+
+def test_a_copied_tree_leads_nowhere_else_and_cannot_hang(count, tmp_path):
+    save({"auth.log": failures(1)})
+    write_files(tmp_path, {"mine/auth.log": failures(5).decode()})
+    Path("logs/root").symlink_to(tmp_path / "mine")
+    Path("logs/current").symlink_to("auth.log")
+    os.mkfifo("logs/initctl")
+    scan = count("--json").json()
+    assert (answers(scan)["probe"]["n"], skipped(scan)) == (1, {"initctl": "not_a_log", "root": "link"})
+
+
+def test_the_report_says_that_a_file_which_fed_no_run_was_damaged(count):
+    save({"auth.log": failures(3)})
+    assert count("--report", "complete.html").code == 0
+    save({"<b>.gz": gzip.compress(failures(50))[:-20]})
+    assert count("--report", "partial.html").code == 3
+    complete, partial = (Path(name).read_text() for name in ("complete.html", "partial.html"))
+    assert ("This scan is partial" in complete, "This scan is partial" in partial) == (False, True)
+    assert ("<b>.gz" in partial, "&lt;b&gt;.gz" in partial, "<svg" in partial) == (False, True, True)
+    assert (count("--report", "logs/auth.log").code, Path("logs/auth.log").read_bytes()) == (2, failures(3))
+
+
+def test_a_name_cannot_control_the_terminal(count):
+    save({"a\x1b[2J[red].log": failures(1), "b\x1b[2J.png": PNG})
+    out = count().out
+    assert "\x1b" not in out
+    assert "a\\x1b[2J[red].log" in out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["absent"], "no file or folder absent"),
+        (["logs", "-p", "limit=1"], "needs --only"),
+        (["logs", "--only", "beacon-hunt", "-p", "limit=x"], "limit"),
+        (["logs", "--rules", "absent"], "--rules"),
+    ],
+)
+def test_a_wrong_request_is_refused(command, words, message):
+    printed = command("scan", *words)
+    assert (printed.code, message in printed.err) == (2, True)
+
+
+def test_with_no_log_there_is_no_answer(count):
+    save({"screen.png": PNG})
+    printed = count("--json")
+    assert (printed.code, printed.json()["verdict"], printed.json()["runs"]) == (2, "inconclusive", [])
