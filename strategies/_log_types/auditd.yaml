@@ -37,6 +37,8 @@ let:
   is_address: regexp_matches(peer, '^[\d.]+$|:')
   account: if(regexp_matches(acct, '^28[0-9A-F]+29$'), hex_text(acct), acct)
   is_nameless: regexp_matches(account, '^\((unknown|invalid)( user)?\)$')
+  # Sigma rules give a system call by its name or by its number.
+  syscall_forms: if(syscall IS NULL, syscall_name, json_array(syscall, coalesce(syscall_name, if(is_exec, 'execve', syscall)))::VARCHAR)
 code: type
 identity: ["coalesce(machine, '')", logged_at, event_number, type]
 events:
@@ -79,4 +81,5 @@ events:
       application: capture(exe, '([^/]+)$')
 sigma:
   - logsource: {product: linux, service: auditd}
+    fields: {syscall: syscall_forms}
   - logsource: {product: linux}

@@ -57,6 +57,7 @@ let:
   entra_code: coalesce(error_number, CASE WHEN Status = 'Success' THEN '0' END)
   is_unlisted: is_unlisted_entra_code(entra_code) AND Status IS DISTINCT FROM 'Failure'
   place: CASE WHEN NOT regexp_matches(Location, '^[{@]') THEN Location END
+  status_word: CASE WHEN entra_code = '0' THEN 'Success' WHEN entra_code IS NOT NULL THEN 'Failure' END
 code: if(is_audit, activity, entra_code)
 events:
   authentication:
@@ -108,6 +109,8 @@ sigma:
     fields:
       ResultType: [ResultType, status.errorCode, Sign-in error code]
       ResultDescription: [ResultDescription, status.failureReason, Failure reason]
+      Status: [status_word, Status]
+      Username: [userPrincipalName, Username]
       ClientApp: [clientAppUsed, Client app]
       userAgent: [userAgent, User agent]
   - logsource: {product: azure, service: auditlogs}

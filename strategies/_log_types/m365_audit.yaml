@@ -47,6 +47,8 @@ let:
       WHEN 'SsoArtifactRevoked' THEN '50133' WHEN 'FlowTokenExpired' THEN '50089' END)
   failed: lower(result) IN ('failed', 'failure', 'false')
   agent: coalesce(UserAgent, json_extract_string(named_values(ExtendedProperties), '$.UserAgent'), user_agent.original)
+  status_word: if(failed, 'failure', 'success')
+  request_type: coalesce(RequestType, json_extract_string(named_values(ExtendedProperties), '$.RequestType'))
 code: activity
 identity: [record_id, done_at, activity, "coalesce(account, '')"]
 events:
@@ -92,8 +94,10 @@ sigma:
     fields:
       Operation: [Operation, Operations, event.action]
       Workload: [Workload, OfficeWorkload, event.provider]
+      RequestType: request_type
   - logsource: {product: m365, service: exchange}
     when: product = 'Exchange'
     fields:
       eventName: [Operation, Operations, event.action]
       eventSource: [Workload, OfficeWorkload, event.provider]
+      status: status_word

@@ -28,6 +28,9 @@ let:
   client_port: if(is_reversed, dest_port, src_port)
   server_ip: if(is_reversed, src_ip, dest_ip)
   server_port: if(is_reversed, src_port, dest_port)
+  url_path: capture(http.url, '^([^?]*)')
+  url_query: capture(http.url, '\?(.*)')
+  url_extension: capture(url_path, '\.(\w+)$')
 code: event_type
 events:
   network_connection:
@@ -99,5 +102,6 @@ sigma:
     fields: {query: asked_name, record_type: asked_type, answer: answer_data}
   - logsource: {category: proxy}
     when: event_type = 'http'
-    fields: {c-uri: http.url, cs-uri: http.url, c-useragent: http.http_user_agent, cs-host: http.hostname,
+    fields: {c-uri-extension: url_extension, c-uri-query: url_query, cs-uri-stem: url_path,
+      c-uri: http.url, cs-uri: http.url, c-useragent: http.http_user_agent, cs-host: http.hostname,
       cs-method: http.http_method, sc-status: http.status, cs-referrer: http.http_refer, dst_ip: dest_ip}

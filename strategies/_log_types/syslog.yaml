@@ -11,6 +11,8 @@ fields:
   # A record with such a field has been parsed further, and is read by name.
   of_parsed: [src_ip, src, srcip, source_ip, client_ip, ip, outcome, query, command_line]
 match: of_syslog IS NOT NULL AND coalesce(sender, line_text) IS NOT NULL AND of_parsed IS NULL
+let:
+  sudo_user: capture(line_text, '(?:^| )USER=(\S+)')
 code: sender
 sigma:
   - logsource: {product: linux}
@@ -19,7 +21,7 @@ sigma:
     when: >-
       lower(facility) IN ('auth', 'authpriv', '4', '10')
       OR sender IN ('sudo', 'su', 'login', 'pkexec', 'polkitd', 'passwd', 'useradd', 'usermod', 'groupadd')
-  - {logsource: {product: linux, service: sudo}, when: sender = 'sudo'}
+  - {logsource: {product: linux, service: sudo}, when: sender = 'sudo', fields: {USER: sudo_user}}
   - {logsource: {product: linux, service: cron}, when: "lower(sender) IN ('cron', 'crond', 'crontab', 'anacron')"}
   - {logsource: {product: linux, service: clamav}, when: "regexp_matches(sender, '^(clam|freshclam)')"}
   - {logsource: {product: linux, service: vsftpd}, when: sender = 'vsftpd'}

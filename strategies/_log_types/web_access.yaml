@@ -37,6 +37,13 @@ match: >-
 let:
   url: >-
     coalesce(target, capture(request, '^[A-Za-z-]+ (.+?)(?: HTTP/\S+)?$'), capture(request, '^(/.*)'))
+  url_path: coalesce(stem, capture(url, '^(?:\w+://[^/?]*)?([^?]*)'))
+  url_query: coalesce(query_text, capture(url, '\?(.*)'))
+  path_and_query: concat(url_path, '?' || url_query)
+  # Sigma rules look for a path and for a query alike in cs-uri-query, and write an agent with spaces or with pluses.
+  query_forms: json_array(path_and_query, url_query)
+  agent_forms: if(contains(w3c_agent, '+'), json_array(w3c_agent, replace(w3c_agent, '+', ' '))::VARCHAR, agent_text)
+  verb_text: coalesce(http_method, capture(request, '^([A-Za-z-]+) \S'))
 code: "'request'"
 events:
   http:
@@ -46,10 +53,10 @@ events:
       forwarded_for: coalesce(http_x_forwarded_for, "X-Forwarded-For", "cs(X-Forwarded-For)")
       dst_ip: coalesce(server_addr, "s-ip", sIP)
       dst_port: coalesce(server_port, "s-port", sPort)
-      method: coalesce(http_method, capture(request, '^([A-Za-z-]+) \S'))
+      method: verb_text
       host: regexp_replace(coalesce(capture(url, '^\w+://([^/?]+)'), site), ':\d+$', '')
-      path: coalesce(stem, capture(url, '^(?:\w+://[^/?]*)?([^?]*)'))
-      query: coalesce(query_text, capture(url, '\?(.*)'))
+      path: url_path
+      query: url_query
       status: status_text
       bytes_out: coalesce(request_length, "cs-bytes", csBytes)
       bytes_in: coalesce(body_bytes_sent, bytes_sent, "sc-bytes", scBytes, bytes)
@@ -58,12 +65,7 @@ events:
       user_agent: if(contains(w3c_agent, ' '), agent_text, coalesce(replace(w3c_agent, '+', ' '), agent_text))
       referrer: came_from
 sigma:
-  # These rules look for a path and its query alike in cs-uri-query.
   - logsource: {category: webserver}
-    when: stem IS NULL
-    fields: {c-ip: client_ip, cs-method: http_method, cs-uri-stem: target, cs-uri-query: target, cs-uri: target,
-      sc-status: status_text, cs-host: site, cs-user-agent: agent_text, cs-referer: came_from, cs-username: account}
-  - logsource: {category: webserver}
-    when: stem IS NOT NULL
-    fields: {c-ip: client_ip, cs-method: http_method, cs-uri-stem: stem, cs-uri-query: query_text,
-      sc-status: status_text, cs-host: site, cs-user-agent: agent_text, cs-referer: came_from, cs-username: account}
+    fields: {c-ip: client_ip, cs-method: verb_text, cs-uri-stem: url_path, cs-uri-query: query_forms,
+      cs-uri: path_and_query, sc-status: status_text, cs-host: site, cs-user-agent: agent_forms, cs-referer: came_from,
+      cs-username: account}

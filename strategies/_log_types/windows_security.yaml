@@ -83,6 +83,12 @@ let:
   caller_port: if(is_reversed, to_port, from_port)
   callee: if(is_reversed, from_address, to_address)
   callee_port: if(is_reversed, from_port, to_port)
+  # As Sysmon writes them, for Sigma rules.
+  runs_as: >-
+    if(runs_as_target, concat_ws('\', TargetDomainName, TargetUserName), SubjectDomainName || '\' || SubjectUserName)
+  integrity: >-
+    CASE MandatoryLabel WHEN 'S-1-16-0' THEN 'Untrusted' WHEN 'S-1-16-4096' THEN 'Low' WHEN 'S-1-16-8192' THEN 'Medium'
+    WHEN 'S-1-16-12288' THEN 'High' WHEN 'S-1-16-16384' THEN 'System' ELSE capture(MandatoryLabel, '(\w+) Mandatory Level') END
 code: number
 identity: [lower(Computer), EventRecordID, number, logged_at]
 notes:
@@ -184,3 +190,5 @@ sigma:
       ProcessId: NewProcessId
       ParentProcessId: ProcessId
       LogonId: SubjectLogonId
+      User: runs_as
+      IntegrityLevel: integrity

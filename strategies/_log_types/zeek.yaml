@@ -67,6 +67,9 @@ let:
     CASE log WHEN 'ssh' THEN auth_success WHEN 'radius' THEN result ELSE success END
   from_inside: lower(local_orig) IN ('t', 'true')
   to_inside: lower(local_resp) IN ('t', 'true')
+  url_path: capture(uri, '^([^?]*)')
+  url_query: capture(uri, '\?(.*)')
+  url_extension: capture(url_path, '\.(\w+)$')
 code: log
 events:
   network_connection:
@@ -182,5 +185,6 @@ sigma:
     fields: {record_type: qtype_name, answer: answers}
   - logsource: {category: proxy}
     when: log = 'http'
-    fields: {c-uri: uri, cs-uri: uri, c-useragent: user_agent, cs-host: host, cs-method: method, sc-status: status_code,
+    fields: {c-uri-extension: url_extension, c-uri-query: url_query, cs-uri-stem: url_path,
+      c-uri: uri, cs-uri: uri, c-useragent: user_agent, cs-host: host, cs-method: method, sc-status: status_code,
       cs-referrer: referrer, src_ip: orig_h, dst_ip: resp_h}

@@ -7,9 +7,9 @@ from functools import cached_property
 from fracta_strategies.sigma import tree
 from fracta_strategies.sigma.sources import field_key
 from fracta_strategies.staging.casting.casts import as_text
-from fracta_strategies.staging.formats.json_lines import JsonReader
 from fracta_strategies.staging.log_types.records import Spellings
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.sigma.wide_json import is_json
 from fracta_strategies.util.sql import literal
 
 MAX_PATH_KEYS = 8
@@ -29,7 +29,7 @@ _ESCAPED_ALL_THE_SAME = r"\\u00(2[089c-e]|3[0-9a]|4[1-9a-f]|5[0-9af]|6[1-9a-f]|7
 class RecordFields:
     def __init__(self, reader: Reader, spellings: Spellings) -> None:
         self._reader, self._spellings = reader, spellings
-        self._is_json = isinstance(getattr(reader, "inner", reader), JsonReader)
+        self._is_json = is_json(reader)
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:

@@ -25,6 +25,7 @@ from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.sigma.fields import MACROS, as_list, is_list
 from fracta_strategies.staging.sigma.parts import ROW_GROUP_ROWS, PartWriter, log_source
+from fracta_strategies.staging.sigma.wide_json import for_many_fields
 from fracta_strategies.util.sql import literal
 
 _MAX_PART_ROWS = 2**40
@@ -44,7 +45,7 @@ def shape_records(
     db, log_types = staging.db, _log_types(plan)
     db.execute(MACROS)
     writer, parts = PartWriter(rules, Macros(db)), list[Part]()
-    for number, reader in enumerate(readers):
+    for number, reader in enumerate(map(for_many_fields, readers)):
         types = with_recovery([reader], partial(candidates, reader, log_types, plan.binding.log_type))
         target = staging.scratch / f"records-{number}.parquet"
         parts.append(with_recovery([reader], partial(writer.write, reader, types, target, max_rows)))

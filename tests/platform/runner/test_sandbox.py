@@ -235,3 +235,14 @@ result = ctx.run_strategy("middle", {"since": ctx.now.replace(year=2020, day=1)}
 def test_a_cycle_is_found_across_processes(root, granted):
     write_strategy(root, "back", "return ctx.run_strategy('granted')")
     assert "cycle: granted -> back -> granted" in granted("ctx.run_strategy('back')")["error"]
+
+
+def test_sigma_rules_are_cached_where_a_run_can_neither_read_nor_write(gateway, root):
+    cache = root / ".fracta/cache/sigma-rules.json"
+    tables = {"rules": {"sigma": "rules", "columns": {"path": {}, "text": {}}}}
+    arguments = {"tables": {"rules": str(LIBRARY / "security/hunt/sigma_hunt/fixtures/rules.yml")}}
+    for mode in ("r", "w"):
+        write_strategy(root, f"opens-{mode}", f"open({str(cache)!r}, {mode!r})", requires={"tables": tables})
+
+        assert "PermissionError" in gateway.json("strategy_run", {"name": f"opens-{mode}", **arguments})["error"]
+        assert "Shadow copies deleted" in cache.read_text()
