@@ -114,7 +114,7 @@ def test_the_verdict(events, params, verdict, tmp_path):
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_rule_file_that_cannot_be_read_is_listed_and_stops_no_other(packed, tmp_path):
     files = {
-        "plain.yml": rule("Image: evil", logsource=WINDOWS).encode("utf-8-sig"),
+        "readme-note.yml": rule("Image: evil", logsource=WINDOWS).encode("utf-8-sig"),
         "deep/wide.YAML": keywords("evil").replace("\n", "\r\n").encode("utf-16"),
         "latin.yml": b"title: caf\xe9",
         "broken.yml": b"title: [",
@@ -153,6 +153,13 @@ def test_the_cache_is_used_and_a_damaged_one_is_replaced(cache, monkeypatch):
     cache.write_bytes(saved.replace(b"evil", b"good"))
     assert answer("sigma-hunt", **tables) == first
     assert cache.read_bytes() == saved
+
+
+def test_a_binding_gives_a_field_another_path(tmp_path):
+    (binding := tmp_path / "binding.yaml").write_text("source_bindings: {events: {field_map: {Image: exe.path}}}")
+    tables = {"events": [event(exe={"path": "evil"})], "rules": rows(rule("Image: evil", logsource=WINDOWS))}
+
+    assert run("sigma-hunt", tables=tables, binding=binding).result["findings_total"] == 1
 
 
 def test_another_strategy_can_call_it(tmp_path):

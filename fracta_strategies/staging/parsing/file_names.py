@@ -4,7 +4,7 @@ import re
 
 _NOTE = re.compile(r"(readme|licen[cs]e)([.-].*)?|notice(\.txt)?|.*\.md|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _DATA_SUFFIXES = (
-    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".parquet", ".evtx", ".xlsx"),
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".log", ".parquet", ".evtx", ".xlsx", ".yml", ".yaml"),
     *(".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz"),
 )
 

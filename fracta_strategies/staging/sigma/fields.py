@@ -1,7 +1,7 @@
 """SQL for what rules read from a record: a field by any spelling, a path through lists, and the text for keywords."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from fracta_strategies.sigma import tree
@@ -27,7 +27,9 @@ _ESCAPED_ALL_THE_SAME = r"\\u00(2[089c-e]|3[0-9a]|4[1-9a-f]|5[0-9af]|6[1-9a-f]|7
 
 
 class RecordFields:
-    def __init__(self, reader: Reader, spellings: Spellings) -> None:
+    def __init__(self, reader: Reader, spellings: Spellings, mapped: Mapping[str, str]) -> None:
+        """`mapped` has the paths that a binding gives to fields."""
+        self._mapped = {field_key(name): path for name, path in mapped.items()}
         self._reader, self._spellings = reader, spellings
         self._is_json = is_json(reader)
 
@@ -40,6 +42,7 @@ class RecordFields:
 
     def value(self, name: str) -> str | None:
         """The field's text, which for a list is JSON. None if the source cannot have it."""
+        name = self._mapped.get(field_key(name), name)
         paths = [*self._spellings.of(name), *self._names.get(field_key(name), [])]
         return _first([*self._texts(paths), *self._through_lists(name)])
 

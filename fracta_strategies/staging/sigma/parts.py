@@ -37,10 +37,10 @@ def log_source(log_type: LogType, entry: SigmaSource) -> LogSource:
 
 
 class PartWriter:
-    def __init__(self, rules: RuleSet, macros: Macros) -> None:
+    def __init__(self, rules: RuleSet, macros: Macros, mapped: Mapping[str, str]) -> None:
         self.columns: dict[str, str] = {}
         """The column of each field that some reader has."""
-        self._macros = macros
+        self._macros, self._mapped = macros, mapped
         self._fields: dict[tuple[str, ...], set[str]] = {}
         self._keywords: dict[tuple[str, ...], list[tree.Test]] = {}
         for rule in rules.rules:
@@ -57,7 +57,7 @@ class PartWriter:
             texts = [log_type.match, *log_type.identity, *(entry.when for entry in log_type.sigma)]
             each.expressions.compile(reader.db, map(Source, texts))
         spellings = Spellings(reader)
-        typed, fields = TypedRecords(reader, types, spellings), RecordFields(reader, spellings)
+        typed, fields = TypedRecords(reader, types, spellings), RecordFields(reader, spellings, self._mapped)
         sources = {
             f"{each.number}.{at}": log_source(each.expressions.log_type, entry)
             for each in types

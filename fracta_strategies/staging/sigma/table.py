@@ -44,7 +44,8 @@ def shape_records(
     """As `shape` does, for a plan with `sigma_rules`."""
     db, log_types = staging.db, _log_types(plan)
     db.execute(MACROS)
-    writer, parts = PartWriter(rules, Macros(db)), list[Part]()
+    mapped = {name: each.path for name, each in plan.binding.field_map.items() if each.path}
+    writer, parts = PartWriter(rules, Macros(db), mapped), list[Part]()
     for number, reader in enumerate(map(for_many_fields, readers)):
         types = with_recovery([reader], partial(candidates, reader, log_types, plan.binding.log_type))
         target = staging.scratch / f"records-{number}.parquet"
