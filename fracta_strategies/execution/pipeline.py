@@ -27,7 +27,7 @@ from fracta_strategies.execution.result import (
     keep_partial_results,
     partial_warning,
 )
-from fracta_strategies.execution.tables import PassedTables, Tables
+from fracta_strategies.execution.tables import PassedSources, PassedTables, Tables
 from fracta_strategies.steps import Step, run_steps, steps_of
 from fracta_strategies.strategy import Strategy
 from fracta_strategies.util.json_values import jsonable, shorten
@@ -48,7 +48,7 @@ _GIVE_TOOLS = Hint(
 
 
 def execute(
-    job: Job, environment: Environment, callers: tuple[str, ...] = (), passed: PassedTables | None = None
+    job: Job, environment: Environment, callers: tuple[str, ...] = (), passed: PassedSources | None = None
 ) -> RunResult:
     """`callers` and `passed` are for a strategy whose caller runs in another process."""
     return _Run(job, environment, callers, passed).run()
@@ -59,7 +59,7 @@ class _Run:
     job: Job
     environment: Environment
     callers: tuple[str, ...] = ()
-    passed: PassedTables | None = None
+    passed: PassedSources | None = None
     phase: Phase = "resolution"
     result: RunResult = field(default_factory=RunResult)
     warnings: list[Notice | str] = field(default_factory=list)

@@ -26,6 +26,8 @@ MAX_FETCHES_AT_ONCE = 8
 
 PassedTables = Callable[[str, Path], Dataset]
 """Gives one of the calling run's tables, by this run's name for it. It may write to the folder."""
+PassedSources = Callable[[str, Path], TableSource]
+"""The same, for a caller such as a scan, whose tables need not be staged yet."""
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Tables:
     params: Mapping[str, Any]
     environment: Environment
     db: DuckDBPyConnection
-    passed: PassedTables | None
+    passed: PassedSources | None
     receipts: dict[str, TableReceipt] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)
     views: list[str] = field(default_factory=list)

@@ -10,9 +10,13 @@ from typing import NamedTuple
 from fracta_strategies.errors import Audience, FractaError
 from fracta_strategies.scanning.result import Skipped
 from fracta_strategies.staging.locations import expand_location
+from fracta_strategies.staging.parsing.file_names import is_data
 from fracta_strategies.staging.parsing.unpacking import UnpackedFile, Unpacker
 from fracta_strategies.staging.plan import FileSource
 from fracta_strategies.staging.reader import ReadError
+
+# By their content these are archives, or workbooks that cannot be read.
+_DOCUMENT_SUFFIXES = (".doc", ".docx", ".docm", ".ppt", ".pptx", ".odt", ".odp", ".msg", ".msi", ".jar", ".apk")
 
 
 class Collected(NamedTuple):
@@ -22,8 +26,10 @@ class Collected(NamedTuple):
 
 
 class Collector:
-    def __init__(self, unpacker: Unpacker, audience: Audience) -> None:
-        self._unpacker, self._audience = unpacker, audience
+    def __init__(self, folder: Path, audience: Audience) -> None:
+        """`folder` takes the unpacked copies."""
+        self._unpacker = Unpacker(folder, lambda name: is_data(name) and not _is_document(name))
+        self._audience = audience
         self.skipped: list[Skipped] = []
         self.incomplete: set[str] = set()
         """The origins of which something was left out."""
@@ -44,6 +50,9 @@ class Collector:
         files: list[Collected] = []
         for path in paths:
             advance(str(path))
+            if _is_document(path.name):
+                self._left_out(str(path), None)
+                continue
             before = len(self.skipped)
             try:
                 files.extend(Collected(file, str(path)) for file in self._unpacker.files(path, self._left_out))
@@ -65,7 +74,7 @@ class Collector:
                 Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
             )
         elif error is None:
-            self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker or documentation."))
+            self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker, a document or a program."))
         else:
             is_damaged = error.code != "file_not_found"  # An archive with no data file.
             self.skipped.append(Skipped("file", label, error.code, error.text(self._audience), is_damaged))
@@ -86,6 +95,10 @@ class Collector:
                 )
                 self.incomplete.add(each.origin)
         return kept
+
+
+def _is_document(name: str) -> bool:
+    return name.lower().endswith(_DOCUMENT_SUFFIXES)
 
 
 def _is_special(path: Path) -> bool:

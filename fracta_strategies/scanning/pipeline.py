@@ -86,7 +86,7 @@ def calls_without_sources(roots: Roots) -> Callable[[str, Mapping[str, Any], Col
 class _Scan:
     def __init__(self, job: ScanJob, environment: Environment, observer: ScanObserver, context: FormatContext) -> None:
         self._job, self._environment, self._observer, self._context = job, environment, observer, context
-        self._collector = Collector(context.unpacker, environment.audience)
+        self._collector = Collector(context.copies, environment.audience)
         self._evidence = Evidence(context, environment.audience)
         self._result = ScanResult()
 

@@ -164,9 +164,12 @@ def test_a_log_that_is_not_read_in_full_makes_the_scan_partial(count, name, cont
 def test_what_is_no_log_is_named_and_is_no_damage(count):
     save({"auth.log": failures(1), "screen.png": PNG, "empty.log": b"", ".hidden": b"x", "README.md": b"# Case"})
     save({"memory.bin": bytes(range(1, 256)) * 9, "report.pdf": b"%PDF-1.7\n%\xe2\xe3\n" + bytes(range(255, 0, -1))})
+    save({"mail.msg": b"\xd0\xcf\x11\xe0" + bytes(600)})
+    pack("letter.docx", {"word/document.xml": "<document/>"})
     printed = count("--json")
     assert (printed.code, printed.json()["verdict"]) == (0, "clear")
-    others = dict.fromkeys([".hidden", "README.md", "memory.bin", "report.pdf", "screen.png"], "not_a_log")
+    names = [".hidden", "README.md", "letter.docx", "mail.msg", "memory.bin", "report.pdf", "screen.png"]
+    others = dict.fromkeys(names, "not_a_log")
     assert skipped(printed.json()) == {"empty.log": "empty", **others}
 
 
