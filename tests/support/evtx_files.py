@@ -13,7 +13,7 @@ def logon(number):
     system = [
         ("Provider", {"Name": "Microsoft-Windows-Security-Auditing"}, []),
         ("EventID", {}, "4625"),
-        ("TimeCreated", {"SystemTime": f"2025-03-03T09:00:{number:02}Z"}, []),
+        ("TimeCreated", {"SystemTime": f"2025-03-03T09:00:{number % 60:02}Z"}, []),
         ("EventRecordID", {}, str(number)),
         ("Channel", {}, "Security"),
         ("Computer", {}, "FS1"),
