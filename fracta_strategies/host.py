@@ -47,10 +47,11 @@ if TYPE_CHECKING:
         expand_variables,
         variable_values,
     )
+    from fracta_strategies.connections.mcp.tools import ToolReply
 
     # Finding and reading strategies, and YAML files
     from fracta_strategies.definition.binding import FieldMapping, SourceBinding, StringList
-    from fracta_strategies.definition.contract import Column, Name, Table, check_name
+    from fracta_strategies.definition.contract import Column, Name, Param, Table, check_name
     from fracta_strategies.definition.discovery import LIBRARY, Roots, find_strategy, scan, strategy_directories
     from fracta_strategies.definition.files import (
         BINDING,
@@ -85,19 +86,28 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.database import memory_bytes
     from fracta_strategies.execution.job import Environment, Job, RunObserver
     from fracta_strategies.execution.loader import loaded
+    from fracta_strategies.execution.loading import load_table
     from fracta_strategies.execution.pipeline import execute
-    from fracta_strategies.execution.plan import Plan, Sources, plan_tables
-    from fracta_strategies.execution.result import failed
+    from fracta_strategies.execution.plan import Plan, Sources, TablePlan, plan_tables
+    from fracta_strategies.execution.profile import profile_table
+    from fracta_strategies.execution.query import Answer, Query, QueryDefinition, execute_query, no_calls
+    from fracta_strategies.execution.query_params import guessed_type
+    from fracta_strategies.execution.query_tables import QueryTable
+    from fracta_strategies.execution.result import bounded_warnings, failed, partial_warning
+    from fracta_strategies.execution.statement import read_statement
     from fracta_strategies.execution.tables import PassedTables
+    from fracta_strategies.scaffold.query_case import sample_rows
+    from fracta_strategies.scaffold.saved_query import strategy_files
     from fracta_strategies.staging.dataset import Dataset
 
     # Turning files, replies and rows into tables
     from fracta_strategies.staging.fetch.arguments import fetch_arguments
+    from fracta_strategies.staging.fetch.discovery import Discovered, ToolDiscovery
     from fracta_strategies.staging.fetch.templates import check_templates, render
     from fracta_strategies.staging.locations import expand_location
     from fracta_strategies.staging.paths import MISSING, find
     from fracta_strategies.staging.pipeline import stage
-    from fracta_strategies.staging.plan import RowSource, StagingContext, StagingPlan
+    from fracta_strategies.staging.plan import FileSource, RowSource, StagingContext, StagingPlan
     from fracta_strategies.staging.sigma.rule_files import RuleFiles, read_rules
     from fracta_strategies.steps import steps_of
 

@@ -17,6 +17,14 @@ from starlette.types import Receive, Scope, Send
 
 from fracta_platform.agents.tools import gateway_tools
 from fracta_platform.config.project import Project
+from fracta_platform.datasets.capture import ReplyCapture
+from fracta_platform.datasets.queries import QueryService
+from fracta_platform.datasets.references import ReferenceResolver
+from fracta_platform.datasets.routes import dataset_routes
+from fracta_platform.datasets.saving import QuerySaver
+from fracta_platform.datasets.service import DatasetService
+from fracta_platform.datasets.storage import DatasetStorage
+from fracta_platform.datasets.tools import dataset_tools
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.knowledge.connection import GraphConnector
 from fracta_platform.knowledge.inventory_sync import InventorySync
@@ -25,21 +33,22 @@ from fracta_platform.knowledge.service import MAX_RESULT_BYTES, TOOL_SECONDS, Gr
 from fracta_platform.knowledge.sources import GraphSourceReader
 from fracta_platform.knowledge.tools import graph_tools
 from fracta_platform.proxy.audit import Audit
-from fracta_platform.proxy.dispatcher import Dispatcher
+from fracta_platform.proxy.dispatcher import Capture, Dispatcher
 from fracta_platform.proxy.logins import login_routes
 from fracta_platform.proxy.monitoring import monitoring_routes
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.proxy.search import ToolSearch
 from fracta_platform.runner.messages import GRAPH_PATH
-from fracta_platform.runs.tracker import RunTracker
+from fracta_platform.runs.tasks import TaskStarter
+from fracta_platform.runs.tracker import CLEAN_UP_SECONDS, RunTracker
 from fracta_platform.server.auth_middleware import AuthMiddleware
 from fracta_platform.server.http_server import serve_http
 from fracta_platform.server.mcp_endpoint import McpEndpoint
 from fracta_platform.server.routing import Services, answer_errors_as_json
 from fracta_platform.server.tools import INSTRUCTIONS, Tool, Toolbox
 from fracta_platform.store.database import Store, open_store
-from fracta_platform.strategies.creation import StrategyCreator
+from fracta_platform.strategies.creation import CreateArguments, StrategyCreator
 from fracta_platform.strategies.planner import Planner
 from fracta_platform.strategies.repository import StrategyRepository
 from fracta_platform.strategies.review import ReviewService
@@ -48,6 +57,7 @@ from fracta_platform.strategies.runs import RunService
 from fracta_platform.strategies.service import StrategyService
 from fracta_platform.strategies.session_service import SessionService
 from fracta_platform.strategies.tools import strategy_tools
+from fracta_platform.util.periodic import repeating
 from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:
@@ -78,6 +88,7 @@ class Extension:
     """Says what is not ready yet, if anything."""
     tools_of_strategy: Callable[[str], Awaitable[Collection[str]]] | None = None
     """The `server.tool` names from which a strategy's tables are fetched."""
+    capture: Capture | None = None
 
 
 Extend = Callable[[Gateway], Extension]
@@ -99,7 +110,12 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     strategies = StrategyService(project, store, ledger, repository, planner, gateway.backends)
     creator = StrategyCreator(store, ledger, repository, gateway.backends)
     review = ReviewService(project, store, ledger, repository)
-    runs = RunService(project, store, ledger, repository, planner, tracker, gateway.backends.secret_files)
+    starter = TaskStarter(project, gateway.backends.secret_files)
+    references = ReferenceResolver(project, store, gateway.backends)
+    runs = RunService(store, ledger, repository, planner, tracker, starter, references)
+    datasets = DatasetService(project, store, gateway.backends, DatasetStorage(project))
+    queries = QueryService(store, references, starter, tracker, repository.runner, repository.contracts_with_tables)
+    saver = QuerySaver(queries, lambda caller, given: creator.create(caller, CreateArguments(**given)))
     sessions = SessionService(store, repository, planner, tracker, settings.max_result_bytes)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
     has_graph = project.config.connections.falkordb.enabled
@@ -112,15 +128,22 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
                 await stack.enter_async_context(graph.running())
             if broker:
                 stack.push_async_callback(broker.close)
+            stack.enter_context(repeating(datasets.delete_expired, CLEAN_UP_SECONDS))
             await stack.enter_async_context(tracker.running())
             yield
 
     tools = [
         *(graph_tools(graph) if has_graph else ()),
+        *dataset_tools(datasets, queries, saver),
         *strategy_tools(strategies, runs, sessions, creator, review),
     ]
-    routers = [strategy_routes(store, strategies, review), run_graph_routes(GRAPH_PATH, graph)]
-    return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy)
+    routers = [
+        strategy_routes(store, strategies, review),
+        dataset_routes(datasets),
+        run_graph_routes(GRAPH_PATH, graph),
+    ]
+    capture = ReplyCapture(references, queries, project.config.datasets.capture_bytes)
+    return Extension(tools, routers, lifespan, repository.runner.not_ready, strategies.tools_of_strategy, capture)
 
 
 def _broker(project: Project) -> "Broker":
@@ -151,7 +174,8 @@ class GatewayApp:
         self.audit = Audit(store, self.gateway.metrics)
         self._extensions = [extend(self.gateway) for extend in extensions]
         self._own = self._own_tools()
-        self._endpoint = McpEndpoint("fracta", Dispatcher(self._own, backends, self.audit), INSTRUCTIONS)
+        capture = next((each.capture for each in self._extensions if each.capture), None)
+        self._endpoint = McpEndpoint("fracta", Dispatcher(self._own, backends, self.audit, capture), INSTRUCTIONS)
         self.routes = FastAPI(lifespan=self._running, openapi_url=None)
         self.routes.state.services = Services(project, store)
         answer_errors_as_json(self.routes)

@@ -23,7 +23,7 @@ from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand
 from fracta_platform.errors import ConfigError
 from fracta_platform.runner.errors import busy, interrupted
-from fracta_platform.runner.messages import Task
+from fracta_platform.runner.messages import DataTask, Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
 from fracta_platform.runner.replies import Heartbeat, read_reply
 
@@ -83,7 +83,7 @@ class Broker:
         await self._redis.aclose()
         self._app.close()
 
-    async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes:
+    async def ask(self, request: Task | DataTask, on_progress: Heartbeat | None = None) -> bytes:
         keys = RunKeys(uuid.uuid4().hex)
         priority = BACKLOG if self._in_progress[request.caller] else FIRST
         self._in_progress[request.caller] += 1

@@ -9,7 +9,7 @@ from typing import Protocol
 from fracta_platform.errors import UnavailableError, operator_hint
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import Request, Task
+from fracta_platform.runner.messages import BaseTask, DataTask, Request, Task
 from fracta_platform.runner.replies import Heartbeat, read_reply
 from fracta_strategies.errors import Hint
 
@@ -21,7 +21,7 @@ SILENCE_SECONDS = 40.0  # Many heartbeats, and long enough to read thousands of 
 class RunTransport(Protocol):
     """Delivers a task to a fresh process. Cancelling the call ends that process."""
 
-    async def ask(self, request: Task, on_progress: Heartbeat | None = None) -> bytes: ...
+    async def ask(self, request: Task | DataTask, on_progress: Heartbeat | None = None) -> bytes: ...
 
 
 class RunnerClient:
@@ -39,7 +39,7 @@ class RunnerClient:
             writer.write(frames.framed(request.encoded()))
             return await read_reply(receive, on_progress)
         except (EOFError, OSError):
-            if isinstance(request, Task):
+            if isinstance(request, BaseTask):
                 raise interrupted("the runner stopped") from None
             raise _unavailable("The runner stopped before it answered.", "Try again.") from None
         finally:

@@ -11,15 +11,19 @@ from fracta_strategies.errors import InputError, UsageError
 from fracta_strategies.host import clip, expand_location, listing
 
 
+def is_inside(path: str | Path, real_folders: Sequence[str], private: PrivatePaths) -> bool:
+    real = Path(os.path.realpath(path))
+    is_private = private.covers(str(real)) or real.name == CONFIG_NAME or real.parent.name == STATE_NAME
+    return not is_private and any(real.is_relative_to(folder) for folder in real_folders)
+
+
 def find_input(location: str, data_dirs: Sequence[str], private: PrivatePaths) -> tuple[str, list[Path]]:
     """The location and its files. A relative one starts at the project's root, or else at a data folder."""
     folders = [Path(folder).expanduser() for folder in data_dirs]
     allowed = [os.path.realpath(folder) for folder in folders]
 
     def inside(path: str | Path) -> bool:
-        real = Path(os.path.realpath(path))
-        is_private = private.covers(str(real)) or real.name == CONFIG_NAME or real.parent.name == STATE_NAME
-        return not is_private and any(real.is_relative_to(folder) for folder in allowed)
+        return is_inside(path, allowed, private)
 
     plain = location and "\0" not in location and "://" not in location and ".." not in Path(location).parts
     candidates = [str(start / location) for start in (Path(), *folders)] if plain else []

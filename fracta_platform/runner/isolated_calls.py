@@ -24,6 +24,7 @@ def run_isolated(task: Task, call: IsolatedCall, passed: PassedTables, link: Lin
             "call": call.model_copy(update={"tables": tables}),
             "limits": task.limits.model_copy(update={"max_result_bytes": MAX_STORED_BYTES}),
             "staged_pages": {},
+            "inputs": {},
         }
         outcome = RunOutcome.model_validate_json(link.run(task.model_copy(update=changes)))
     if "next" in outcome.answer:

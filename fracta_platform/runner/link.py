@@ -13,7 +13,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.messages import CheckRequest, Task
+from fracta_platform.runner.messages import BaseTask, CheckRequest, Task
 from fracta_platform.runner.replies import value_of
 
 CONNECT, RUN = b"@", b"&"
@@ -75,7 +75,7 @@ def hand_over(channel: socket.socket, connect: Connector) -> None:
                 socket.send_fds(channel, [b"\0"], [connected.fileno()])
 
 
-def connector_for(request: Task | CheckRequest) -> Connector:
+def connector_for(request: BaseTask | CheckRequest) -> Connector:
     if isinstance(request, CheckRequest):
         return partial(_connect_unix, request.graph_socket)
     url = urlsplit(request.gateway_url)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from fracta_strategies import Contract
-from fracta_strategies.host import Plan
+from fracta_strategies.host import Plan, QueryDefinition, SourceBinding, TablePlan
 
 CALLS_PATH = "/api/v1/run/calls"
 ROWS_PATH = "/api/v1/run/rows"
@@ -107,6 +107,8 @@ class RunOutcome(Message):
     """The fields of the result that the ledger reads. They are never shortened."""
     seconds: float = 0.0
     uncounted_reason: str | None = None
+    repeatable: str | None = None
+    """For a query that succeeded, its `RepeatableQuery` as JSON."""
 
 
 class StrategyDraft(Message):
@@ -216,25 +218,79 @@ class IsolatedCall(Message):
     """The saved dataset of each table that is passed."""
 
 
-class Task(Message):
+class ToolTraits(Message):
+    input_schema: dict[str, Any]
+    read_only: bool
+
+
+class TableInput(Message):
+    """A table reference that the gateway has resolved."""
+
+    plan: TablePlan
+    """Of kind `file`, `fetch`, or `passed` for a dataset."""
+    dataset: str | None = None
+    source: str | None = None
+    events: str | None = None
+    tool: ToolTraits | None = None
+    """Set where the run has to find the rows and the paging."""
+    reply: str | None = None
+    """A captured reply, as JSON. The tool is then not called."""
+
+
+class BaseTask(Message):
     """One run. Its process needs none of the gateway's files, and asks the gateway for anything else."""
 
-    kind: Literal["run"] = "run"
     caller: str
     """The key for fair queueing."""
     session_id: str
-    prepared: Prepared
     params: dict[str, Any]
     now: datetime
     limits: Limits
     gateway_url: str
     token: str = Field(repr=False)
-    gateway_access: bool
     data_dirs: list[str]
     secret_files: list[str] = []
     """Those of the backends in the registry, which the runner's configuration may not name."""
+    inputs: dict[str, TableInput] = {}
+
+
+class Task(BaseTask):
+    """A strategy's run."""
+
+    kind: Literal["run"] = "run"
+    prepared: Prepared
+    gateway_access: bool
     staged_pages: dict[str, int]
     call: IsolatedCall | None = None
+
+
+class SaveOptions(Message):
+    name: str
+    description: str
+    tags: list[str]
+    sample: bool
+    definition: QueryDefinition
+    bindings: dict[str, SourceBinding]
+
+
+class DataTask(BaseTask):
+    """Work on tables that runs only our own code. `operation` names a function in `data_task.OPERATIONS`."""
+
+    kind: Literal["data"] = "data"
+    operation: str
+    sql: str = ""
+    save: SaveOptions | None = None
+    strategies: list[Contract] = []
+    """Those that a profile may name."""
+    log_type_files: dict[str, bytes] = {}
+
+
+class GetLogTypes(Message):
+    kind: Literal["log_types"] = "log_types"
+
+
+class ProjectLogTypes(Message):
+    files: dict[str, bytes]
 
 
 class CheckRequest(Message):
@@ -271,7 +327,9 @@ Request = (
     | ListArchive
     | FindArchived
     | Remove
+    | GetLogTypes
     | Task
+    | DataTask
 )
 _REQUESTS: TypeAdapter[Request | CheckRequest] = TypeAdapter(
     Annotated[Request | CheckRequest, Field(discriminator="kind")]

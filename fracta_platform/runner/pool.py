@@ -18,7 +18,7 @@ from fracta_platform.runner import frames
 from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.errors import busy
 from fracta_platform.runner.link import connector_for
-from fracta_platform.runner.messages import CheckRequest, Limits, Policy, SandboxStatus, Task
+from fracta_platform.runner.messages import BaseTask, CheckRequest, DataTask, Limits, Policy, SandboxStatus, Task
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
 from fracta_platform.runner.sandbox.policy import private_paths, require_runnable
@@ -69,13 +69,15 @@ class Pool:
         self._refill()
         threading.Thread(target=self._replace_used, daemon=True).start()
 
-    def ask(self, caller: str, request: Task | CheckRequest, limits: Limits, heartbeat: Heartbeat) -> bytes:
+    def ask(self, caller: str, request: Task | DataTask | CheckRequest, limits: Limits, heartbeat: Heartbeat) -> bytes:
         """Wait for a free slot, then send the request to a fresh process and return its answer."""
         policy = self._policy_for(request)
         with self._slots.slot(caller, lambda: heartbeat(b"")):
             return self._run(request, policy, limits, heartbeat)
 
-    def _run(self, request: Task | CheckRequest, policy: Policy, limits: Limits, heartbeat: Heartbeat) -> bytes:
+    def _run(
+        self, request: Task | DataTask | CheckRequest, policy: Policy, limits: Limits, heartbeat: Heartbeat
+    ) -> bytes:
         process = self._take(policy, heartbeat)
         deadline = time.monotonic() + limits.timeout
 
@@ -104,12 +106,16 @@ class Pool:
     def _spare_policy(self) -> Policy:
         return Policy(status=self.sandbox, private=sorted(self._private), read_only=self._read_only)
 
-    def _policy_for(self, request: Task | CheckRequest) -> Policy:
-        if isinstance(request, Task):
-            prepared = request.prepared
-            require_runnable(self.sandbox, prepared.bundle.contract.name, trusted=prepared.trusted)
+    def _policy_for(self, request: Task | DataTask | CheckRequest) -> Policy:
+        if isinstance(request, BaseTask):
             with self._lock:
                 self._private |= set(request.secret_files)
+        if isinstance(request, DataTask):
+            require_runnable(self.sandbox, None, trusted=True)
+            granted, reads_files = False, any(table.plan.kind == "file" for table in request.inputs.values())
+        elif isinstance(request, Task):
+            prepared = request.prepared
+            require_runnable(self.sandbox, prepared.bundle.contract.name, trusted=prepared.trusted)
             granted = prepared.external_access
             reads_files = any(table.kind == "file" for table in prepared.plan.tables.values())
         else:

@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from fracta_platform.runner import frames
+from fracta_platform.runner.data_task import execute_data_task
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import CheckReport, CheckRequest, Policy, Task, read_request
+from fracta_platform.runner.messages import CheckReport, CheckRequest, DataTask, Policy, Task, read_request
 from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.sandbox.support import why_unavailable
@@ -62,6 +63,8 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
     def work() -> bytes:
         if isinstance(request, Task):
             return execute_task(request, db, scratch, link, sandbox).encoded()
+        if isinstance(request, DataTask):
+            return execute_data_task(request, db, scratch, link, sandbox).encoded()
         assert isinstance(request, CheckRequest)
         return _trial(request, sandbox).encoded()
 

@@ -57,8 +57,8 @@ class Runner(socketserver.ThreadingUnixStreamServer):
             return CheckReport.model_validate_json(reply)
 
         match read_request(encoded):
-            case messages.Task(caller=caller, limits=limits) as task:
-                return self._pool.ask(caller, task, limits, heartbeat)
+            case messages.Task() | messages.DataTask() as task:
+                return self._pool.ask(task.caller, task, task.limits, heartbeat)
             case messages.GetSandboxStatus():
                 return self._pool.sandbox.encoded()
             case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
@@ -81,6 +81,8 @@ class Runner(socketserver.ThreadingUnixStreamServer):
                 return self._files.bundle(name).encoded()
             case messages.Describe(name=name):
                 return self._files.describe(name)
+            case messages.GetLogTypes():
+                return messages.ProjectLogTypes(files=self._files.own_log_types()).encoded()
             case messages.ListArchive(name=name):
                 return list_archive(self._files, name)
             case messages.FindArchived(name=name, id=wanted):

@@ -87,6 +87,9 @@ class StrategyFiles:
     def log_types(self) -> dict[str, LogTypeFile]:
         return find_log_types([self.folder / LOG_TYPES])
 
+    def own_log_types(self) -> dict[str, bytes]:
+        return {file.path.name: file.content for file in self.log_types().values() if not file.shipped}
+
     def describe(self, name: str) -> bytes:
         with self.lock:
             definition = find_strategy(name, self.roots)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -16,8 +15,8 @@ from urllib.parse import urlencode
 from duckdb import DuckDBPyConnection
 
 from fracta_platform.config.project import STATE_NAME
-from fracta_platform.errors import error_for
-from fracta_platform.runner.data_dirs import find_input
+from fracta_platform.runner.gateway_requests import GatewayRequests
+from fracta_platform.runner.inputs import Inputs
 from fracta_platform.runner.isolated_calls import passed_tables, run_isolated
 from fracta_platform.runner.link import Link
 from fracta_platform.runner.messages import (
@@ -39,25 +38,24 @@ from fracta_platform.runner.results import outcome_of
 from fracta_platform.runner.sandbox.policy import require_runnable
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_strategies import RunResult
-from fracta_strategies.errors import FractaError, MCPGatewayConnectionError
+from fracta_strategies.errors import FractaError
 from fracta_strategies.host import (
     BINDING,
     LOG_TYPES,
     Definition,
     Environment,
-    GatewayCaller,
     Job,
     PassedTables,
     RuleFiles,
     RunObserver,
+    TemplateValues,
+    check_params,
     execute,
     failed,
-    http_request,
     read_rules,
     write_log_types,
 )
 
-GATEWAY_SECONDS = 120.0  # It may have to wait for its runner to start again, or queue a graph query and then run it.
 MAX_PRINTED_CHARACTERS = 2000
 _FROM_CODE = ("step_failed", "invalid_definition")
 
@@ -66,11 +64,10 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
     began = time.perf_counter()
     run = _Run(task, scratch, link, sandbox)
     (scratch / "data").mkdir()
-    tools = GatewayCaller(f"{task.gateway_url}/mcp", task.token, connect=link.connect)
     environment = Environment(
         prepare=run.called,
-        tools=tools,
-        step_tools=tools if task.gateway_access else None,
+        tools=run.inputs.tools,
+        step_tools=run.gateway.tools() if task.gateway_access else None,
         graph=run.graph,
         run_elsewhere=run.isolated,
         now=task.now,
@@ -78,17 +75,18 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
         log_type_folders=(scratch / LOG_TYPES,),
         rule_files=run.rule_files,
         audience="tool",
-        observer=_Reporter(link.send),
+        observer=ProgressReporter(link.send),
         database=db,
         scratch=scratch / "data",
     )
     try:
         job, call = run.sealed_job(), task.call
-        callers, passed = (call.callers, passed_tables(call)) if call else ((), None)
+        callers, passed = (call.callers, passed_tables(call)) if call else ((), run.inputs.dataset)
         with keeping_printed(MAX_PRINTED_CHARACTERS) as printed:
             result = execute(job, environment, callers, passed)
         if result.status == "error":
             result.printed = printed.text()
+        run.inputs.add_to_receipt(result)
     except FractaError as error:
         contract = task.prepared.bundle.contract
         result = failed(error, result=RunResult(strategy=contract.name, version=contract.version), audience="tool")
@@ -115,6 +113,8 @@ def _note_sandbox(result: RunResult, sandbox: Sandbox) -> None:
 class _Run:
     def __init__(self, task: Task, scratch: Path, link: Link, sandbox: Sandbox) -> None:
         self._task, self._scratch, self._link, self._sandbox = task, scratch, link, sandbox
+        self.gateway = GatewayRequests(task, link)
+        self.inputs = Inputs(self.gateway, sandbox)
         self._prepared: dict[Path, Prepared] = {}
         self._numbers = itertools.count()
         self._original_paths: dict[str, str] = {}
@@ -127,22 +127,23 @@ class _Run:
         """The top-level job. From here on, the process can open only its own files and its inputs."""
         task = self._task
         job = self._job(task.prepared, task.params)
-        tables = dict(job.plan.tables)
-        for name, table in job.plan.tables.items():
-            if table.kind == "file":
-                location, files = find_input(table.location, task.data_dirs, self._sandbox.private)
-                tables[name] = replace(table, location=location, files=tuple(map(str, files)))
-                if job.definition.contract.requires.tables[name].sigma == "rules":
-                    # Before the seal, since no strategy's code may ever write the cache.
-                    self.rule_files[location] = read_rules(name, location, files, _cache_folder())
-        passed = task.call.tables.values() if task.call else ()
-        self._sandbox.seal([*passed, *(file for table in tables.values() for file in table.files)])
+        tables = self.inputs.located(job.plan.tables)
+        for name, table in tables.items():
+            if table.kind == "file" and job.definition.contract.requires.tables[name].sigma == "rules":
+                # Before the seal, since no strategy's code may ever write the cache.
+                files = list(map(Path, table.files))
+                self.rule_files[table.location] = read_rules(name, table.location, files, _cache_folder())
+        self.inputs.seal(tables, *(task.call.tables.values() if task.call else ()))
+        if any(table.tool for table in task.inputs.values()):
+            contract = job.definition.contract
+            values = TemplateValues(check_params(contract, task.params, task.now)[0], contract.params)
+            tables = {name: self.inputs.completed(name, table, values) for name, table in tables.items()}
         rows = {name: partial(self._staged_rows, name, pages) for name, pages in task.staged_pages.items()}
         return replace(job, plan=replace(job.plan, tables=tables), rows=rows)
 
     def called(self, name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
         call = StrategyCall(name=name, passed=list(passed), caller=self._top_identity())
-        prepared = Prepared.model_validate_json(self._request("POST", CALLS_PATH, call.encoded()))
+        prepared = Prepared.model_validate_json(self.gateway.send("POST", CALLS_PATH, call.encoded()))
         require_runnable(self._sandbox.policy.status, name, trusted=prepared.trusted)
         return self._job(prepared, params)
 
@@ -169,7 +170,7 @@ class _Run:
         if self._graph is None:
             from fracta_strategies.host import RelayedGraph
 
-            graph = RelayedGraph(self._task.prepared.graph_name, partial(self._request, "POST", GRAPH_PATH))
+            graph = RelayedGraph(self._task.prepared.graph_name, partial(self.gateway.send, "POST", GRAPH_PATH))
             with suppress(FractaError):
                 graph.ro_query("RETURN 1")
                 self._graph = graph
@@ -203,25 +204,10 @@ class _Run:
 
     def _staged_rows(self, table: str, pages: int) -> list[dict[str, Any]]:
         paths = (f"{ROWS_PATH}?{urlencode({'table': table, 'page': page})}" for page in range(pages))
-        return [row for path in paths for row in json.loads(self._request("GET", path))]
-
-    def _request(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        url = self._task.gateway_url + path
-        headers = {"Authorization": f"Bearer {self._task.token}", "Content-Type": "application/json"}
-        try:
-            response = http_request(
-                method, url, GATEWAY_SECONDS, headers=headers, body=body, connect=self._link.connect
-            )
-            if response.status == HTTPStatus.OK:
-                return response.body
-            refusal = error_for(response.status, json.loads(response.body))
-        except (OSError, ValueError) as error:
-            raise MCPGatewayConnectionError(f"The run cannot reach its gateway ({type(error).__name__}).") from None
-        refusal.category = "transient" if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR else "permanent"
-        raise refusal
+        return [row for path in paths for row in json.loads(self.gateway.send("GET", path))]
 
 
-class _Reporter(RunObserver):
+class ProgressReporter(RunObserver):
     def __init__(self, send: Callable[[bytes], None]) -> None:
         self._send = send
         self._progress = Progress()

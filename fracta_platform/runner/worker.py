@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fracta_platform.config.project import Project
-from fracta_platform.runner.messages import Task, read_request
+from fracta_platform.runner.messages import DataTask, Task, read_request
 from fracta_platform.runner.pool import Pool
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, last_frame
 from fracta_strategies.errors import require_extra
@@ -62,7 +62,7 @@ def _serve_one(pool: Pool, redis: "Redis", run_id: str) -> None:
     if not isinstance(encoded := redis.getdel(keys.request), bytes):
         return
     request = read_request(encoded)
-    assert isinstance(request, Task)
+    assert isinstance(request, Task | DataTask)
     work = partial(pool.ask, request.caller, request, request.limits, lambda progress: reply(PROGRESS + progress))
     try:
         reply(last_frame(work))

@@ -118,5 +118,14 @@ def full_result(db: sa.Connection, session_id: str) -> str | None:
     return None if stored is None else str(stored)
 
 
+def keep_query(db: sa.Connection, session_id: str, repeatable: str) -> None:
+    db.execute(sessions.update().where(sessions.c.id == session_id).values(repeatable_query=repeatable))
+
+
+def repeatable_query(db: sa.Connection, session_id: str) -> str | None:
+    stored = db.scalar(sa.select(sessions.c.repeatable_query).where(sessions.c.id == session_id))
+    return None if stored is None else str(stored)
+
+
 def delete_expired(db: sa.Connection, time: float) -> None:
     db.execute(sessions.delete().where(sessions.c.touched_at < time - KEEP_SECONDS))

@@ -18,7 +18,7 @@ from fracta_platform.governance.ledger import FinishedRun, Ledger
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import Progress, RunOutcome, Task
+from fracta_platform.runner.messages import DataTask, Progress, RunOutcome, Task
 from fracta_platform.runner.results import outcome_of
 from fracta_platform.runs import sessions, staged_rows
 from fracta_platform.runs.sessions import LEASE_SECONDS, RUNNING, Session
@@ -63,7 +63,7 @@ class RunTracker:
                 if finalizers:
                     await asyncio.wait(finalizers, timeout=STOP_SECONDS)
 
-    def track(self, caller: Caller, session: Session, revision: StrategyRevision, task: Task) -> None:
+    def track(self, caller: Caller, session: Session, revision: StrategyRevision, task: Task | DataTask) -> None:
         run = self.runs[session.id] = TrackedRun()
 
         def on_progress(progress: bytes) -> None:
@@ -123,9 +123,11 @@ class RunTracker:
         if not sessions.finish(db, session.id, outcome.answer, outcome.full_result, self._store.now()):
             return False
         revoke_run_tokens(db, session.id)
+        if outcome.repeatable and session.kind == "query":
+            sessions.keep_query(db, session.id, outcome.repeatable)
         if session.state != "new":
             staged_rows.forget(db, session.id)
-        if revision:
+        if revision and session.kind != "save":
             interruption = "interrupted" if outcome.metrics["structured_error"]["retryable"] else None
             size, uncounted = size_of(outcome.answer), outcome.uncounted_reason or interruption
             uncounted = uncounted if session.kind == "run" else session.kind

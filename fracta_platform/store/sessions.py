@@ -16,6 +16,7 @@ sessions = sa.Table(
     sa.Column("answer", sa.Text),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("touched_at", sa.Double, nullable=False, index=True),
+    sa.Column("repeatable_query", sa.Text),
 )
 
 session_rows = sa.Table(

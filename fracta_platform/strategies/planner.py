@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -11,12 +11,28 @@ from anyio import to_thread
 from fracta_platform.config.project import Project
 from fracta_platform.config.settings import Source
 from fracta_platform.knowledge.sources import GraphSource
-from fracta_platform.runner.messages import Bundle, Prepared
+from fracta_platform.runner.messages import Bundle, Prepared, TableInput
 from fracta_platform.strategies.grants import Grants
 from fracta_platform.strategies.repository import LoadedStrategy
-from fracta_platform.strategies.resolver import AmbiguousSourceError, SourceMatch, UnresolvedError, match_source
+from fracta_platform.strategies.resolver import (
+    AmbiguousSourceError,
+    SourceMatch,
+    UnresolvedError,
+    match_source,
+    tagged_paths,
+)
 from fracta_strategies.errors import FractaError, UsageError
-from fracta_strategies.host import Plan, SourceBinding, Sources, TemplateValues, check_templates, plan_tables, render
+from fracta_strategies.host import (
+    Plan,
+    SourceBinding,
+    Sources,
+    TablePlan,
+    TemplateValues,
+    check_templates,
+    clip,
+    plan_tables,
+    render,
+)
 
 ReadGraphSources = Callable[[], Sequence[GraphSource]]
 
@@ -31,6 +47,7 @@ class StrategyPlan:
     unresolved: list[str]
     """The tables that stop a run."""
     sources: list[str]
+    inputs: dict[str, TableInput] = field(default_factory=dict)
 
     def why_unresolved(self) -> str:
         return " ".join(self.why[name] for name in self.unresolved)
@@ -65,12 +82,28 @@ class Planner:
         self._declared = project.config.sources
 
     async def plan(
-        self, strategy: LoadedStrategy, files: Mapping[str, str] | None = None, passed: Collection[str] = ()
+        self, strategy: LoadedStrategy, inputs: Mapping[str, TableInput] | None = None, passed: Collection[str] = ()
     ) -> StrategyPlan:
-        sources = Sources(tables=files or {}, passed=passed)
+        """`inputs` are the caller's table references, which take the place of any binding."""
+        sources = Sources(tables=dict.fromkeys(inputs or (), ""), passed=passed)
         if not strategy.contract.requires.tables:
             return _plan(strategy, sources, self._declared, tuple)
-        return await to_thread.run_sync(_plan, strategy, sources, self._declared, cache(self._graph_sources))
+        planned = await to_thread.run_sync(_plan, strategy, sources, self._declared, cache(self._graph_sources))
+        given = {name: self._given_plan(strategy, name, table) for name, table in (inputs or {}).items()}
+        return replace(
+            planned, plan=replace(planned.plan, tables=planned.plan.tables | given), inputs=dict(inputs or {})
+        )
+
+    def _given_plan(self, strategy: LoadedStrategy, name: str, table: TableInput) -> TablePlan:
+        """A source's fields are matched by their semantic tags where those fit, and otherwise by name."""
+        declared = strategy.contract.requires.tables[name]
+        if table.events not in (None, declared.events):
+            raise UsageError(f"Table {name!r} of {strategy.name} is not of {clip(str(table.events), 80)!r} events.")
+        if not table.source:
+            return table.plan
+        binding, source = table.plan.binding, self._declared[table.source]
+        by_tags = source.binding_for(tagged_paths(name, declared, table.source, source)).field_map
+        return replace(table.plan, binding=binding.model_copy(update={"field_map": by_tags | binding.field_map}))
 
     def runnable(self, strategies: Sequence[LoadedStrategy]) -> list[LoadedStrategy]:
         """Those whose tables all resolve. It may wait for the graph."""

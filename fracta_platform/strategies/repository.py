@@ -60,6 +60,9 @@ class StrategyRepository:
             self._known = reply.digest, known
         return [self._overridden_if_readable(each) for each in known] if self._bindings_dir else known
 
+    async def contracts_with_tables(self) -> list[Contract]:
+        return [each.contract for each in await self.listing() if each.contract.requires.tables]
+
     async def find(self, name: str) -> LoadedStrategy:
         """Its `entry` is a `Bundle`."""
         return self.with_binding(Bundle.model_validate_json(await self.runner.ask(messages.Find(name=name))))

@@ -69,6 +69,11 @@ def match_source(
     raise UnresolvedError(f"Table {name!r} has no source: {_near_misses(contract, table, candidates + others)}.")
 
 
+def tagged_paths(name: str, table: Table, source_name: str, source: Source) -> dict[str, str]:
+    """The field of a chosen source for each column that shares a semantic tag with one."""
+    return _paths(name, table, _declared_candidate(source_name, source, table, ()))
+
+
 def _declared_candidate(name: str, source: Source, table: Table, log_types: Collection[str]) -> _Candidate:
     tags = {path: field.semantic for path, field in source.fields.items()}
     log_type = source.log_type if table.events and source.log_type != NO_LOG_TYPE else None

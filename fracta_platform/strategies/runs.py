@@ -1,8 +1,7 @@
 """`strategy_run`: start or continue a session, and answer before a client would give up."""
 
 import secrets
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,16 +10,15 @@ import sqlalchemy as sa
 from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
-from fracta_platform.auth.tokens import mint_run_token
-from fracta_platform.config.project import Project
+from fracta_platform.datasets.references import ReferenceResolver, TableReference
 from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.messages import Prepared, Task
-from fracta_platform.runner.pool import MAX_WAIT_SECONDS, START_SECONDS, limits_of
 from fracta_platform.runs import sessions, staged_rows
 from fracta_platform.runs.sessions import Session
 from fracta_platform.runs.staged_rows import Staged
+from fracta_platform.runs.tasks import TaskStarter
 from fracta_platform.runs.tracker import ANSWER_SECONDS, RunTracker, heading
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
@@ -28,7 +26,7 @@ from fracta_platform.strategies.grants import grants_of
 from fracta_platform.strategies.planner import Planner, StrategyPlan
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
 from fracta_platform.strategies.resolver import UnresolvedError
-from fracta_strategies.errors import FractaError, UsageError
+from fracta_strategies.errors import FractaError
 from fracta_strategies.host import check_params, clip
 
 MAX_NAME_CHARACTERS = 200
@@ -38,26 +36,23 @@ class RunArguments(Arguments):
     name: str = ""
     params: dict[str, Any] = {}
     session_id: str = Field("", description="To go on with an earlier call")
-    tables: dict[str, str] = Field({}, description="Table name: path of a file in the gateway's data folders")
+    tables: dict[str, TableReference] = Field({}, description="By name, each as in data_load")
 
 
 class RunService:
     def __init__(
         self,
-        project: Project,
         store: Store,
         ledger: Ledger,
         repository: StrategyRepository,
         planner: Planner,
         tracker: RunTracker,
-        secret_files: Callable[[], list[str]],
+        starter: TaskStarter,
+        references: ReferenceResolver,
     ) -> None:
-        self._secret_files = secret_files
-        self._store, self._ledger, self._tracker = store, ledger, tracker
-        self._project, self._repository, self._planner = project, repository, planner
-        self._settings, gateway = project.config.strategy, project.config.gateway
-        self._limits = limits_of(self._settings)
-        self._gateway_url = gateway.local_url if self._settings.executor == "local" else gateway.base_url
+        self._store, self._ledger, self._tracker, self._starter = store, ledger, tracker, starter
+        self._repository, self._planner, self._references = repository, planner, references
+        self._project, self._settings = starter.project, starter.project.config.strategy
 
     async def run(self, caller: Caller, args: RunArguments) -> dict[str, Any]:
         name, params, tables, session_id = args.name, args.params, args.tables, args.session_id
@@ -84,18 +79,13 @@ class RunService:
         """Returns the answer, or None if the run is under way. Once the store is written, the run is always tracked."""
         strategy = None
         try:
-            if session.tables and not self._settings.data_dirs:
-                raise UsageError(
-                    "`tables` reads files in strategy.data_dirs, and fracta.yaml names none.", code="no_data_dirs"
-                )
+            inputs = await self._references.resolve(caller, session.tables)
             strategy = await self._repository.find(session.strategy)
             params, _ = check_params(strategy.contract, session.params, session.now)
-            planned = await self._planner.plan(strategy, session.tables)
+            planned = await self._planner.plan(strategy, inputs)
             if planned.unresolved:
-                by_file = " Or give a file in `tables`." if self._settings.data_dirs else ""
-                raise UnresolvedError(
-                    planned.why_unresolved(), hint=f"An operator can add a source or a binding.{by_file}"
-                )
+                hint = "Give it in `tables`, or an operator can add a source or a binding."
+                raise UnresolvedError(planned.why_unresolved(), hint=hint)
             with anyio.CancelScope(shield=True):
                 admitted = await self._store.run_write(self._admit, caller, session, planned, params)
         except FractaError as error:
@@ -122,21 +112,12 @@ class RunService:
             sessions.set_state(db, session, "pending", now)
             advice = "Fetch each table's rows, pass them to strategy_stage, then call strategy_run with session_id."
             return {**heading(session, "pending"), "pending": wanted, "next": advice}
-        sessions.set_state(db, session, "staging", now)
-        expires_at = now + MAX_WAIT_SECONDS + START_SECONDS + self._limits.timeout
         grants = grants_of(db, self._project, planned.strategy)
         return Task(
-            caller=session.owner,
-            session_id=session.id,
+            **self._starter.begin(db, caller, session, now),
+            inputs=planned.inputs,
             prepared=_with_types(self._planner.prepare(planned, warnings, grants), staged),
-            params=session.params,
-            now=session.now,
-            limits=self._limits,
-            gateway_url=self._gateway_url,
-            token=mint_run_token(db, replace(caller, owner=session.owner), session.id, expires_at),
             gateway_access=self._settings.gateway_access,
-            data_dirs=self._settings.data_dirs,
-            secret_files=self._secret_files(),
             staged_pages={name: table.pages for name, table in staged.items()},
         )
 
@@ -160,7 +141,7 @@ class RunService:
         return outcome.answer
 
 
-def _check_same(session: Session, name: str, params: dict[str, Any], tables: dict[str, str]) -> None:
+def _check_same(session: Session, name: str, params: dict[str, Any], tables: dict[str, Any]) -> None:
     """An answer to the earlier question must not be mistaken for the answer to a new one."""
     asked = {"name": (name, session.strategy), "params": (params, session.params), "tables": (tables, session.tables)}
     if differing := [key for key, (given, first) in asked.items() if given and given != first]:

@@ -51,7 +51,7 @@ class SessionService:
         session = await self.tracker.session(caller, args.session_id)
         if session.state != "pending":
             raise _not_pending()
-        planned = await self.planner.plan(await self.repository.find(session.strategy), session.tables)
+        planned = await self.planner.plan(await self.repository.find(session.strategy), passed=session.tables)
         if args.table not in (wanted := planned.of_kind("agent")):
             raise BadRequestError(
                 f"{clip(args.table, 140)!r} is not a table to stage.",
@@ -68,7 +68,7 @@ class SessionService:
         for name, table in (session.answer or {}).get("receipt", {}).get("tables", {}).items():
             tables[name] = {**tables.get(name, {}), "rows": table.get("rows")}
         if session.state == "pending":
-            planned = await self.planner.plan(await self.repository.find(session.strategy), session.tables)
+            planned = await self.planner.plan(await self.repository.find(session.strategy), passed=session.tables)
             tables = {name: {"rows": 0, "pages": 0} for name in planned.of_kind("agent")} | tables
         return {"status": session.state, "strategy": session.strategy, "session_id": session.id, "tables": tables}
 

@@ -44,7 +44,7 @@ class Pagination(Model):
 
     mode: Literal["offset", "cursor", "page", "keyset", "time"]
     page_size: int = Field(100, gt=0, description="For mode time, the most rows that the source gives in one reply.")
-    limit_param: str | None = None
+    limit_param: str | Literal[False] | None = Field(None, description="false for a tool that takes no page size.")
     offset_param: str | None = None
     cursor_param: str | None = None
     page_param: str | None = None
@@ -97,7 +97,8 @@ class Pagination(Model):
         }
         usual = {"limit": "limit", "offset": "offset", "cursor": "cursor", "number": "page"}
         assumed = {} if in_query or self.mode == "time" else usual
-        return {key: param for key in ("limit", *_POSITIONS[self.mode]) if (param := named[key] or assumed.get(key))}
+        keys = [key for key in ("limit", *_POSITIONS[self.mode]) if named[key] is not False]
+        return {key: param for key in keys if (param := named[key] or assumed.get(key))}
 
     def check_arguments(self, template: dict[str, Any]) -> None:
         """Raises ValueError unless each call would say which page it is for."""

@@ -11,7 +11,7 @@ import ssl
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from urllib.parse import urlsplit
 
 _READ_BYTES = 1024 * 1024
@@ -33,7 +33,7 @@ def http_request(
     timeout: float,
     *,
     headers: Mapping[str, str] | None = None,
-    body: bytes | None = None,
+    body: bytes | BinaryIO | None = None,
     max_bytes: float = math.inf,
     connect: Callable[[], socket.socket] | None = None,
 ) -> HttpResponse:
@@ -46,7 +46,7 @@ def http_request(
     target = f"{address.path}?{address.query}" if address.query else address.path
     content = bytearray()
     try:
-        with closing(kind(address.netloc.rpartition("@")[2], timeout=timeout)) as connection:
+        with closing(kind(address.netloc.rpartition("@")[2], timeout=timeout, blocksize=_READ_BYTES)) as connection:
             if connect:
                 connection.sock = connect()
                 connection.sock.settimeout(timeout)

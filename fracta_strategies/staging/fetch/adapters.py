@@ -163,8 +163,22 @@ def _of_json(reshape: Callable[[Any], Any]) -> Adapter:
     return adapter
 
 
+def lines(text: str) -> Any:
+    """A row for each line of plain text, with its number."""
+    rows = text.removesuffix("\n").split("\n") if text else []
+    return [{"line": number, "text": row.removesuffix("\r")} for number, row in enumerate(rows, 1)]
+
+
+def values(items: Any) -> Any:
+    """A row for each item of a JSON list whose items are not objects."""
+    if not isinstance(items, list):
+        raise ValueError("it is not a list")
+    return [{"value": item} for item in items]
+
+
 _BUILT_IN: dict[str, Adapter] = {adapter.__name__: adapter for adapter in (tabular_text, python_literal, embedded_json)}
 _BUILT_IN |= {reshape.__name__: _of_json(reshape) for reshape in (agent_builder, athena, cloudtrail_lake, loki)}
+_BUILT_IN |= {"lines": lines, "values": _of_json(values)}
 
 
 def find_adapter(name: str) -> Adapter:

@@ -12,8 +12,7 @@ def upgrade() -> None:
         "datasets",
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("owner", sa.Text, nullable=False, index=True),
-        sa.Column("session_id", sa.Text, nullable=False, index=True),
-        sa.Column("table_name", sa.Text, nullable=False),
+        sa.Column("session_id", sa.Text, nullable=False),
         sa.Column("stored_bytes", sa.BigInteger, nullable=False),
         sa.Column("description", sa.Text, nullable=False),
         sa.Column("is_stored", sa.Boolean, nullable=False),
@@ -21,4 +20,5 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.Double, nullable=False, index=True),
     )
     op.add_column("strategy_runs", sa.Column("sql", sa.Text))
+    op.add_column("sessions", sa.Column("repeatable_query", sa.Text))
     op.add_column("tokens", sa.Column("capture", sa.Boolean))

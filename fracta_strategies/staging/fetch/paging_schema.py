@@ -1,0 +1,129 @@
+"""How a tool pages, as far as its input schema and its first reply show. No I/O happens here."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fracta_strategies.staging.parsing.signals import HAS_MORE, METADATA, TOKENS, normalized
+
+PAGE_SIZE = 1000
+
+_LIMITS = "limit pagesize perpage maxresults maxitems maxrecords maxrows pagelimit resultsperpage size top first count"
+_CURSORS = "cursor pagetoken nexttoken nextpagetoken nextcursor continuationtoken paginationtoken skiptoken startcursor"
+_OFFSETS = "offset skip startat"
+_PAGES = "page pagenumber pagenum pageno pageindex"
+# These are as often a time, a count or a filter, so they need a description that speaks of paging.
+_UNCLEAR = {"from": "offset", "start": "offset", "after": "cursor", "marker": "cursor"}
+_ABOUT_PAGING = re.compile(r"offset|skip|pagina|paging|cursor|\bpage\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PagingParams:
+    """The names of a tool's paging arguments."""
+
+    properties: Mapping[str, Any]
+    limit: str | None
+    cursor: str | None
+    offset: str | None
+    page: str | None
+
+    @classmethod
+    def of(cls, input_schema: Mapping[str, Any]) -> "PagingParams":
+        given = input_schema.get("properties")
+        properties = {name: _flat(each) for name, each in given.items()} if isinstance(given, dict) else {}
+
+        def named(role: str, names: str, is_number: bool) -> str | None:
+            fitting = {normalized(name): name for name, each in properties.items() if not is_number or _is_number(each)}
+            described = [
+                key
+                for key, name in fitting.items()
+                if _UNCLEAR.get(key) == role and _ABOUT_PAGING.search(str(properties[name].get("description")))
+            ]
+            return next((fitting[key] for key in (*names.split(), *described) if key in fitting), None)
+
+        cursor = named("cursor", _CURSORS, is_number=False)
+        limit, offset = named("limit", _LIMITS, is_number=True), named("offset", _OFFSETS, is_number=True)
+        return cls(properties, limit, cursor, offset, named("page", _PAGES, is_number=True))
+
+    @property
+    def positions(self) -> list[str]:
+        return [name for name in (self.cursor, self.offset, self.page) if name]
+
+    @property
+    def default_limit(self) -> int | None:
+        return self._whole_number(self.limit, "default")
+
+    @property
+    def largest_page(self) -> int:
+        wanted = max(PAGE_SIZE, self.default_limit or 0)
+        return min(wanted, self._whole_number(self.limit, "maximum") or wanted)
+
+    @property
+    def first_page(self) -> int | None:
+        stated = (self._whole_number(self.page, key) for key in ("default", "minimum"))
+        return next((number for number in stated if number in (0, 1)), None)
+
+    def is_start(self, name: str, value: Any) -> bool:
+        """Whether this value of a position asks for the first rows."""
+        return value in (None, "") or value == (self.first_page or 0 if name == self.page else 0)
+
+    def pagination(self, document: Any, page_size: int) -> dict[str, Any] | None:
+        """The keys of a binding's `pagination`, given the first reply."""
+        members = list(_members(document, ""))
+        keys: dict[str, Any] = {"page_size": page_size, "limit_param": self.limit or False}
+        flags = (path for name, path, value in members if name in HAS_MORE and isinstance(value, bool))
+        if has_more := next(flags, None):
+            keys["has_more_path"] = has_more
+        if self.cursor and (path := _cursor_path(members)):
+            return {"mode": "cursor", "cursor_param": self.cursor, "next_cursor_path": path, **keys}
+        if self.offset:
+            return {"mode": "offset", "offset_param": self.offset, **keys}
+        if self.page:
+            start = {} if self.first_page is None else {"first_page": self.first_page}
+            return {"mode": "page", "page_param": self.page, **start, **keys}
+        return None
+
+    def _whole_number(self, name: str | None, key: str) -> int | None:
+        value = self.properties[name].get(key) if name else None
+        return int(value) if isinstance(value, int | float) and not isinstance(value, bool) and value >= 0 else None
+
+
+def _flat(schema: Any) -> dict[str, Any]:
+    """An optional argument's schema without its `anyOf`."""
+    if not isinstance(schema, dict):
+        return {}
+    choices = schema["anyOf"] if isinstance(schema.get("anyOf"), list) else []
+    return next((each for each in choices if isinstance(each, dict) and each.get("type") != "null"), {}) | schema
+
+
+def _is_number(schema: Mapping[str, Any]) -> bool:
+    types = schema.get("type")
+    return any(each in ("integer", "number") for each in (types if isinstance(types, list) else [types]))
+
+
+def _members(document: Any, prefix: str, depth: int = 4) -> Iterator[tuple[str, str, Any]]:
+    """Each scalar outside the lists, with its normalized name and its path."""
+    for key, value in document.items() if isinstance(document, dict) and depth else ():
+        if not isinstance(value, dict | list):
+            yield normalized(key), f"{prefix}{key}", value
+        elif isinstance(value, dict) and (normalized(key) in METADATA or _holds_list(value)):
+            yield from _members(value, f"{prefix}{key}.", depth - 1)
+
+
+def _holds_list(value: Any, depth: int = 3) -> bool:
+    if isinstance(value, dict) and depth:
+        return any(_holds_list(each, depth - 1) for each in value.values())
+    return isinstance(value, list)
+
+
+def _cursor_path(members: list[tuple[str, str, Any]]) -> str | None:
+    """A member named `cursor` may repeat the request's, so one named `next...` comes first. A link is no cursor."""
+    names = (TOKENS | {"endcursor", "after"}) - {"nextpage", "nextoffset"}
+    found = [
+        (not name.startswith(("next", "end")), path)
+        for name, path, value in members
+        if name in names and not isinstance(value, bool) and not re.search(r"://|^/.*\?|\s", str(value))
+        if not name.endswith(("link", "url", "uri"))
+    ]
+    return min(found, key=lambda each: each[0])[1] if found else None
