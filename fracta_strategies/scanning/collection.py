@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,13 @@ from fracta_strategies.errors import Audience, FractaError
 from fracta_strategies.scanning.result import Skipped
 from fracta_strategies.staging.locations import expand_location
 from fracta_strategies.staging.parsing.file_names import is_data
+from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.parsing.unpacking import UnpackedFile, Unpacker
 from fracta_strategies.staging.plan import FileSource
 from fracta_strategies.staging.reader import ReadError
 
+_SORTED_BYTES = 2048
+_CHUNK_BYTES = 2**16
 # By their content these are archives, or workbooks that cannot be read.
 _DOCUMENT_SUFFIXES = (".doc", ".docx", ".docm", ".ppt", ".pptx", ".odt", ".odp", ".msg", ".msi", ".jar", ".apk")
 
@@ -66,7 +70,7 @@ class Collector:
             self._unpacker.links.clear()
             if any(each.is_damaged for each in self.skipped[before:]):
                 self.incomplete.add(str(path))
-        return self._distinct(files)
+        return self._without_earlier_copies(self._distinct(files))
 
     def _left_out(self, label: str, error: FractaError | None) -> None:
         if error is None and os.path.islink(label):  # noqa: PTH114 - never raises
@@ -96,6 +100,18 @@ class Collector:
                 self.incomplete.add(each.origin)
         return kept
 
+    def _without_earlier_copies(self, files: list[Collected]) -> list[Collected]:
+        """A log that was collected twice has grown in between. Sorted by content, the two are neighbours."""
+        ordered = sorted(files, key=lambda each: (head(each.file.path, _SORTED_BYTES), each.file.path.stat().st_size))
+        earlier = set()
+        for first, second in pairwise(ordered):
+            if _is_first_lines_of(first.file.path, second.file.path):
+                reason = f"It is the start of {second.file.label}."
+                self.skipped.append(Skipped("file", first.file.label, "duplicate", reason))
+                self.incomplete.add(first.origin)
+                earlier.add(first)
+        return [each for each in files if each not in earlier]
+
 
 def _is_document(name: str) -> bool:
     return name.lower().endswith(_DOCUMENT_SUFFIXES)
@@ -103,6 +119,16 @@ def _is_document(name: str) -> bool:
 
 def _is_special(path: Path) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113 - never raise
+
+
+def _is_first_lines_of(short: Path, long: Path) -> bool:
+    last = b""
+    with short.open("rb") as start, long.open("rb") as rest:
+        while chunk := start.read(_CHUNK_BYTES):
+            if chunk != rest.read(len(chunk)):
+                return False
+            last = chunk
+    return last.endswith(b"\n")
 
 
 def _digest(path: Path) -> bytes:

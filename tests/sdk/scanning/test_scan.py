@@ -123,16 +123,18 @@ def test_events_of_several_files_are_one_run_and_its_command_repeats_it(command)
 
 
 def test_copies_of_a_file_and_of_an_event_count_once(count):
-    save({"auth.log": failures(3), "backup.gz": gzip.compress(failures(3))})
+    save({"auth.log": failures(3), "backup.gz": gzip.compress(failures(3)), "monday.log": failures(2)})
     save({"a.evtx": evtx_file([chunk(1, 4)], 5), "b.evtx": evtx_file([chunk(1, 6)], 7)})
     scan = count("--json").json()
-    assert (answers(scan)["probe"]["n"], skipped(scan)) == (9, {"backup.gz": "duplicate"})
+    assert (answers(scan)["probe"]["n"], skipped(scan)) == (9, {"backup.gz": "duplicate", "monday.log": "duplicate"})
     assert (scan["runs"][0]["receipt"]["tables"]["logins"]["duplicates"], scan["verdict"]) == (4, "clear")
 
 
 def test_a_damaged_member_stops_no_other_and_makes_the_scan_partial(count):
     cut = gzip.compress(failures(50))[:-20]
-    pack("all.zip", {"a.log": failures(1), "b.log.gz": cut, "c.zip": b"PK\x03\x04" + bytes(40), "d.log": failures(2)})
+    pack(
+        "all.zip", {"a.log": failures(1), "b.log.gz": cut, "c.zip": b"PK\x03\x04" + bytes(40), "d.log": failures(2, 1)}
+    )
     printed = count("--json")
     scan = printed.json()
     assert (printed.code, scan["partial"], scan["verdict"], answers(scan)["probe"]["n"]) == (3, True, "inconclusive", 3)
