@@ -162,6 +162,15 @@ def test_a_binding_gives_a_field_another_path(tmp_path):
     assert run("sigma-hunt", tables=tables, binding=binding).result["findings_total"] == 1
 
 
+def test_a_zeek_boolean_matches_in_both_spellings(tmp_path):
+    header = "#separator \\x09\n#path\tdns\n#fields\tts\tid.orig_h\tquery\trejected\n#types\ttime\taddr\tstring\tbool\n"
+    (events := tmp_path / "dns.log").write_text(header + "1\t10.0.0.1\ta\tF\n2\t10.0.0.1\tb\tT\n")
+    rules = rows(*(rule(f"rejected: '{word}'", logsource={"category": "dns"}) for word in ("true", "T")))
+    findings = answer("sigma-hunt", events=events, rules=rules)["findings"]
+
+    assert [[example["row"] for example in each["examples"]] for each in findings] == [[2], [2]]
+
+
 def test_another_strategy_can_call_it(tmp_path):
     contract = "requires: {tables: {events: {}, rules: {sigma: rules, columns: {path: {}, text: {}}}}}"
     strategy = write_step(tmp_path, "return ctx.run_strategy('sigma-hunt')['findings_total']", contract)

@@ -8,7 +8,7 @@ from fracta_strategies.sigma import tree
 from fracta_strategies.sigma.sources import field_key
 from fracta_strategies.staging.casting.casts import as_text
 from fracta_strategies.staging.log_types.records import Spellings
-from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.staging.sigma.wide_json import is_json
 from fracta_strategies.util.sql import literal
 
@@ -47,7 +47,14 @@ class RecordFields:
         return _first([*self._texts(paths), *self._through_lists(name)])
 
     def _texts(self, paths: list[str]) -> list[str]:
-        return [as_text(field.sql, field.type) for field in self._reader.fields(list(dict.fromkeys(paths)))]
+        return [self._as_text(field) for field in self._reader.fields(list(dict.fromkeys(paths)))]
+
+    def _as_text(self, field: Field) -> str:
+        """Zeek's TSV writes T and F where its JSON has true and false. A rule may test for either."""
+        text = as_text(field.sql, field.type)
+        if self._reader.declared_type(field) != "BOOLEAN":
+            return text
+        return f"""CASE {text} WHEN 'T' THEN '["true","T"]' WHEN 'F' THEN '["false","F"]' ELSE {text} END"""
 
     def _through_lists(self, path: str) -> Iterable[str]:
         """`target.id` is the `id` of every object in a list `target`. Keys match in any case."""
