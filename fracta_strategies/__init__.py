@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.api import run
     from fracta_strategies.execution.result import RunResult
     from fracta_strategies.findings import clause, conclude, query_clause, top_rows
-    from fracta_strategies.scaffold.query_api import profile, query
+    from fracta_strategies.scaffold.functions import profile, query
     from fracta_strategies.sigma_hunt import match_sigma_rules
     from fracta_strategies.strategy import Strategy, step
 else:

@@ -1,14 +1,15 @@
 """`match_sigma_rules`: a step's way to run the contract's `sigma: rules` table on its `sigma: events` table."""
 
 from bisect import bisect_right
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fracta_strategies.context import StrategyContext
 from fracta_strategies.errors import UsageError
-from fracta_strategies.sigma import Records, hunt
-from fracta_strategies.sigma.records import StagedRecords
 from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip
+
+if TYPE_CHECKING:
+    from fracta_strategies.sigma.records import StagedRecords
 
 
 def match_sigma_rules(
@@ -21,6 +22,8 @@ def match_sigma_rules(
     examples: int = 3,
 ) -> dict[str, Any]:
     """`findings`, `findings_total`, `rules_matched` and `coverage`. `rule`, an id or a title, overrides `min_level`."""
+    from fracta_strategies.sigma import Records, hunt
+
     if table not in ctx._sigma:
         raise UsageError(f"Table {clip(table, 140)!r} was not staged for Sigma rules.", hint="Give it sigma: events.")
     given, staged = ctx._sigma[table]
@@ -42,7 +45,7 @@ def match_sigma_rules(
     }
 
 
-def _placed(example: dict[str, Any], staged: StagedRecords) -> dict[str, Any]:
+def _placed(example: dict[str, Any], staged: "StagedRecords") -> dict[str, Any]:
     record = example.pop("record")
     start, label = staged.files[bisect_right(staged.files, record, key=lambda file: file[0]) - 1]
     return {"file": label if len(label) <= 120 else f"...{label[-117:]}", "row": record - start + 1, **example}

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pkgutil
 import socket
 import tempfile
 from contextlib import suppress
@@ -19,21 +20,25 @@ from fracta_strategies.host import find_log_types, strategy_directories
 
 LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
 
+_FORMATS = "fracta_strategies.staging.formats"
 _PRELOADED = (
     "concurrent.futures.thread",
     "fracta_strategies.connections.mcp.client",
     "fracta_strategies.connections.graph.relay",
     "fracta_strategies.connections.mcp.payload",
+    "fracta_strategies.staging.fetch.completeness",
     "fracta_strategies.staging.fetch.fetcher",
     "fracta_strategies.staging.log_types.events",
     "fracta_strategies.staging.pipeline",
+    "fracta_strategies.staging.rows",
     "fracta_strategies.staging.wrappers.unwrapping",
 )
 
 
 def preload() -> None:
     """Import and parse what runs need. Called once, before any fork."""
-    for module in _PRELOADED:
+    formats = pkgutil.iter_modules(importlib.import_module(_FORMATS).__path__, f"{_FORMATS}.")
+    for module in (*_PRELOADED, *(each.name for each in formats)):
         with suppress(ImportError):
             importlib.import_module(module)
     for file in find_log_types().values():  # Each keeps what it has parsed.

@@ -4,6 +4,7 @@ A command is a function that returns its exit code, or raises a FractaError. Onl
 """
 
 import gc
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -16,6 +17,7 @@ from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.util.terminal import print_error, print_json
 
 PROGRAM = "fracta-strategies"
+ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000  # At Python's 700, a run scans its later imports again and again.
 COMMANDS = {
     "scan": "scan:scan",
     "run": "run:run",
@@ -55,9 +57,12 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # Pydantic would search every installed package for plugins, which takes longer than reading a contract.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()  # imports make no garbage, yet scanning them, now and at exit, costs a tenth of a short run
     app = build_app(given[:1] if given[0] in COMMANDS else COMMANDS)
     gc.freeze()
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
     as_json = "--json" in given
     with interrupt_on_signals() as received:

@@ -28,8 +28,8 @@ from fracta_strategies.definition.binding import OnInvalid
 from fracta_strategies.definition.files import BINDING
 from fracta_strategies.errors import UsageError
 from fracta_strategies.execution.export import table_lines
-from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT
-from fracta_strategies.execution.query import ANSWER, MAX_RESULT_ROWS, Answer
+from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, MAX_RESULT_ROWS
+from fracta_strategies.execution.query import ANSWER, Answer
 from fracta_strategies.execution.result import RunResult
 from fracta_strategies.scaffold.query_api import QueryRequest, query_request
 from fracta_strategies.util.terminal import console, print_error, print_json, styled, visible, warn

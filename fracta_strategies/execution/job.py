@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.tables import PassedTables
     from fracta_strategies.staging.sigma.rule_files import RuleFiles
 
+MAX_RESULT_ROWS = 10_000
 DEFAULT_MEMORY_LIMIT = "400MB"
 
 

@@ -23,7 +23,7 @@ from fracta_strategies.definition.files import log_types_hash
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Hint, Notice, Phase, UsageError
 from fracta_strategies.execution import database
-from fracta_strategies.execution.job import Environment
+from fracta_strategies.execution.job import MAX_RESULT_ROWS, Environment
 from fracta_strategies.execution.pipeline import MAX_RECEIPT_PARAMS_BYTES
 from fracta_strategies.execution.query_params import ParamTyper, guessed_type
 from fracta_strategies.execution.query_tables import QueryTable, StagedTable, stage_table, staging_plan
@@ -35,7 +35,6 @@ from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip, listing
 from fracta_strategies.util.tracebacks import unexpected, was_interrupted
 
-MAX_RESULT_ROWS = 10_000
 MAX_RECEIPT_SQL_CHARACTERS = 4000
 ANSWER = "fracta_answer"
 """The table that holds every row of the answer."""

@@ -1,4 +1,4 @@
-"""Local queries and profiles: `query()` and `profile()`, and the parts of them that the command line shares."""
+"""Local queries and profiles: what `query()` and `profile()` share with the command line."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -15,8 +15,8 @@ from fracta_strategies.definition.log_type_files import log_type_folders
 from fracta_strategies.errors import Audience, FractaError, UsageError
 from fracta_strategies.execution.api import PathLike, check_reading_options, given_tools, parse_now
 from fracta_strategies.execution.export import ExportFormat, export_table, format_of
-from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, Environment, RunObserver
-from fracta_strategies.execution.query import ANSWER, MAX_RESULT_ROWS, Answer, Query, execute_query, no_calls
+from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, MAX_RESULT_ROWS, Environment, RunObserver
+from fracta_strategies.execution.query import ANSWER, Answer, Query, execute_query, no_calls
 from fracta_strategies.execution.query_tables import QueryTable
 from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.staging.plan import FileSource, RowSource
@@ -50,54 +50,6 @@ class QueryRequest:
     output_format: ExportFormat | None = None
     with_times: bool = False
     audience: Audience = "python"
-
-
-def query(
-    sql: str,
-    *,
-    tables: Mapping[str, Any] | None = None,
-    params: Mapping[str, Any] | None = None,
-    events: Mapping[str, str] | None = None,
-    map: Mapping[str, str] | None = None,
-    binding: PathLike | None = None,
-    on_invalid: OnInvalid | None = None,
-    log_type: Mapping[str, str] | None = None,
-    year: int | None = None,
-    mcp_config: PathLike | None = None,
-    gateway: str | None = None,
-    now: datetime | str | None = None,
-    max_rows: int | None = MAX_RESULT_ROWS,
-    output: PathLike | None = None,
-    save: str | None = None,
-    description: str = "",
-    sample: bool = False,
-    memory_limit: str = DEFAULT_MEMORY_LIMIT,
-    strategies: Folders | None = None,
-) -> RunResult:
-    """Run one read-only SQL statement. Its rows are the `result`. A failure is a result whose `status` is `error`.
-
-    The options are those of the `query` command. A table is a path, dicts, an Arrow table or a data frame.
-    """
-    given = {name: value for name, value in locals().items() if value is not None or name == "max_rows"}
-    return query_request(QueryRequest(**given))
-
-
-def profile(
-    source: Any,
-    *,
-    fields: Sequence[str] = (),
-    on_invalid: OnInvalid | None = None,
-    log_type: str | None = None,
-    year: int | None = None,
-    max_bytes: int | None = 8000,
-    memory_limit: str = DEFAULT_MEMORY_LIMIT,
-    strategies: Folders | None = None,
-) -> dict[str, Any]:
-    """What `profile --json` prints, for a path, dicts, an Arrow table or a data frame. Raises FractaError.
-
-    `fields` are names or globs. With `max_bytes=None`, nothing is left out for its size.
-    """
-    return local_profile(**locals(), audience="python")
 
 
 def local_profile(

@@ -9,20 +9,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import FetchError, InputError
 from fracta_strategies.staging.casting.table import shape
 from fracta_strategies.staging.dataset import Dataset
-from fracta_strategies.staging.fetch.completeness import check_ids, check_saved_pages, report
-from fracta_strategies.staging.fetch.paginator import Paginator
-from fracta_strategies.staging.formats import delimited, json_lines, registry
+from fracta_strategies.staging.formats import registry
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.formats.parquet import DatasetLayout
 from fracta_strategies.staging.locations import expand_location
 from fracta_strategies.staging.plan import FileSource, OpenedFiles, RowSource, StagingContext, StagingPlan, ToolSource
 from fracta_strategies.staging.reader import Reader, ReadError, SourceFile
-from fracta_strategies.staging.rows import write_rows
+
+if TYPE_CHECKING:
+    from fracta_strategies.staging.fetch.paginator import Paginator
 
 MAX_FILE_WARNINGS = 5
 
@@ -87,7 +88,7 @@ def format_context(plan: StagingPlan, staging: StagingContext) -> Iterator[Forma
         shutil.rmtree(context.copies, ignore_errors=True)
 
 
-def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | None]:
+def open_source(context: FormatContext) -> tuple[list[SourceFile], "Paginator | None"]:
     """The source as files, and the outcome of its fetch if it has one. Also starts the receipt."""
     receipt = context.receipt
     match source := context.plan.source:
@@ -97,6 +98,8 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
             partitioned = paths != [Path(location)]
             return [file for path in paths for file in registry.open_path(path, context, partitioned)], None
         case RowSource(rows, label):
+            from fracta_strategies.staging.rows import write_rows
+
             receipt.source = label
             return write_rows(rows, context), None
         case ToolSource():
@@ -109,9 +112,10 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], Paginator | N
             return [SourceFile(source.receipt.source, context.copies, DatasetLayout(source))], None
 
 
-def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], Paginator]:
+def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile], "Paginator"]:
     from fracta_strategies.staging.fetch.arguments import shown_arguments
     from fracta_strategies.staging.fetch.fetcher import Fetch
+    from fracta_strategies.staging.formats import delimited, json_lines
 
     receipt, tool = context.receipt, context.plan.binding.tool
     fetch = Fetch(context.plan, context.staging, source, context.replies)
@@ -127,8 +131,12 @@ def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile]
     return files, fetch.paginator
 
 
-def check_replies(context: FormatContext, files: list[SourceFile], fetch: Paginator | None) -> list[str]:
+def check_replies(context: FormatContext, files: list[SourceFile], fetch: "Paginator | None") -> list[str]:
     """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings."""
+    if not context.has_replies:
+        return []
+    from fracta_strategies.staging.fetch.completeness import check_ids, check_saved_pages, report
+
     binding, replies = context.plan.binding, context.replies
     paginator = fetch or (check_saved_pages(replies.saved_pages) if replies.saved_pages else None)
     if not paginator:

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fracta_strategies.staging.dataset import TableReceipt
-from fracta_strategies.staging.fetch.replies import ReplyReader
 from fracta_strategies.staging.formats.yearless import YearlessCopy, set_years
 from fracta_strategies.staging.parsing.csv_dialects import SAMPLED_CHARACTERS, open_text
 from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.parsing.unpacking import Unpacker
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader, SourceFile
+
+if TYPE_CHECKING:
+    from fracta_strategies.staging.fetch.replies import ReplyReader
 
 PROBED_BYTES = 512
 PROBED_LINES = 20
@@ -59,13 +62,23 @@ class FormatContext:
         """The dataset's own, so a format may add to it."""
         self.warnings: list[str] = []
         """Each is shown after "Table NAME: "."""
-        self.replies = ReplyReader(plan, staging.scratch)
         self.copies = staging.scratch / "copies"
         self.copies.mkdir(exist_ok=True)
         self.unpacker = Unpacker(self.copies)
         self.yearless: list[YearlessCopy] = []
         """Copies of text logs that `readers` has yet to give a year."""
         self._numbers = itertools.count()
+
+    @cached_property
+    def replies(self) -> "ReplyReader":
+        from fracta_strategies.staging.fetch.replies import ReplyReader
+
+        return ReplyReader(self.plan, self.staging.scratch)
+
+    @property
+    def has_replies(self) -> bool:
+        """Most tables have none, and then need not import the code that reads them."""
+        return "replies" in vars(self)
 
     def new_path(self, suffix: str) -> Path:
         """For a temporary copy, which is removed once the table is staged."""

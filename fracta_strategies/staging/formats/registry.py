@@ -1,6 +1,7 @@
 """Detecting a file's format from its content, since a `.log` may be anything.
 
 To add a format, write a module in this package that defines `FORMAT`, and list it here. The first match wins.
+A module is imported only once a file gets as far as its format.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,17 +15,12 @@ from fracta_strategies.staging.parsing.unpacking import UnpackedFile
 from fracta_strategies.staging.reader import SourceFile
 from fracta_strategies.util.text import listing
 
-
-def _formats(*modules: str) -> list[Format]:
-    return [import_module(f"fracta_strategies.staging.formats.{module}").FORMAT for module in modules]
-
-
-BINARY_FORMATS = _formats(
+BINARY_FORMATS = (
     "parquet",
     "evtx",
     "workbooks",
 )
-TEXT_FORMATS = _formats(
+TEXT_FORMATS = (
     "zeek",
     "adapted_reply",
     "windows_dns",
@@ -35,6 +31,8 @@ TEXT_FORMATS = _formats(
     "json_files",
     "delimited",  # It accepts anything, so it stays last.
 )
+
+_imported: dict[str, Format] = {}
 
 
 def open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:
@@ -55,15 +53,18 @@ def open_file(file: UnpackedFile, context: FormatContext, partitioned: bool = Fa
 
 
 def warnings(files: Sequence[SourceFile]) -> list[str]:
-    return [
-        warning
-        for each in (*BINARY_FORMATS, *TEXT_FORMATS)
-        for warning in each.warnings([file for file in files if file.format == each.name])
-    ]
+    formats = [each for each in list(_imported.values()) if any(file.format == each.name for file in files)]
+    return [text for each in formats for text in each.warnings([file for file in files if file.format == each.name])]
 
 
-def _first_match(formats: Iterable[Format], probe: Probe, context: FormatContext) -> list[SourceFile] | None:
-    for each in formats:
+def format_in(module: str) -> Format:
+    if module not in _imported:
+        _imported[module] = import_module(f"{__package__}.{module}").FORMAT
+    return _imported[module]
+
+
+def _first_match(modules: Iterable[str], probe: Probe, context: FormatContext) -> list[SourceFile] | None:
+    for each in map(format_in, modules):
         if each.detect(probe) and (files := each.open(probe, context)) is not None:
             return [replace(file, format=file.format or each.name) for file in files]
     return None

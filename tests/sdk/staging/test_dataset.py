@@ -1,8 +1,10 @@
 """`stage` with no strategy around it, and what can be done with the dataset afterwards."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -79,7 +81,8 @@ def test_a_new_format_needs_only_its_registration(staged, tmp_path, monkeypatch)
         return [converted_file(probe.label, path)]
 
     numbers = Format("numbers", lambda probe: probe.lines[0].startswith("n="), open_numbers)
-    monkeypatch.setattr(registry, "TEXT_FORMATS", [numbers, *registry.TEXT_FORMATS])
+    monkeypatch.setitem(sys.modules, f"{registry.__package__}.numbers", SimpleNamespace(FORMAT=numbers))
+    monkeypatch.setattr(registry, "TEXT_FORMATS", ["numbers", *registry.TEXT_FORMATS])
     (tmp_path / "log").write_text("n=1\nn=2\n", encoding="utf-16")
     assert rows_of(staged(FileSource(str(tmp_path / "log")), encoding="utf-16")) == [(1,), (2,)]
 
