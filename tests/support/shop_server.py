@@ -50,6 +50,10 @@ def _all_orders(total):
     return {"orders": list(map(order, range(total)))}
 
 
+def _order_totals(_, orders):
+    return [{key: each[key] for key in ("id", "customer_id", "status", "cents")} for each in map(order, range(orders))]
+
+
 def _read_log(_, lines=3000):
     return "".join(f"worker {n % 7} finished job {n}\n" for n in range(lines))
 
@@ -60,6 +64,7 @@ _TOOLS = {
     "list_customers": (_list_customers, {"offset": _NUMBER, "limit": _NUMBER}, True),
     "claim_orders": (_list_orders, _PAGED, False),
     "all_orders": (_all_orders, {}, True),
+    "order_totals": (_order_totals, {"orders": _NUMBER}, True),
     "read_log": (_read_log, {"lines": _NUMBER}, True),
 }
 

@@ -1,0 +1,141 @@
+"""Finding a tool's rows and paging unaided."""
+
+import json
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fracta_strategies.connections.mcp.tools import ToolReply
+from fracta_strategies.definition.binding import SourceBinding
+from fracta_strategies.definition.template_values import TemplateValues
+from fracta_strategies.errors import FetchError
+from fracta_strategies.execution import database
+from fracta_strategies.staging.fetch.arguments import fetch_arguments
+from fracta_strategies.staging.fetch.discovery import ToolDiscovery
+from fracta_strategies.staging.pipeline import stage
+from fracta_strategies.staging.plan import StagingContext, StagingPlan, ToolSource
+
+NUMBER, TEXT = {"type": "integer"}, {"anyOf": [{"type": "string"}, {"type": "null"}]}
+ROWS = [{"n": 0}, {"n": 1}]
+
+
+class Tool:
+    """An argument that `answer` does not take is an error."""
+
+    def __init__(self, answer):
+        self.answer, self.calls = answer, []
+
+    def call(self, name, arguments, timeout):
+        self.calls.append(arguments)
+        value = self.answer(**arguments)
+        if isinstance(value, ToolReply):
+            return value
+        return ToolReply([{"type": "text", "text": value if isinstance(value, str) else json.dumps(value)}])
+
+
+def load(tool, properties=None, read_only=True, **arguments):
+    tools, values = ToolDiscovery(tool), TemplateValues({}, {})
+    binding = SourceBinding(mcp_tool="a.b", mcp_args=arguments)
+    found = tools.discover("t", binding, values, {"properties": properties}, read_only)
+    source = ToolSource(tools, fetch_arguments("t", found.binding, values), values)
+    with closing(database.connect()) as db, tempfile.TemporaryDirectory() as folder:
+        dataset = stage(StagingPlan("t", source, binding=found.binding), StagingContext(db, Path(folder)))
+        return db.execute(dataset.select).fetchall(), dataset.receipt, found
+
+
+def numbers(start, size, total):
+    return [{"n": n} for n in range(start, min(start + size, total))]
+
+
+@pytest.mark.parametrize(
+    ("reply", "where"),
+    [
+        (ROWS, "the top-level list"),
+        ({"result": ROWS}, "result"),
+        ({"shop": "a", "orders": ROWS, "tags": ["x"]}, "orders"),
+        ({"data": {"viewer": {"nodes": ROWS}}}, "data.viewer.nodes"),
+        ({"columns": ["n"], "values": [[0], [1]]}, "values"),
+        ({"columns": [{"name": "n"}], "rows": [[0], [1]]}, "rows"),
+        ('{"n": 0}\n{"n": 1}\n', "one JSON object on each line"),
+        (f"Found these:\n```json\n{json.dumps(ROWS)}\n```", "the top-level list"),
+        ([0, 1], "one value in each row"),
+        (ToolReply([{"type": "text", "text": json.dumps(row)} for row in ROWS]), "the top-level list"),
+        (ToolReply([{"type": "text", "text": "Done."}], {"found": ROWS, "shop": "a"}), "found"),
+    ],
+)
+def test_the_rows_are_found_in_one_call(reply, where):
+    rows, receipt, found = load(tool := Tool(lambda: reply), read_only=False)
+    assert (rows, receipt.partial, found.found["rows_at"], len(tool.calls)) == ([(0,), (1,)], False, where, 1)
+
+
+def test_other_lists_are_named():
+    _, _, found = load(Tool(lambda: {"users": ROWS, "groups": ROWS[:1]}))
+    assert "For those of groups, set items_path" in found.warnings[0]
+
+
+def test_an_error_in_the_body_is_no_row():
+    with pytest.raises(FetchError, match="no such index"):
+        load(Tool(lambda: {"error": "no such index"}))
+
+
+def paging_tools(total, cap):
+    def by_token(pageToken=None, maxResults=10):  # noqa: N803
+        end = (start := int(pageToken or 0)) + min(maxResults, cap)
+        return {"things": numbers(start, end - start, total)} | ({"nextPageToken": str(end)} if end < total else {})
+
+    def by_cursor_alone(cursor=None):
+        end = int(cursor or 0) + cap
+        info = {"endCursor": str(end), "hasNextPage": end < total}
+        return {"data": {"nodes": numbers(end - cap, cap, total), "pageInfo": info}}
+
+    def by_page(first):
+        def answer(page=first, per_page=10):
+            return numbers((page - first) * min(per_page, cap), min(per_page, cap), total) if page >= first else []
+
+        return answer
+
+    return [
+        (by_token, {"pageToken": TEXT, "maxResults": NUMBER}),
+        (by_cursor_alone, {"cursor": TEXT}),
+        (lambda skip=0, top=10: numbers(skip, min(top, cap), total), {"skip": NUMBER, "top": NUMBER}),
+        (by_page(0), {"page": NUMBER, "per_page": NUMBER}),
+        (by_page(1), {"page": NUMBER, "per_page": NUMBER}),
+        (by_page(1), {"page": {**NUMBER, "default": 1}, "per_page": {**NUMBER, "maximum": cap}}),
+    ]
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(st.integers(0, 12), st.integers(2, 5), st.integers(0, 5))
+def test_every_row_comes_once_however_the_tool_pages(total, cap, style):
+    answer, properties = paging_tools(total, cap)[style]
+    rows, receipt, _ = load(Tool(answer), properties)
+    assert (rows, receipt.partial) == ([(n,) for n in range(total)], False)
+
+
+def test_a_page_size_that_is_refused_is_lowered():
+    def answer(offset, limit):
+        return numbers(offset, limit, 150) if limit <= 100 else ToolReply([], is_error=True)
+
+    assert len(load(Tool(answer), {"offset": NUMBER, "limit": NUMBER})[0]) == 150
+
+
+def test_a_start_that_may_be_a_time_is_not_paged():
+    load(tool := Tool(lambda: ROWS), {"start": NUMBER, "from": NUMBER})
+    assert tool.calls == [{}]
+
+
+def test_a_caller_who_pages_by_hand_gets_that_page():
+    tool = Tool(lambda offset: {"rows": numbers(offset, 2, 9), "total": 9})
+    rows, receipt, _ = load(tool, {"offset": NUMBER}, offset=4)
+    assert (rows, receipt.partial) == ([(4,), (5,)], True)
+
+
+@pytest.mark.parametrize(("total", "partial"), [(9, True), (2, False)])
+def test_a_reply_that_fills_the_tools_default_limit_is_partial(total, partial):
+    tool = Tool(lambda limit=3: numbers(0, limit, total))
+    assert load(tool, {"limit": {**NUMBER, "default": 3}}, read_only=False)[1].partial == partial
+    assert tool.calls == [{}]
