@@ -77,7 +77,7 @@ class ToolDiscovery:
     ) -> Discovered:
         """For a table of this one reply, which the tool gave for `arguments`."""
         shape, params = _shape(binding, reply), PagingParams.of(schema)
-        if shape.keys.get("single_item") and (failure := find_signals(shape.document, (), 1, (), arguments).failure):
+        if shape.keys.get("single_item") and (failure := find_signals(shape.document, (), 0, (), arguments).failure):
             raise FetchError(
                 f"Table {table}: {binding.tool} failed. Its reply is {clip(json.dumps(shape.document), 300)}",
                 hint=f"If that is the one row, and {clip(failure.path, 80)} is data, set single_item: true.",

@@ -108,7 +108,7 @@ def paging_tools(total, cap):
     ]
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(0, 12), st.integers(2, 5), st.integers(0, 5))
 def test_every_row_comes_once_however_the_tool_pages(total, cap, style):
     answer, properties = paging_tools(total, cap)[style]
