@@ -43,6 +43,7 @@ events:
     when: word IS NOT NULL
     # pam_unix fails for every account of a directory, before the directory's module gives the real answer.
     combine:
+      group: pam
       key: ["coalesce(machine, '')", service_name, account]
       rank: if(regexp_matches(line_text, '^pam_(sss|krb5|ldap|winbind)\('), 1, 2)
     columns:

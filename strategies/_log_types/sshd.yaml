@@ -35,7 +35,7 @@ let:
     CASE WHEN system.auth.ssh.event IN ('Accepted', 'Failed', 'Invalid') THEN system.auth.ssh.event
     WHEN regexp_matches(said, '^(Accepted|Failed) \S+ for ') THEN split_part(said, ' ', 1)
     WHEN regexp_matches(said, '^(Invalid|Illegal) user ') THEN 'Invalid'
-    WHEN regexp_matches(said, '^error: PAM: ([Aa]uthentication (failure|error)|User not known).* for ') THEN 'PAM error'
+    WHEN regexp_matches(said, '^error: PAM: ([Aa]uthentication (failure|error)|User not known|unknown user).* for ') THEN 'PAM error'
     WHEN regexp_matches(said, '^(pam_unix\(sshd:auth\): |PAM |\(pam_unix\) )?(\d+ more )?authentication failures?;')
     THEN 'PAM failure'
     WHEN regexp_matches(said, '^User .* from \S+ not allowed because') THEN 'Not allowed'
@@ -48,18 +48,22 @@ let:
     WHEN word = 'PAM error' THEN 'keyboard-interactive' WHEN word = 'PAM failure' THEN 'password' END
   is_unknown_user: >-
     coalesce(word = 'Invalid' OR regexp_matches(said, '^(Failed \S+|error: PAM: .*?) for (invalid|illegal) user '), false)
-  # The client chooses the account's name, which may hold " from ADDRESS". So the last address in the line counts.
+  # The client chooses the account's name, which may hold " from ADDRESS". So the last address in the line counts,
+  # or the last with a port, since a certificate's ID may follow it.
   account: >-
     CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=\S* +user=(.*)')
     WHEN 'Closed' THEN capture(said, ' authenticating user (.*) \S+ port \d+')
     WHEN 'Invalid' THEN capture(said, '^\w+ user (.*) from \S')
     WHEN 'Not allowed' THEN capture(said, '^User (.*) from \S+ not allowed')
     WHEN 'PAM error' THEN capture(said, ' for (?:(?:invalid|illegal) user )?(.*) from \S')
-    ELSE capture(said, '^\w+ \S+ for (?:(?:invalid|illegal) user )?(.*) from \S') END
+    ELSE coalesce(capture(said, '^\w+ \S+ for (?:(?:invalid|illegal) user )?(.*) from \S+ port \d'),
+    capture(said, '^\w+ \S+ for (?:(?:invalid|illegal) user )?(.*) from \S')) END
   peer: >-
     coalesce(source.ip, source.address, system.auth.ssh.ip,
     CASE word WHEN 'PAM failure' THEN capture(said, ' rhost=(\S*)')
-    WHEN 'Closed' THEN capture(said, '.* (\S+) port \d+') ELSE capture(said, '.* from (\S+)') END)
+    WHEN 'Closed' THEN capture(said, '.* (\S+) port \d+')
+    ELSE coalesce(if(word IN ('Accepted', 'Failed'), capture(said, '.* from (\S+) port \d'), NULL),
+    capture(said, '.* from (\S+)')) END)
   is_address: regexp_matches(peer, '^[\d.]+$|:')
 code: coalesce(word, 'other')
 events:

@@ -64,3 +64,16 @@
        payload: Accepted password for dana from 192.0.2.9 port 1 ssh2}
   expect:
     authentication: [{hostname: FS1, src_ip: 192.0.2.9, user: dana, outcome: success}]
+
+- name: An address in what follows the port is not the client's
+  text: |
+    2024-03-14T09:00:00Z web1 sshd[1]: Failed password for ann from 203.0.113.7 port 4000 ssh1: ruser from 192.0.2.1
+    2024-03-14T09:00:01Z web1 sshd[2]: Accepted publickey for bob from 203.0.113.8 port 4001 ssh2: ED25519-CERT SHA256:a ID bob from sales (serial 1) CA ED25519 SHA256:b
+  expect:
+    authentication: [{src_ip: 203.0.113.7, user: ann}, {src_ip: 203.0.113.8, user: bob}]
+
+- name: An unknown account on macOS
+  text: |
+    2024-03-14 09:00:00.801612-0700  localhost sshd[1]: error: PAM: unknown user for illegal user eve from 203.0.113.7
+  expect:
+    authentication: [{src_ip: 203.0.113.7, user: eve, outcome: failure, reason: unknown_user}]
