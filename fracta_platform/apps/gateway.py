@@ -102,7 +102,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     """Strategies are resolved against the graph's sources, and the graph's inventory lists the strategies."""
     project, store, settings = gateway.project, gateway.store, gateway.project.config.strategy
     ledger = Ledger(lambda: store.now(), settings.auto_promote)
-    repository = StrategyRepository(project)
+    repository = StrategyRepository(project, gateway.backends.secret_files)
     connector = GraphConnector(project, TOOL_SECONDS, MAX_RESULT_BYTES)
     planner = Planner(project, GraphSourceReader(connector).read)
     broker = _broker(project) if settings.executor == "celery" else None

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -9,7 +10,7 @@ from typing import Protocol
 from fracta_platform.errors import UnavailableError, operator_hint
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import BaseTask, DataTask, Request, Task
+from fracta_platform.runner.messages import BaseTask, DataTask, ReadsStrategy, Request, Task
 from fracta_platform.runner.replies import Heartbeat, read_reply
 from fracta_strategies.errors import Hint
 
@@ -25,10 +26,12 @@ class RunTransport(Protocol):
 
 
 class RunnerClient:
-    def __init__(self, socket_path: Path) -> None:
-        self._path = socket_path
+    def __init__(self, socket_path: Path, secret_files: Callable[[], list[str]]) -> None:
+        self._path, self._secret_files = socket_path, secret_files
 
     async def ask(self, request: Request, on_progress: Heartbeat | None = None) -> bytes:
+        if isinstance(request, ReadsStrategy):
+            request = request.model_copy(update={"secret_files": self._secret_files()})
         reader, writer = await self._connect()
 
         async def receive() -> bytes:

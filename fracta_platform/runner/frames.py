@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from asyncio import StreamReader
 
+CHUNK_BYTES = 1 << 20
 _LENGTH = struct.Struct("!I")
 
 
@@ -25,6 +26,15 @@ def receive(peer: socket.socket, max_bytes: int = 2**32) -> bytes:
     if length > max_bytes:
         raise OSError(f"a message of {length:,} bytes is too large")
     return _read_exactly(peer, length)
+
+
+def take(received: bytearray) -> bytes | None:
+    """Remove and return the first message, if all of it is there."""
+    if len(received) < _LENGTH.size or len(received) < (end := _LENGTH.size + _LENGTH.unpack_from(received)[0]):
+        return None
+    message = bytes(received[_LENGTH.size : end])
+    del received[:end]
+    return message
 
 
 async def receive_async(peer: "StreamReader") -> bytes:
@@ -45,7 +55,7 @@ def _read_exactly(peer: socket.socket, count: int) -> bytes:
     received = bytearray()
     while len(received) < count:
         try:
-            chunk = peer.recv(min(count - len(received), 1 << 20))
+            chunk = peer.recv(min(count - len(received), CHUNK_BYTES))
         except ConnectionResetError:
             chunk = b""
         if not chunk:

@@ -151,6 +151,20 @@ class Policy(Message):
     def confined(self) -> bool:
         return self.status.mode != "off" and not self.status.unavailable
 
+    @property
+    def name(self) -> str:
+        """For the receipt."""
+        if not self.confined:
+            return "none"
+        return "external_access" if self.external_access else "confined"
+
+
+class ReadsStrategy(Message):
+    """A request that reads a strategy's folder, or runs its code."""
+
+    secret_files: list[str] = []
+    """Those of the backends in the registry. The client fills this in."""
+
 
 class GetSandboxStatus(Message):
     kind: Literal["sandbox"] = "sandbox"
@@ -161,7 +175,7 @@ class ListAll(Message):
     digest: str = ""
 
 
-class Find(Message):
+class Find(ReadsStrategy):
     kind: Literal["find"] = "find"
     name: str
 
@@ -171,7 +185,7 @@ class Describe(Message):
     name: str
 
 
-class RunTests(Message):
+class RunTests(ReadsStrategy):
     kind: Literal["test"] = "test"
     caller: str
     name: str
@@ -198,7 +212,7 @@ class Remove(Message):
     code_sha256: str
 
 
-class CheckDraft(Message):
+class CheckDraft(ReadsStrategy):
     kind: Literal["check_draft"] = "check_draft"
     caller: str
     draft: StrategyDraft

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from fracta_platform.runner.link import connector_for
 from fracta_platform.runner.messages import BaseTask, CheckRequest, DataTask, Limits, Policy, SandboxStatus, Task
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
+from fracta_platform.runner.results import verified
+from fracta_platform.runner.sandbox.paths import PrivatePaths
 from fracta_platform.runner.sandbox.policy import private_paths, require_runnable
 from fracta_platform.runner.sandbox.support import THREADS_ABI, landlock_abi, why_unavailable
 from fracta_platform.util.fair_semaphore import FairSemaphore
@@ -88,12 +91,22 @@ class Pool:
             return self._run(Task.model_validate_json(encoded), confined, rest, lambda _: heartbeat(b""))
 
         try:
-            return process.ask(request.encoded(), limits, heartbeat, connector_for(request), run_called)
+            reply = process.ask(request.encoded(), limits, heartbeat, connector_for(request), run_called)
+            if isinstance(request, Task):
+                return verified(reply, policy.name, request.limits.max_result_bytes)
+            return reply
         except BaseException:
             process.close()
             raise
         finally:
             self._used.put(process)
+
+    def keep_private(self, files: Iterable[str]) -> None:
+        with self._lock:
+            self._private |= set(files)
+
+    def private(self) -> PrivatePaths:
+        return PrivatePaths(self._private)
 
     def close(self) -> None:
         with self._lock:
@@ -108,8 +121,7 @@ class Pool:
 
     def _policy_for(self, request: Task | DataTask | CheckRequest) -> Policy:
         if isinstance(request, BaseTask):
-            with self._lock:
-                self._private |= set(request.secret_files)
+            self.keep_private(request.secret_files)
         if isinstance(request, DataTask):
             require_runnable(self.sandbox, None, trusted=True)
             granted, reads_files = False, any(table.plan.kind == "file" for table in request.inputs.values())
@@ -170,7 +182,7 @@ class Pool:
         with their_control, their_channel, suppress(ConnectionError):  # `ready` then reports it as dead.
             socket.send_fds(requests, [b"!"], [their_control.fileno(), their_channel.fileno()])
             frames.send(channel, policy.encoded())
-        return RunProcess(control, channel, policy)
+        return RunProcess(control, channel, policy, self._scratch_parent)
 
     def _start_forkserver(self) -> socket.socket:
         self._stop_forkserver()

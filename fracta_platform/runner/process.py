@@ -6,8 +6,9 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -17,12 +18,12 @@ from fracta_platform.runner.errors import RunAbortedError, interrupted
 from fracta_platform.runner.link import CONNECT, RUN, Connector, hand_over
 from fracta_platform.runner.messages import Limits, Policy, Progress
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, PROGRESS, Heartbeat, last_frame, value_of
+from fracta_platform.runner.usage import RAISE_LIMIT, UsageWatch
 from fracta_strategies.errors import FractaError
 
 CHECK_SECONDS = 0.05  # In this time a process can take about 100 MB more.
-SOCKET_SECONDS = 30.0  # For the rest of a frame that has begun, and for the monitor's exit report.
+SOCKET_SECONDS = 30.0  # For the run to take a frame, and for the monitor's reports.
 REPORT_SECONDS = 2.0  # A stopped run's error waits this long for its last output.
-_RAISE_LIMIT = "Give it less data, or have an operator raise {}."
 
 
 @dataclass
@@ -31,8 +32,10 @@ class RunProcess:
     """Connected to its monitor, which kills the process when this is closed."""
     channel: socket.socket
     policy: Policy
+    scratch_parent: Path
     _monitor: psutil.Process | None = None
     _progress: bytes = b""
+    _received: bytearray = field(default_factory=bytearray)
 
     def close(self) -> None:
         self.control.close()
@@ -62,6 +65,8 @@ class RunProcess:
         connect: Connector,
         run_called: Callable[[bytes], bytes],
     ) -> bytes:
+        assert self._monitor is not None
+        usage = UsageWatch(self._monitor, self.scratch_parent, limits)
         started = heartbeat_at = checked_at = time.monotonic()
         with suppress(OSError):  # A process that has died is found below.
             frames.send(self.channel, request)
@@ -79,36 +84,30 @@ class RunProcess:
             now = time.monotonic()
             if now - started > limits.timeout:
                 what = f"The run took over {limits.timeout:g} s, and was stopped"
-                raise self._aborted(
-                    what, self._stop(), code="run_timeout", hint=_RAISE_LIMIT.format("strategy.timeout")
-                )
+                raise self._aborted(what, self._stop(), code="run_timeout", hint=RAISE_LIMIT.format("strategy.timeout"))
             if now - checked_at >= CHECK_SECONDS:
                 checked_at = now
-                self._check_memory(limits)
+                if excess := usage.excess():
+                    what = f"The run {excess.what}, and was stopped"
+                    raise self._aborted(what, self._stop(), code=excess.code, hint=excess.hint)
             if now - heartbeat_at >= HEARTBEAT_SECONDS:
                 heartbeat_at = now
                 heartbeat(self._progress)
 
     def _next_frame(self, limits: Limits) -> bytes:
-        """Empty if there is none yet."""
+        """Empty if there is none yet. It never waits for the rest of one, so that the limits hold meanwhile."""
+        if (frame := frames.take(self._received)) is not None:
+            return frame
         if not (readable := frames.readable(self.channel, self.control, within=CHECK_SECONDS)):
             return b""
         if self.channel in readable:
-            with suppress(EOFError, OSError):
-                return frames.receive(self.channel, max_bytes=limits.process_bytes)
+            with suppress(OSError):
+                if chunk := self.channel.recv(frames.CHUNK_BYTES):
+                    self._received += chunk
+                    if len(self._received) > limits.process_bytes:
+                        raise self._aborted("The run's answer was too large, and it was stopped", self._stop())
+                    return frames.take(self._received) or b""
         raise self._exit_error()
-
-    def _check_memory(self, limits: Limits) -> None:
-        assert self._monitor is not None
-        used = 0
-        with suppress(psutil.Error):
-            for member in self._monitor.children(recursive=True):
-                with suppress(psutil.Error):
-                    used += member.memory_info().rss
-        if used > limits.process_bytes:
-            what = f"The run took over {limits.process_bytes // 10**6} MB of memory, and was stopped"
-            hint = _RAISE_LIMIT.format("strategy.memory_limit")
-            raise self._aborted(what, self._stop(), code="out_of_memory", hint=hint)
 
     def _stop(self) -> str:
         """Have the monitor kill the run. Returns a sentence with what the run last printed, if anything."""

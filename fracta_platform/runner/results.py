@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from fracta_platform.runner.errors import RunAbortedError
 from fracta_platform.runner.messages import RunOutcome
 from fracta_strategies import RunResult
 from fracta_strategies.host import shorten, size_of
@@ -31,6 +32,26 @@ def outcome_of(result: RunResult, session_id: str, max_bytes: int) -> RunOutcome
         "structured_error": {key: (result.structured_error or {}).get(key) for key in ("phase", "retryable")},
     }
     return RunOutcome(answer=answer, full_result=full, metrics=metrics)
+
+
+def verified(reply: bytes, sandbox: str, max_bytes: int) -> bytes:
+    """A strategy can change what its process sends. So the runner checks the size, and names the sandbox itself."""
+    try:
+        outcome = RunOutcome.model_validate_json(reply)
+        changed = _name_sandbox(outcome.answer, sandbox)
+        if outcome.full_result and _name_sandbox(full := json.loads(outcome.full_result), sandbox):
+            outcome.full_result, changed = compact(full), True
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        raise RunAbortedError("The run's process sent something that is not a result.", phase="execution") from None
+    if size_of(outcome.answer) > 2 * max_bytes:  # With a tiny limit, what is never cut may pass it.
+        raise RunAbortedError("The run's process sent a result over strategy.max_result_bytes.", phase="execution")
+    return outcome.encoded() if changed else reply
+
+
+def _name_sandbox(result: dict[str, Any], sandbox: str) -> bool:
+    """Whether that changed the result."""
+    claimed, result["receipt"]["sandbox"] = result["receipt"].get("sandbox"), sandbox
+    return bool(claimed != sandbox)
 
 
 def fitted(full: dict[str, Any], max_bytes: int) -> tuple[dict[str, Any], str | None]:

@@ -16,7 +16,16 @@ from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_platform.runner.task import execute_task
-from fracta_strategies.host import find_log_types, strategy_directories
+from fracta_strategies.errors import DefinitionError
+from fracta_strategies.host import (
+    BINDING,
+    CONTRACT,
+    LOG_TYPES,
+    code_files,
+    find_log_types,
+    leads_outside,
+    strategy_directories,
+)
 
 LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
 
@@ -78,16 +87,27 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
 
 
 def _trial(request: CheckRequest, sandbox: Sandbox) -> CheckReport:
-    """Its cases find the strategies that they call on disk, so it may read those."""
+    """Its cases find the strategies that they call on disk, so it may read their code, but not their data."""
     from fracta_platform.runner.checks import check_directory
 
     roots = [Path(root) for root in request.roots]
     found = [directory for root in roots for directory in strategy_directories(root, [], set())]
     listable = [root for root in roots if not sandbox.private.lie_under(root)]
-    sandbox.seal([request.directory, *listable, *found, *(root / "_log_types" for root in roots)])
+    sandbox.seal(
+        [request.directory, *(root / LOG_TYPES for root in roots), *(path for each in found for path in _code(each))],
+        listable=[*listable, *found],
+    )
     if listable != roots:  # A root that holds a private file cannot be listed.
         request = request.model_copy(update={"roots": list(map(str, [*roots, *found]))})
     report = check_directory(request)
     if hint := sandbox.hint_for("\n".join(report.errors)):
         report.errors.insert(1, hint)
     return report
+
+
+def _code(directory: Path) -> list[Path]:
+    """What running a strategy reads. Its contract is among them even if the rest cannot be read."""
+    names = {CONTRACT, BINDING}
+    with suppress(DefinitionError):
+        names.update(code_files(directory))
+    return [directory / name for name in names if not leads_outside(directory, directory / name)]

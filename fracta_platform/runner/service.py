@@ -34,7 +34,7 @@ class Runner(socketserver.ThreadingUnixStreamServer):
     request_queue_size = 4 * MAX_WAITING
 
     def __init__(self, project: Project, pool: Pool) -> None:
-        self._files = StrategyFiles(project)
+        self._files = StrategyFiles(project, pool.private)
         self._limits = limits_of(project.config.strategy)
         self._pool = pool
         super().__init__(str(project.runner_socket), socketserver.BaseRequestHandler)
@@ -56,7 +56,10 @@ class Runner(socketserver.ThreadingUnixStreamServer):
                 reply = self._pool.ask(caller, request, self._limits, heartbeat)
             return CheckReport.model_validate_json(reply)
 
-        match read_request(encoded):
+        received = read_request(encoded)
+        if isinstance(received, messages.ReadsStrategy):
+            self._pool.keep_private(received.secret_files)
+        match received:
             case messages.Task() | messages.DataTask() as task:
                 return self._pool.ask(task.caller, task, task.limits, heartbeat)
             case messages.GetSandboxStatus():

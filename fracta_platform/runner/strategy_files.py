@@ -5,11 +5,13 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.runner.messages import Bundle, CheckRequest, Listing, StrategyInfo
+from fracta_platform.runner.sandbox.paths import PrivatePaths
 from fracta_strategies.errors import DefinitionError, UsageError
 from fracta_strategies.host import (
     BINDING,
@@ -39,7 +41,8 @@ MAX_README_BYTES = 16 * 1024  # So much of it is searched.
 
 
 class StrategyFiles:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, private: Callable[[], PrivatePaths]) -> None:
+        self._private = private
         settings = project.config.strategy
         self.folder = project.path(settings.dir)
         self.roots = Roots((self.folder,), library=settings.library)
@@ -73,6 +76,7 @@ class StrategyFiles:
         with self.lock:
             definition = find_strategy(name, self.roots)
             files = code_files(definition.directory)
+            self.refuse_private_files(definition.directory, files)
             log_types = self.log_types() if definition.contract.requires.event_kinds else {}
             entry = strategy_info(definition, files, log_types)
         if (size := sum(map(len, files.values()))) > MAX_CODE_BYTES:
@@ -83,6 +87,16 @@ class StrategyFiles:
             )
         own = {file.path.name: file.content for file in log_types.values() if not file.shipped}
         return Bundle(**dict(entry), files=files, log_type_files=own, warnings=list(map(str, definition.warnings)))
+
+    def refuse_private_files(self, directory: Path, names: Iterable[str | Path]) -> None:
+        """A strategy's files are copied to its runs, its drafts and the archive, where nothing would protect one."""
+        private = self._private()
+        if private.lie_under(directory) or any(private.covers(os.path.realpath(directory / name)) for name in names):
+            raise UsageError(
+                f"The folder {directory.name} holds a secret file, fracta.yaml or .fracta, which no run may read.",
+                code="private_file_in_strategy",
+                hint="An operator must move that file out of the strategy's folder, or the strategy to its own folder.",
+            )
 
     def log_types(self) -> dict[str, LogTypeFile]:
         return find_log_types([self.folder / LOG_TYPES])

@@ -88,6 +88,8 @@ def _target_of(files: StrategyFiles, draft: StrategyDraft) -> tuple[Path, Path |
         if earlier.relative_path == ".":
             raise ConflictError(f"{contract.name} is strategy.dir itself, which cannot be replaced.")
         if not earlier.shipped:
+            copied = (path for path in earlier.directory.rglob("*") if not path.is_symlink())
+            files.refuse_private_files(earlier.directory, copied)
             return earlier.directory, earlier.directory
     return _new_directory(files.folder, contract), earlier.directory if earlier else None
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -45,8 +46,8 @@ class LoadedStrategy(StrategyRevision):
 
 
 class StrategyRepository:
-    def __init__(self, project: Project) -> None:
-        self.runner = RunnerClient(project.runner_socket)
+    def __init__(self, project: Project, secret_files: Callable[[], list[str]]) -> None:
+        self.runner = RunnerClient(project.runner_socket, secret_files)
         folder = project.config.strategy.bindings_dir
         self._bindings_dir = project.path(folder) if folder else None
         self._known: tuple[str, list[LoadedStrategy]] = "", []

@@ -56,11 +56,12 @@ class Confinement:
     def can_seal_threads(self) -> bool:
         return self._abi >= THREADS_ABI
 
-    def seal(self, inputs: Iterable[str | Path] = ()) -> None:
-        """Close every file but these, the installation and the scratch folder."""
+    def seal(self, inputs: Iterable[str | Path] = (), listable: Iterable[Path] = ()) -> None:
+        """Close every file but these, the installation and the scratch folder. `listable` shows only names."""
         if not self.can_seal_threads and len(entries("/proc/self/task")) > 1:
             raise RuntimeError("a thread that is already running would stay unconfined")
         self._allow(self._private.around(inputs), _READ)
+        self._allow(self._private.around(listable), AccessFS.READ_DIR)
         importlib.util.find_spec("_list_sys_path")  # Python keeps these listings, and may not get another.
         with self._rules:
             self._rules.restrict(RestrictFlag.TSYNC if self.can_seal_threads else RestrictFlag.NONE)

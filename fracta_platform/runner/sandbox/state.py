@@ -41,9 +41,7 @@ class Sandbox:
     @property
     def name(self) -> str:
         """For the receipt."""
-        if not self.policy.confined:
-            return "none"
-        return "external_access" if self.policy.external_access else "confined"
+        return self.policy.name
 
     def connect_early(self) -> DuckDBPyConnection | None:
         """A spare's database. DuckDB starts threads, which an older kernel cannot confine afterwards."""
@@ -53,10 +51,10 @@ class Sandbox:
             self.seal()
         return database.connect()
 
-    def seal(self, inputs: Iterable[str | Path] = ()) -> None:
+    def seal(self, inputs: Iterable[str | Path] = (), listable: Iterable[Path] = ()) -> None:
         """Call this before any of a strategy's code runs. Only the first call can add inputs."""
         if self._unsealed:
-            self._unsealed.seal(inputs)
+            self._unsealed.seal(inputs, listable)
             self._unsealed = None
             sys.addaudithook(self._watch_listings)
 
