@@ -7,6 +7,7 @@ from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, DynamicCodeE
 
 _REFLECTION = {"exec", "eval", "globals", "__import__", "import_module", "__subclasses__"}
 _HOOKS = {"__init_subclass__", "__set_name__"}
+_NAMELESS = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
 _HARMLESS_CALLS = {"super", "isinstance", "issubclass"}
 
 
@@ -15,27 +16,27 @@ def refuse_indirection(program: Program, classes: Collection[Symbol]) -> None:
     watched = {SDK, STEP, STRATEGY, *classes}
     for module, statement in program.statements():
         plain = set(_followed_uses(statement))
-        for node, local in _with_local_names(statement):
+        for node, functions in _with_enclosing_functions(statement):
             plain.update(_reading_uses(node))
             if name := _reflection(node, nested=node is not statement):
                 raise DynamicCodeError(module.path, node, f"`{name}` may change the steps")
             if isinstance(node, ast.Name | ast.Attribute) and node not in plain and module.resolve(node) in watched:
                 name = ast.unparse(node)
-                if name.partition(".")[0] not in local:
+                if not any(name.partition(".")[0] in _bound_in(each) for each in functions):  # `for step in ...`
                     raise DynamicCodeError(module.path, node, f"this use of `{name}` may change the steps")
 
 
-def _with_local_names(statement: ast.stmt) -> Iterator[tuple[ast.AST, set[str]]]:
-    """Each node, parents first, with the names that are local to an enclosing function (`for step in ...`)."""
-    waiting: list[tuple[ast.AST, set[str]]] = [(statement, set())]
+def _with_enclosing_functions(statement: ast.stmt) -> Iterator[tuple[ast.AST, tuple[Function, ...]]]:
+    """Each node that can hold or be a name, parents first, with the functions whose bodies it is in."""
+    waiting: list[tuple[ast.AST, tuple[Function, ...]]] = [(statement, ())]
     while waiting:
-        node, local = waiting.pop()
-        yield node, local
+        node, functions = waiting.pop()
+        yield node, functions
         if isinstance(node, Function):
-            inner = local | set(_bound_in(node))
-            waiting += [(child, inner if child in node.body else local) for child in ast.iter_child_nodes(node)]
-        else:
-            waiting += [(child, local) for child in ast.iter_child_nodes(node)]
+            inner = (*functions, node)
+            waiting += [(child, inner if child in node.body else functions) for child in ast.iter_child_nodes(node)]
+        elif not isinstance(node, ast.Name):
+            waiting += [(child, functions) for child in ast.iter_child_nodes(node) if not isinstance(child, _NAMELESS)]
 
 
 def _bound_in(function: Function) -> Iterator[str]:

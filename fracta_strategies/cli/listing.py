@@ -1,18 +1,20 @@
 """The `list` command."""
 
-from fracta_strategies.analysis.dag import Dag, read_dag
+from fracta_strategies.analysis.dag import Dag
+from fracta_strategies.analysis.dag_cache import read_dags
 from fracta_strategies.analysis.summaries import dag_details, summary
 from fracta_strategies.cli.options import JsonOption, StrategiesOption
 from fracta_strategies.cli.problems import print_problems
 from fracta_strategies.definition.discovery import discover
 from fracta_strategies.definition.files import Definition
+from fracta_strategies.execution.api import cache_folder
 from fracta_strategies.util.terminal import console, print_json, say, table
 
 
 def list_strategies(strategies: StrategiesOption = None, as_json: JsonOption = False) -> None:
     """List the strategies, and the errors of any that cannot run. Runs none of their code."""
     found = discover(strategies)
-    listed = [(definition, read_dag(definition.directory)) for definition in found]
+    listed = list(zip(found, read_dags([each.directory for each in found], cache_folder()), strict=True))
     problems = [*found.problems, *(problem for _, dag in listed for problem in dag.problems)]
     if as_json:
         entries = [

@@ -68,11 +68,17 @@ class Part:
         return file, position - start + 1, text
 
 
+def part_in_place(reader: Reader, columns: Sequence[ColumnSpec], limit: int | None) -> Part | None:
+    """None unless the source is typed, and every column fits without a cast that could fail."""
+    if not reader.in_place:
+        return None
+    choices, records = _query(reader, columns, limit)
+    return _in_place(reader, choices, records) if all(choice.fits for choice in choices) else None
+
+
 def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit: int | None) -> Part:
-    if reader.in_place:
-        choices, records = _query(reader, columns, limit)
-        if all(choice.fits for choice in choices):
-            return _in_place(reader, choices, records)
+    if part := part_in_place(reader, columns, limit):
+        return part
     batches = [_settled_batch(reader, columns, start, target, limit) for start in range(0, len(columns), BATCH_COLUMNS)]
     values = ", ".join(
         f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)

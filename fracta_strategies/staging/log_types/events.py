@@ -15,6 +15,7 @@ from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.log_types.columns import EventColumns
 from fracta_strategies.staging.log_types.event_reader import EventReader
 from fracta_strategies.staging.log_types.functions import Macros
+from fracta_strategies.staging.log_types.in_place import is_canonical
 from fracta_strategies.staging.log_types.parts import EventPart, stage_part
 from fracta_strategies.staging.log_types.records import candidates
 from fracta_strategies.staging.log_types.table import EventTable
@@ -35,16 +36,23 @@ def shape_events(
         return replace(dataset, events=plan.events, log_types=staged.log_types)
     columns, macros = EventColumns(staging.db, plan, kind), Macros(staging.db)
 
+    def event_reader(reader: Reader, files: Mapping[str, LogTypeFile]) -> EventReader:
+        types = with_recovery([reader], partial(candidates, reader, files, plan.binding.log_type))
+        return EventReader(reader, types, columns, plan.also_events, macros)
+
     def stage_parts(files: Mapping[str, LogTypeFile], label: str) -> list[EventPart]:
         parts, limit = [], max_rows
         for number, reader in enumerate(readers):
-            types = with_recovery([reader], partial(candidates, reader, files, plan.binding.log_type))
-            events = EventReader(reader, types, columns, plan.also_events, macros)
+            events = event_reader(reader, files)
             parts.append(stage_part(plan.name, events, columns, staging.scratch / f"{label}-{number}.parquet", limit))
             limit = None if limit is None else limit - parts[-1].part.records
         return [each for each in parts if each.part.records]
 
     files = {} if staged else _log_types(plan)
+    if readers and all(each.in_place for each in readers):
+        unstaged = [event_reader(each, files) for each in readers]
+        if with_recovery(readers, lambda: all(is_canonical(each, columns, macros) for each in unstaged)):
+            return replace(shape(plan, staging, readers, receipt, max_rows), events=plan.events)
     table = EventTable(plan, staging, columns, list(files.values()), stage_parts(files, "events"))
     if table.recognised and not table.rows and _is_meant_as_events(plan, columns, table):
         names = listing(table.recognised, 5)
