@@ -98,6 +98,8 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.tables import PassedTables
     from fracta_strategies.scaffold.query_case import sample_rows
     from fracta_strategies.scaffold.saved_query import strategy_files
+    from fracta_strategies.scanning.pipeline import SIGMA_HUNT, ScanJob, calls_without_sources, run_scan
+    from fracta_strategies.scanning.result import ScanResult, Skipped
     from fracta_strategies.staging.dataset import Dataset
 
     # Turning files, replies and rows into tables

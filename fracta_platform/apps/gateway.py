@@ -22,6 +22,7 @@ from fracta_platform.datasets.queries import QueryService
 from fracta_platform.datasets.references import ReferenceResolver
 from fracta_platform.datasets.routes import dataset_routes
 from fracta_platform.datasets.saving import QuerySaver
+from fracta_platform.datasets.scans import ScanService, scan_tool
 from fracta_platform.datasets.service import DatasetService
 from fracta_platform.datasets.storage import DatasetStorage
 from fracta_platform.datasets.tools import dataset_tools
@@ -54,6 +55,7 @@ from fracta_platform.strategies.repository import StrategyRepository
 from fracta_platform.strategies.review import ReviewService
 from fracta_platform.strategies.routes import strategy_routes
 from fracta_platform.strategies.runs import RunService
+from fracta_platform.strategies.scan_choice import choose_for_scan
 from fracta_platform.strategies.service import StrategyService
 from fracta_platform.strategies.session_service import SessionService
 from fracta_platform.strategies.tools import strategy_tools
@@ -116,6 +118,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     datasets = DatasetService(project, store, gateway.backends, DatasetStorage(project))
     queries = QueryService(store, references, starter, tracker, repository.runner, repository.contracts_with_tables)
     saver = QuerySaver(queries, lambda caller, given: creator.create(caller, CreateArguments(**given)))
+    scans = ScanService(queries, lambda: choose_for_scan(store, ledger, repository))
     sessions = SessionService(store, repository, planner, tracker, settings.max_result_bytes)
     graph = GraphService(project, InventorySync(project, gateway.backends, strategies.inventory))
     has_graph = project.config.connections.falkordb.enabled
@@ -135,6 +138,7 @@ def strategies_and_graph(gateway: Gateway) -> Extension:
     tools = [
         *(graph_tools(graph) if has_graph else ()),
         *dataset_tools(datasets, queries, saver),
+        scan_tool(scans, settings.max_result_bytes),
         *strategy_tools(strategies, runs, sessions, creator, review),
     ]
     routers = [

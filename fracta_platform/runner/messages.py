@@ -287,13 +287,24 @@ class SaveOptions(Message):
     bindings: dict[str, SourceBinding]
 
 
+SCAN_RULES = "rules"
+"""The input of a scan that is no evidence."""
+
+
+class ScanChoice(Message):
+    strategies: list[str] = []
+    left_out: dict[str, str] = {}
+    """Why, by name."""
+
+
 class DataTask(BaseTask):
-    """Work on tables that runs only our own code. `operation` names a function in `data_task.OPERATIONS`."""
+    """Work on tables that runs only our own code. `operation` is `scan`, or one of `data_task.OPERATIONS`."""
 
     kind: Literal["data"] = "data"
     operation: str
     sql: str = ""
     save: SaveOptions | None = None
+    scan: ScanChoice = ScanChoice()
     strategies: list[Contract] = []
     """Those that a profile may name."""
     log_type_files: dict[str, bytes] = {}

@@ -15,6 +15,7 @@ from fracta_platform.runner.messages import CheckReport, CheckRequest, DataTask,
 from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.sandbox.support import why_unavailable
+from fracta_platform.runner.scan_task import execute_scan
 from fracta_platform.runner.task import execute_task
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import (
@@ -77,6 +78,8 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
     def work() -> bytes:
         if isinstance(request, Task):
             return execute_task(request, db, scratch, link, sandbox).encoded()
+        if isinstance(request, DataTask) and request.operation == "scan":
+            return execute_scan(request, scratch, link, sandbox).encoded()
         if isinstance(request, DataTask):
             return execute_data_task(request, db, scratch, link, sandbox).encoded()
         assert isinstance(request, CheckRequest)

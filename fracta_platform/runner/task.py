@@ -97,7 +97,7 @@ def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link:
     return outcome.model_copy(update={"seconds": seconds, "uncounted_reason": "no graph" if run.lacked_graph else None})
 
 
-def _cache_folder() -> Path | None:
+def cache_folder() -> Path | None:
     """In the project's private folder. A run starts at the project's root."""
     return Path(STATE_NAME, "cache") if Path(STATE_NAME).is_dir() else None
 
@@ -132,7 +132,7 @@ class _Run:
             if table.kind == "file" and job.definition.contract.requires.tables[name].sigma == "rules":
                 # Before the seal, since no strategy's code may ever write the cache.
                 files = list(map(Path, table.files))
-                self.rule_files[table.location] = read_rules(name, table.location, files, _cache_folder())
+                self.rule_files[table.location] = read_rules(name, table.location, files, cache_folder())
         self.inputs.seal(tables, *(task.call.tables.values() if task.call else ()))
         if any(table.tool for table in task.inputs.values()):
             contract = job.definition.contract

@@ -25,8 +25,8 @@ LEASE_SECONDS = 15.0
 KEEP_SECONDS = 24 * 3600
 RUNNING = ("staging", "executing")
 
-SessionKind = Literal["run", "load", "capture", "query", "save"]
-"""Only a `run` executes a strategy's code."""
+SessionKind = Literal["run", "load", "capture", "query", "save", "scan"]
+"""Only a `run` executes code that is not shipped."""
 
 _INSERT = sessions.insert()
 _IS = sessions.c.id == sa.bindparam("session")
