@@ -1,9 +1,11 @@
 """A large reply becomes a dataset, for the callers that asked for that."""
 
 import json
+import sys
 
 import anyio
 import pytest
+from mcp import Client, StdioServerParameters
 
 from fracta_platform.auth.tokens import mint_agent_token
 from fracta_platform.config.roles import Role
@@ -49,6 +51,17 @@ def test_a_long_text_becomes_lines_for_a_spawned_agent(gateway, call, query):
     handle = call("shop.read_log", agent).structured_content["dataset"]
     last = query("FROM t ORDER BY line DESC LIMIT 1", agent, t=handle)["result"]
     assert last == [{"line": 3000, "text": "worker 3 finished job 2999"}]
+
+
+def test_it_is_on_for_fracta_serve_whatever_the_token(gateway, new_token):
+    env = {"FRACTA_GATEWAY_URL": gateway.url, "FRACTA_GATEWAY_TOKEN": new_token()}
+    serve = StdioServerParameters(command=sys.executable, args=["-m", "fracta_platform", "serve"], env=env)
+
+    async def through_serve():
+        async with Client(serve) as client:
+            return await client.call_tool("shop.claim_orders", {"limit": 1000})
+
+    assert anyio.run(through_serve).structured_content["rows"] == 1000
 
 
 @pytest.mark.parametrize("tool", ["odd.fails", "odd.picture", "odd.says_failed"])
