@@ -140,6 +140,9 @@ def _print(result: RunResult, request: QueryRequest, *, as_json: bool, is_stream
     if is_streamed:
         for warning in result.warnings:
             warn(warning)
+        for name, table in result.receipt.get("tables", {}).items():
+            for sentence in table.get("assumed", ()):
+                console(stderr=True).print(styled(f"assumed: Table {name}: {sentence}", "dim"), soft_wrap=True)
         if result.error:
             print_error(result.error)
     else:

@@ -219,7 +219,7 @@ class Evidence:
             self.leave_out(file, "empty", "It has no records.")
         else:
             reason = f"No log type recognises its {counted(summary.rows + lost, 'record')}."
-            self.leave_out(file, "no_log_type", f"{reason} A strategy can still read it by its field names.")
+            self.leave_out(file, "no_log_type", f"{reason} Profile it to see which strategies can read it.")
 
 
 def _is_binary(path: Path) -> bool:

@@ -26,6 +26,7 @@ TEXT_FORMATS = (
     "windows_dns",
     "windows_xml",
     "windows_text",
+    "splunk_text",
     "event_viewer",
     "text_logs",
     "json_files",

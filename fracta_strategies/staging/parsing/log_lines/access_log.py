@@ -17,13 +17,15 @@ _LINE = re.compile(
 )
 _REQUEST = re.compile(r"([A-Z][A-Z_-]*+) (.+?)(?: ([A-Z]+/[0-9.]+))?", re.S)
 _FORWARDED = re.compile(rf'"(-|(?:{_ADDRESS}|unknown)[^"]*+)"(?: +|$)')
+_LEADING_CHAIN = re.compile(rf'"(-|{_ADDRESS}[^"]*+)" ')
 _ESCAPE = re.compile(r'\\(["\\])|(?:\\x[0-9A-Fa-f]{2})++')
 
 
 def parse_line(line: str) -> Record | None:
     header = syslog.parse_header(line) or {}  # nginx can log to syslog, and `docker logs -t` puts a time first.
     body = header["message"] if header.get("program") else line[syslog.parse_time(line)[1] :]
-    if not (found := _LINE.fullmatch(body or "")):
+    chain = _LEADING_CHAIN.match(body or "")
+    if not (found := _LINE.fullmatch(body or "", chain.end() if chain else 0)):
         return None
     vhost, address, user, day, month, year, *iso, clock, fraction, zone = found.groups()[:12]
     request, status, size, referrer, agent, extra = found.groups()[12:]
@@ -46,7 +48,9 @@ def parse_line(line: str) -> Record | None:
         "http_referer": _value(referrer),
         "http_user_agent": _value(agent),
     }
-    if extra and agent is not None and (forwarded := _FORWARDED.match(extra)):
+    if chain:
+        record["http_x_forwarded_for"] = _value(chain[1])
+    elif extra and agent is not None and (forwarded := _FORWARDED.match(extra)):
         record["http_x_forwarded_for"], extra = _value(forwarded[1]), extra[forwarded.end() :]
     if header.get("program"):
         record["hostname"] = header["hostname"]

@@ -42,6 +42,7 @@ ACCESS = {
     f"192.0.2.1, 10.0.0.1 - - {REQUEST}": {"remote_addr": "192.0.2.1, 10.0.0.1"},
     f"192.0.2.1 - [192.0.2.1] - - {REQUEST}": {"remote_addr": "192.0.2.1", "remote_user": None},
     f'::1 - - {REQUEST} "-" "-" "192.0.2.1, ::2" 0.1': {"http_x_forwarded_for": "192.0.2.1, ::2", "extra": "0.1"},
+    f'"192.0.2.1, ::2" ::1 - - {REQUEST}': {"http_x_forwarded_for": "192.0.2.1, ::2", "remote_addr": "::1"},
     f'::1 - - {REQUEST} "-" "-" "shop.example"': {"http_x_forwarded_for": None, "extra": '"shop.example"'},
     f"Mar  4 09:00:01 web nginx: 192.0.2.1 - - {REQUEST}": {"remote_addr": "192.0.2.1", "hostname": "web"},
     f"{ZONED} 192.0.2.1 - - {REQUEST}": {"remote_addr": "192.0.2.1", "vhost": None},
