@@ -33,6 +33,7 @@ _RECORD_START = re.compile(
     r"\[?(\d{2,4}[-/.]\w{2,3}[-/.]\d{2,4}|(\w{3} )?\w{3} +\d\d?)[T ,;:\t]+\d\d?:\d\d"
     r"|\d{1,3}(\.\d{1,3}){3}\b|.{0,100} eni-[0-9a-f]{8}"
 )
+_TIME_AND_ADDRESS = (re.compile(r"\d\d:\d\d:\d\d"), re.compile(r"(?<![\d.])\d{1,3}(\.\d{1,3}){3}(?![\d.])"))
 
 
 class UnknownFormatError(ReadError):
@@ -51,7 +52,8 @@ def open_delimited(label: str, path: Path, context: FormatContext) -> list[Sourc
         text = clip(dialect.separator.join(dialect.names), 200)
         message = f"{label} has no rows, and no header for {listing(plan.columns, 8)}: {text!r}."
         raise UnknownFormatError(message, code="missing_column")
-    if not header.known and _RECORD_START.match(text := dialect.separator.join(dialect.names)):
+    if not header.known and _is_record(path, dialect):
+        text = dialect.separator.join(dialect.names)
         message = f"{label} has no header, and is no log of a known format. Line {dialect.skip} is {clip(text, 200)!r}."
         raise UnknownFormatError(
             message, code="unsupported_format", hint=f"A table needs a first line that names its columns. {_FREE_TEXT}"
@@ -61,6 +63,18 @@ def open_delimited(label: str, path: Path, context: FormatContext) -> list[Sourc
             f"the header of {label} is taken to be line {dialect.skip}. What is above it is not read."
         )
     return [SourceFile(label, path, DelimitedLayout(dialect))]
+
+
+def _is_record(path: Path, dialect: Dialect) -> bool:
+    """Whether the header is a record. A pivot table's header has times or addresses too, but counts below them."""
+    if _RECORD_START.match(dialect.separator.join(dialect.names)):
+        return True
+    below = next((record.cells for record in read_records(path, dialect)), [])
+    return any(
+        pattern.search(name) and pattern.search(cell)
+        for name, cell in zip(dialect.names, below, strict=False)
+        for pattern in _TIME_AND_ADDRESS
+    )
 
 
 FORMAT = Format(

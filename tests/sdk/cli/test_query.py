@@ -65,6 +65,25 @@ def test_the_printed_command_runs_the_saved_events_query(cli):
     assert cli("query", "SELECT 1", "--save", "kept", "--json").json()["structured_error"]["code"] == "name_taken"
 
 
+def test_a_streamed_answer_says_what_was_assumed(cli):
+    printed = cli("query", "SELECT min(timestamp) FROM t", "--table", "t=auth.log", "--format", "csv")
+    assert "have no year" in printed.err
+    assert "assumed" not in printed.out
+
+
+@pytest.mark.parametrize("line", ["1.0 2025-03-03T09:00:0{n}Z example.com A", "ann,192.0.2.{n},denied"])
+def test_a_first_record_is_not_taken_for_a_header(cli, folder, line):
+    (folder / "own.log").write_text("\n".join(line.format(n=n) for n in range(3)))
+    assert "has no header" in cli("query", "FROM t", "--table", "t=own.log", "--json").json()["error"]
+
+
+def test_a_pivot_table_may_have_times_and_addresses_in_its_header(cli, folder):
+    (folder / "pivot.csv").write_text("host,192.0.2.1,09:00:00\nweb,3,4\n")
+    assert cli("query", "SELECT count(*) AS n FROM t", "--table", "t=pivot.csv", "--json").json()["result"] == [
+        {"n": 1}
+    ]
+
+
 def test_streamed_formats_take_every_row(cli):
     printed = cli("query", "FROM range(10001)", "--format", "jsonl")
     assert (printed.code, json.loads(printed.out.splitlines()[-1])) == (0, {"range": 10000})
