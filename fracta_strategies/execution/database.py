@@ -69,7 +69,8 @@ def lock_down(db: DuckDBPyConnection, scratch: Path, paths: Iterable[str]) -> No
     db.execute(
         f"SET allowed_paths = [{', '.join(map(literal, paths))}];"
         f"SET allowed_directories = [{literal(str(scratch))}];"
-        "SET enable_external_access = false"
+        "SET enable_external_access = false;"
+        "RESET disabled_optimizers"
     )
 
 

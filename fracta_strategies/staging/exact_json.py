@@ -18,6 +18,7 @@ from fracta_strategies.util.sql import let, literal
 _MARK = f"#{os.urandom(8).hex()}#"
 _MARKED = f'"{_MARK}([^"]*)"'
 _FRACTION = r"-?\d+(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)"
+_NESTED_FRACTION = rf"[:,\[]{_FRACTION}[,\]}}]"  # In an object or a list as DuckDB writes it, with no spaces.
 # A double gives back 15 digits, and the 16 of epoch seconds with microseconds.
 _TOO_LONG = "|".join(
     [
@@ -68,7 +69,9 @@ def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], 
     rest = "ltrim(around[2], ': ')"
     same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
     confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
-    unverified = f"""CASE WHEN part >= ':' THEN ascii(part) IN (ascii('['), ascii('{{'))
+    unverified = f"""CASE WHEN part IS NULL THEN false
+        WHEN starts_with(part, '{{') OR starts_with(part, '[') THEN regexp_matches(part, {literal(_NESTED_FRACTION)})
+        WHEN part >= ':' THEN false
         WHEN regexp_full_match(part, {literal(_FRACTION)}) THEN ({confirmed}) IS NOT TRUE END"""
     exact = _extract_marked(document, paths, many=True, as_json=as_json)
     return f"""CASE WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN {found}

@@ -141,8 +141,10 @@ def label_of(name: str, rest: Sequence[Step]) -> str:
 
 def inside_json(path: str, label: str, text: str, rests: Sequence[Sequence[Step]]) -> Field:
     """A field within a cell that holds JSON."""
-    document = f"CASE WHEN {text}[1] IN ('{{', '[') THEN TRY_CAST({text} AS JSON) END"
+    may_be_json = f"starts_with({text}, '{{') OR starts_with({text}, '[')"
+    document = f"TRY_CAST({text} AS JSON)"
     places = [literal(json_path(rest)) for rest in rests]
     found = exact_json.extract(document, f"[{', '.join(places)}]", many=True)
-    value = f"list_any_value({found})"
-    return Field(path, label, value, exists=" OR ".join(f"json_exists({document}, {place})" for place in places))
+    exists = " OR ".join(f"json_exists({document}, {place})" for place in places)
+    value, exists = (f"CASE WHEN {may_be_json} THEN {sql} END" for sql in (f"list_any_value({found})", exists))
+    return Field(path, label, value, exists=exists)

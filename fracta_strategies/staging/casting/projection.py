@@ -17,6 +17,7 @@ from fracta_strategies.util.sql import identifier, literal
 
 # Each thread holds a few row groups while they wait to be written in order.
 ROW_GROUP_ROWS = 32_768
+PARQUET_OPTIONS = "FORMAT parquet, WRITE_BLOOM_FILTER false"
 # DuckDB's memory grows with the width of a query, so a wide table is written as several files, side by side.
 BATCH_COLUMNS = 100
 # From this many columns of one type on, they share one copy of the cast's SQL, which is slow to plan.
@@ -206,17 +207,26 @@ def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, targ
         raw, value, source, invalid = (f"{name}{number}" for name in ("raw", "value", "source", "invalid"))
         picked += [f"{choice.value(names)} AS {raw}", f"{choice.source(names)} AS {source}"]
         result = results.get(number, raw)
-        invalid_text = "CAST(NULL AS VARCHAR)" if choice.fits else f"CASE WHEN {result} IS NULL THEN {raw} END"
-        noted += [f"CAST({result} AS {storage_type(column.type)}) AS {value}", source, f"{invalid_text} AS {invalid}"]
-        used = _distinct(source) if len(names) > 1 else f"if(count({source}) > 0, [0], [])"
-        aggregates.append(f"{used}, count({source}), count({invalid})")
+        noted.append(f"CAST({result} AS {storage_type(column.type)}) AS {value}")
+        # Even a column of NULLs takes time to write, so a note is written only where it can say something.
+        if len(names) > 1:
+            noted.append(source)
+            aggregates += [_distinct(source), f"count({source})"]
+        elif names:
+            noted.append(f"{raw} IS NOT NULL AS {source}")
+            aggregates += [f"if(bool_or({source}), [0], [])", f"count(*) FILTER ({source})"]
+        else:
+            aggregates += ["[]", "0"]
+        if not choice.fits:
+            noted.append(f"CASE WHEN {result} IS NULL THEN {raw} END AS {invalid}")
+        aggregates.append("0" if choice.fits else f"count({invalid})")
     query, carried = records, ["fracta_file", "fracta_broken", *reader.notes]
     for layer in (candidates, picked, [f"* EXCLUDE ({', '.join(carried)})", *cast], noted):
         query = f"(SELECT {', '.join([*carried, *layer])} FROM {query})"
     query = reader.after_cast(query, {column.name: f"value{number}" for number, column in enumerate(columns, first)})
     # A reader of every column holds a row group of each.
     rows = ROW_GROUP_ROWS if len(columns) < BATCH_COLUMNS // 4 and not first else ROW_GROUP_ROWS // 8
-    reader.db.execute(f"COPY {query} TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {rows})")
+    reader.db.execute(f"COPY {query} TO {literal(str(target))} ({PARQUET_OPTIONS}, ROW_GROUP_SIZE {rows})")
 
     scan = parquet_scan([target])
     tally = f"SELECT count(*), count(*) FILTER (fracta_broken), {', '.join(aggregates)} FROM {scan}"

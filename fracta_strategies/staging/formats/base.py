@@ -58,6 +58,8 @@ class FormatContext:
         self.plan = plan
         self.staging = staging
         self.db = staging.db
+        # This makes a join of a long IN list, which loses the order of the rows. A run's lock-down switches it back on.
+        self.db.execute("SET disabled_optimizers = 'in_clause'")
         self.receipt = TableReceipt()
         """The dataset's own, so a format may add to it."""
         self.warnings: list[str] = []

@@ -143,12 +143,13 @@ class DelimitedReader(Reader):
         dialect = self._dialect
         options = f"delim = {literal(dialect.separator)}, quote = '\"', escape = '\"', skip = {dialect.skip}"
         # A few cells decide most rows, and only the others are joined, which keeps a wide file's query small.
-        filled = " ".join(f"WHEN trim({cell}, ' \t') != '' THEN true" for cell in self._cells[:QUICK_CELLS])
+        filled = " ".join(f"WHEN {cell} >= '!' THEN true" for cell in self._cells[:QUICK_CELLS])
         filled += f" ELSE trim(concat({', '.join(self._cells)}), ' \t') != ''"
         first, name = self._cells[0], dialect.names[0]
         starts_as_header = f"coalesce({first}, '') IN ({literal(name)}, {literal(chr(0xFEFF) + name)})"
         others = ", '\n', ".join(self._cells[1:]) or "''"
-        header = f"{starts_as_header} AND concat({others}) = {literal(chr(10).join(dialect.names[1:]))}"
+        ends_as_header = f"concat({others}) = {literal(chr(10).join(dialect.names[1:]))}"
+        header = f"CASE WHEN {starts_as_header} THEN {ends_as_header} END"  # With AND, DuckDB may join every row.
         kept = f"CASE WHEN {len(self._cells) > 1} AND {header} THEN false {filled} END"
         return f"{self.scan([file.path for file in self.files], options)} WHERE {kept}"
 

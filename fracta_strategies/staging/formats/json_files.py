@@ -24,22 +24,25 @@ def _detect(probe: Probe) -> bool:
 
 def _open(probe: Probe, context: FormatContext) -> list[SourceFile]:
     lines = probe.lines[:2]
-    has_records = any(map(_is_object, lines)) or (probe.suffix in _LINES and lines[0] != "{")
-    if has_records and not _may_have_envelope(lines[0], context.plan, is_alone=len(lines) == 1):
+    if not _may_have_envelope(lines[0], context.plan, is_alone=len(lines) == 1) and _has_records(lines, probe.suffix):
         return [SourceFile(probe.label, probe.path, JsonLayout())]
     rows = context.new_path(".jsonl")
     context.replies.spool_saved(probe.label, probe.path, rows, context.plan.wanted_names)
     return [converted_file(probe.label, rows)]
 
 
+def _has_records(lines: list[str], suffix: str) -> bool:
+    return any(map(_is_object, lines)) or (suffix in _LINES and lines[0] != "{")
+
+
 def _may_have_envelope(line: str, plan: StagingPlan, is_alone: bool) -> bool:
     """Whether the first line may start a document that holds many records."""
     if plan.binding.items_path or plan.binding.columns_path or line.startswith("[") or SEARCH_REPLY.match(line):
         return True
-    if _has_joined_documents(line):
-        return True
     wrapper = WRAPPER.match(line)
-    if wrapper and folded(wrapper[1]) not in plan.wanted_names and not _is_object(line, min_members=2):
+    if wrapper and folded(wrapper[1]) not in plan.wanted_names and (is_alone or not _is_object(line, min_members=2)):
+        return True
+    if _has_joined_documents(line):
         return True
     if _is_object(line):
         return bool(usual_location(json.loads(line), plan.wanted_names, is_alone))

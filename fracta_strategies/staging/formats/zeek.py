@@ -16,7 +16,7 @@ from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFil
 from fracta_strategies.util.sql import literal, matches
 from fracta_strategies.util.text import listing
 
-CHUNK_BYTES = 2**22
+CHUNK_BYTES = 2**16  # Small enough to stay in the processor's cache.
 
 _HEADER_LINE = re.compile(rb"\n(#(?:separator|set_separator|empty_field|unset_field|path|fields|types)[^\r\n]*)")
 _TYPES = {
@@ -75,7 +75,8 @@ def _header_lines(path: Path) -> list[str]:
     found: dict[bytes, None] = {}
     with path.open("rb") as file:
         while chunk := file.read(CHUNK_BYTES) + file.readline():
-            found.update(dict.fromkeys(_HEADER_LINE.findall(b"\n" + chunk.removeprefix(b"\xef\xbb\xbf"))))
+            if b"#" in chunk:
+                found.update(dict.fromkeys(_HEADER_LINE.findall(b"\n" + chunk.removeprefix(b"\xef\xbb\xbf"))))
     return [line.decode(errors="replace") for line in found]
 
 

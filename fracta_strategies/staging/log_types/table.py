@@ -149,7 +149,9 @@ class EventTable:
             text, is_warning = self._columns.remarks[number]
             (self._warnings if is_warning else self._assumed).append(f"{text.rstrip('.')} ({counted(count, 'event')}).")
         if self._records and not self.rows:
-            notes = " UNION ALL ".join(f"SELECT * FROM {part.scan} WHERE NOT fracta_broken" for part in self.parts)
+            notes = " UNION ALL ".join(
+                f"SELECT fracta_type, fracta_code FROM {part.scan} WHERE NOT fracta_broken" for part in self.parts
+            )
             self._warnings.append(
                 f"it has no {self._plan.events} events. Its records are: {self._codes(f'({notes})')}."
             )

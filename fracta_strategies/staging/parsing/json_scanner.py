@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TextIO
+
+from pydantic_core import SchemaValidator, core_schema
 
 MAX_RECORD_BYTES = 16 * 2**20
 CHUNK_CHARACTERS = 1 << 20
@@ -12,7 +15,10 @@ TOKEN_CHARACTERS = 400
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
+_BETWEEN_OBJECTS = re.compile(r'[ \t\r\n]*,[ \t\r\n]*\{[ \t\r\n]*"[^"]*"')
 _DECODER = json.JSONDecoder()
+# It builds no Python values, and so takes about a third of the time of the standard parser.
+_check_object = SchemaValidator(core_schema.typed_dict_schema({})).validate_json
 
 
 class ScanError(ValueError):
@@ -109,12 +115,29 @@ class Scanner:
     def item_batches(self) -> Iterator[list[str]]:
         """The texts of the items of the array that is next, about a chunk at a time."""
         for _ in self.indexes():
-            yield [self.value()[1], *self._following_items()]
+            first = self.value()[1]
+            limit = self._position + CHUNK_CHARACTERS
+            yield [first, *self._similar_objects(limit), *self._following_items(limit)]
 
-    def _following_items(self) -> list[str]:
-        """The hot loop. It leaves whatever is unusual, such as an error or the window's end, to `value`."""
+    def _similar_objects(self, limit: int) -> list[str]:
+        """Most rows start with the same key, which suggests where each ends. If that piece is an object, it does."""
+        window, position, texts = self._window, self._position, list[str]()
+        if not (between := _BETWEEN_OBJECTS.match(window, position)):
+            return texts
+        separator, gap = between[0], between[0].index("{")
+        with suppress(ValueError):
+            while True:
+                end = window.index(separator, position + gap, limit)
+                _check_object(text := window[position + gap : end])
+                texts.append(text.replace("\n", ""))
+                position = end
+        self._position = position
+        return texts
+
+    def _following_items(self, limit: int) -> list[str]:
+        """It leaves whatever is unusual, such as an error or the window's end, to `value`."""
         window, position, texts = self._window, self._position, []
-        limit = min(position + CHUNK_CHARACTERS, len(window) - (TOKEN_CHARACTERS if self._file else 0))
+        limit = min(limit, len(window) - (TOKEN_CHARACTERS if self._file else 0))
         decode, comma_at = _DECODER.raw_decode, _COMMA.match
         try:
             while comma := comma_at(window, position):

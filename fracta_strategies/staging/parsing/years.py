@@ -24,12 +24,15 @@ class Timeline:
     last: tuple[int, str] | None = None
     leap_years: set[int] = field(default_factory=set)
     _year: int = 0
+    _time: str = ""
     _day: int | None = None
     _before_jump: tuple[int, int] | None = None
 
     def add(self, time: str) -> int:
         """The next record's year, relative to the first record's."""
-        day = _day_of_year(time[:5])
+        if time == self._time:
+            return self._year
+        self._time, day = time, _day_of_year(time[:5])
         if self._day is not None and abs(day - self._day) > HALF_YEAR_DAYS:
             self._jump(self._day, day)
         self._day = day

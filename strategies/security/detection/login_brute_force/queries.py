@@ -22,24 +22,23 @@ BY_WORKSTATION = """
     WHERE NOT failed AND upper(src_host) IN (SELECT source FROM tries WHERE failed AND address IS NULL)
       AND NOT EXISTS (FROM tries AS other WHERE other.failed AND other.address = tries.address)
 """
+SAME_PAIR = 'tries.source IS NOT DISTINCT FROM mixed.source AND tries."user" IS NOT DISTINCT FROM mixed."user"'
 # Where the log does not say which came first, the failure did: better one login too many to check.
-GUESSES = """
+GUESSES = f"""
     CREATE TABLE guesses AS
-    WITH mixed AS (
-        SELECT source, "user" FROM tries GROUP BY ALL HAVING bool_or(failed) AND bool_or(result = 'success')
+    WITH mixed AS MATERIALIZED (
+        SELECT source, "user", row_number() OVER () AS pair FROM tries
+        GROUP BY source, "user" HAVING bool_or(failed) AND bool_or(result = 'success')
     ), history AS (
-        SELECT *, count(*) FILTER (NOT failed) OVER (
-            PARTITION BY source, "user" ORDER BY ts DESC NULLS FIRST, sequence DESC NULLS FIRST, failed) AS logins_after
-        FROM tries SEMI JOIN mixed ON (tries.source, tries."user") IS NOT DISTINCT FROM (mixed.source, mixed."user")
-        WHERE result IN ('failure', 'success')
+        SELECT pair, ts, sequence, attempts, failed, count(nullif(failed, true)) OVER (
+            PARTITION BY pair ORDER BY ts DESC NULLS FIRST, sequence DESC NULLS FIRST, failed
+            ROWS UNBOUNDED PRECEDING) AS logins_after
+        FROM tries JOIN mixed ON {SAME_PAIR} WHERE result IN ('failure', 'success')
     )
-    SELECT source, "user", ts, sequence, attempts FROM history WHERE failed
-    QUALIFY logins_after = 0
-         OR sum(attempts) OVER (PARTITION BY source, "user", logins_after) > least($few, $min_failures - 1)
+    SELECT source, "user", ts, sequence, attempts FROM history JOIN mixed USING (pair) WHERE failed
+    QUALIFY logins_after = 0 OR sum(attempts) OVER (PARTITION BY pair, logins_after) > least($few, $min_failures - 1)
     UNION ALL
-    SELECT source, "user", ts, sequence, attempts
-    FROM tries ANTI JOIN mixed ON (tries.source, tries."user") IS NOT DISTINCT FROM (mixed.source, mixed."user")
-    WHERE failed
+    SELECT source, "user", ts, sequence, attempts FROM tries ANTI JOIN mixed ON {SAME_PAIR} WHERE failed
 """
 TOTALS = """
     coalesce(sum(attempts) FILTER (failed), 0) AS failures,
