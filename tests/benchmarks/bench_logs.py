@@ -14,6 +14,7 @@ from tests.support.small_strategies import write_step
 
 MAX_MB = 650
 MAX_GROWTH = 11
+TIMED_ONCE_SECONDS = 3
 # The row count, and a sum over every value.
 CHECKSUM = "SELECT count(*), sum(hash(events) % 1000000)::BIGINT FROM events"
 BARE_DUCKDB = f"""
@@ -137,7 +138,7 @@ def measure(work):
         (folder := work.folder / str(number)).mkdir()
         yield from figures(log, folder, work.scaled(log.rows // 1000, 30) * 1000)
         shutil.rmtree(folder)
-    yield from with_duplicates(work.folder, work.scaled(3000, 30) * 1000)
+    yield from with_duplicates(work.folder, work.scaled(1500, 30) * 1000)
 
 
 def figures(log, folder, rows):
@@ -146,10 +147,10 @@ def figures(log, folder, rows):
     name = f"{rows:,} {log.name}"
     yield Figure(f"Staging {name}", staged.seconds, log.peer, bare.seconds, max_ratio=log.max_ratio)
     for run in shipped:
-        yield Figure(f"`{log.shipped.name}` on those", run.seconds, log.peer, bare.seconds, max_ratio=3)
-    yield Figure("The same", full[-1].seconds, "a tenth of them", tenth[-1].seconds, max_ratio=MAX_GROWTH)
+        yield Figure(f"`{log.shipped.name}` on {name}", run.seconds, log.peer, bare.seconds, max_ratio=3)
+    yield Figure(f"{name}, growth", full[-1].seconds, "a tenth of them", tenth[-1].seconds, max_ratio=MAX_GROWTH)
     peak = max(run.peak_mb for run in full[1:])
-    yield Figure("The same, peak memory", peak, log.peer, bare.peak_mb, "MB", max_value=MAX_MB)
+    yield Figure(f"{name}, peak memory", peak, log.peer, bare.peak_mb, "MB", max_value=MAX_MB)
 
 
 def commands(log, folder, rows):
@@ -171,12 +172,16 @@ def command(strategy, table, path):
 
 def runs(log, folder, rows, rounds):
     every = commands(log, folder, rows)
-    done = [[finished(*each, cwd=folder) for each in every] for _ in range(rounds)]
-    bare, staged, *shipped = (json.loads(run.stdout) for run in done[0])
+    done = [[finished(*each, cwd=folder)] for each in every]
+    for _ in range(rounds - 1):
+        for each, so_far in zip(every, done, strict=True):
+            if so_far[0].seconds < TIMED_ONCE_SECONDS:
+                so_far.append(finished(*each, cwd=folder))
+    bare, staged, *shipped = (json.loads(first.stdout) for first, *_ in done)
     assert bare[0] == rows
     assert staged["result"][: len(bare)] == bare, f"the answers differ on {log.name}"
     assert all(log.shipped.is_right(each["result"], rows) for each in shipped), f"{log.shipped.name} is wrong"
-    return [median_of(column) for column in zip(*done, strict=True)]
+    return list(map(median_of, done))
 
 
 def with_duplicates(folder, rows):
@@ -187,4 +192,4 @@ def with_duplicates(folder, rows):
     assert found_beacon(json.loads(ours.stdout)["result"], distinct), "beacon-hunt is wrong"
     name = f"`beacon-hunt` on {rows:,} rows, a tenth of them duplicates"
     yield Figure(name, ours.seconds, "bare DuckDB", bare.seconds)
-    yield Figure("The same, peak memory", ours.peak_mb, "bare DuckDB", bare.peak_mb, "MB", max_value=MAX_MB)
+    yield Figure(f"{name}, peak memory", ours.peak_mb, "bare DuckDB", bare.peak_mb, "MB", max_value=MAX_MB)

@@ -209,17 +209,13 @@ def _write_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, targ
         result = results.get(number, raw)
         noted.append(f"CAST({result} AS {storage_type(column.type)}) AS {value}")
         # Even a column of NULLs takes time to write, so a note is written only where it can say something.
-        if len(names) > 1:
+        if names:
             noted.append(source)
-            aggregates += [_distinct(source), f"count({source})"]
-        elif names:
-            noted.append(f"{raw} IS NOT NULL AS {source}")
-            aggregates += [f"if(bool_or({source}), [0], [])", f"count(*) FILTER ({source})"]
-        else:
-            aggregates += ["[]", "0"]
         if not choice.fits:
             noted.append(f"CASE WHEN {result} IS NULL THEN {raw} END AS {invalid}")
-        aggregates.append("0" if choice.fits else f"count({invalid})")
+        given = f"count({source})" if names else "0"
+        used = _distinct(source) if len(names) > 1 else f"if({given} > 0, [0], [])"
+        aggregates += [used, given, "0" if choice.fits else f"count({invalid})"]
     query, carried = records, ["fracta_file", "fracta_broken", *reader.notes]
     for layer in (candidates, picked, [f"* EXCLUDE ({', '.join(carried)})", *cast], noted):
         query = f"(SELECT {', '.join([*carried, *layer])} FROM {query})"

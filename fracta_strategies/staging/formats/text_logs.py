@@ -4,7 +4,6 @@ DuckDB cannot serve as a reader of lines: it fails on NUL, on bytes that are not
 """
 
 import csv
-import json
 import re
 from array import array
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
+from pydantic_core import to_json
 
 from fracta_strategies.staging.formats.base import PROBED_LINES, Format, FormatContext, Probe
 from fracta_strategies.staging.formats.json_lines import JsonReader
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 _HEADER = re.compile(r"""["']?[^\W\d][^=:\[\]]*|["']?[@_,].*""")
 _NUL_RUN = re.compile("\0{2,}")
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ def read_text_log(probe: Probe, context: FormatContext, line_format: "LineFormat
     with path.open("w", encoding="utf-8", newline="") as copy:
         for record in _records(probe, context, line_format, layout):
             layout.names.update(record)
-            text, time = _to_json(record), record.get("timestamp")
+            text, time = to_json(record).decode(), record.get("timestamp")
             if time and time[-1].isdigit() and ":" in time:
                 lacks_zone = lacks_zone or not has_zone(time)
             if text.startswith('{"timestamp":"--') and is_yearless(record["timestamp"]):

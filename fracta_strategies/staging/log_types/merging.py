@@ -14,6 +14,8 @@ from fracta_strategies.staging.parquet_files import parquet_scan
 from fracta_strategies.util.sql import literal
 
 BEFORE_SUBKEY = "chr(30)"
+# One bit for each record, which every thread holds.
+MAX_MASK_BITS = 10**8
 
 
 class Merger:
@@ -21,6 +23,7 @@ class Merger:
 
     def __init__(self, db: DuckDBPyConnection, rows: str, scratch: Path) -> None:
         self._db, self.rows, self._scratch = db, rows, scratch
+        self._is_in_order = True
 
     def drop_duplicates(self) -> int:
         """The first of each identity stays. Returns how many do not."""
@@ -31,15 +34,22 @@ class Merger:
             return 0
         repeated = self._write(
             "repeated",
-            f"""SELECT fracta_id, min(fracta_position) AS fracta_first, count(*) AS fracta_copies
+            f"""SELECT fracta_id, min(fracta_position) AS fracta_first
             FROM {identified} AND hash(fracta_id) IN (FROM {hashes}) GROUP BY ALL HAVING count(*) > 1""",
         )
         if not repeated:
             return 0
-        firsts = f"(SELECT fracta_id, fracta_first FROM {repeated})"
-        self.rows = f"""(FROM {self.rows} LEFT JOIN {firsts} AS firsts USING (fracta_id)
-            WHERE fracta_first IS NULL OR fracta_position = fracta_first)"""
-        [(duplicates,)] = self._db.execute(f"SELECT sum(fracta_copies - 1) FROM {repeated}").fetchall()
+        later = f"{self.rows} JOIN {repeated} AS repeated USING (fracta_id) WHERE fracta_position > fracta_first"
+        copies = self._write("copies", f"SELECT fracta_position FROM {later}")
+        [(duplicates, last)] = self._db.execute(f"SELECT count(*), max(fracta_position) FROM {copies}").fetchall()
+        if last < MAX_MASK_BITS:
+            # A join would lose the order of the rows, and sorting them again takes longer than all the rest.
+            self._db.execute(f"SET VARIABLE copies = (SELECT bitstring_agg(fracta_position, 0, {last}) FROM {copies})")
+            is_copy = "get_bit(getvariable('copies'), CAST(fracta_position AS INTEGER)) = 1"
+            self.rows = f"(FROM {self.rows} WHERE CASE WHEN fracta_position > {last} THEN true ELSE NOT {is_copy} END)"
+        else:
+            self.rows = f"(FROM {self.rows} ANTI JOIN {copies} AS copies USING (fracta_position))"
+            self._is_in_order = False
         return int(duplicates)
 
     def combine(self, fill: Mapping[str, list[int]]) -> None:
@@ -55,6 +65,7 @@ class Merger:
         )
         if not lowest:
             return
+        self._is_in_order = False
         ranked = f"{self.rows} LEFT JOIN {lowest} AS lowest USING (fracta_key)"
         self.rows = str(self._write("ranked", f"FROM {ranked}")) if fill else ranked
         others = f"{self.rows} WHERE fracta_rank > fracta_lowest"
@@ -72,7 +83,9 @@ class Merger:
                 self.rows = str(self._write(f"filled-{number}", filled))
 
     def write_in_order(self, columns: list[str]) -> Path:
-        self._write("merged", f"SELECT {', '.join(columns)} FROM {self.rows} ORDER BY fracta_position")
+        order = "" if self._is_in_order else "ORDER BY fracta_position"
+        self._write("merged", f"SELECT {', '.join(columns)} FROM {self.rows} {order}")
+        self._db.execute("RESET VARIABLE copies")
         return self._scratch / "merged.parquet"
 
     def _write(self, name: str, query: str) -> str | None:

@@ -19,7 +19,6 @@ from fracta_strategies.util.text import counted, listing
 
 MAX_LISTED_CODES = 8
 
-_MAX_PART_ROWS = 2**40
 _CARRIED = ["fracta_type", "fracta_code", "fracta_fallback", "fracta_remarks"]
 
 
@@ -54,7 +53,8 @@ class EventTable:
 
     def _kept(self, number: int, part: EventPart) -> str:
         values = [f"value{at} AS {self._columns.sql_name(each.name)}" for at, each in enumerate(self._columns.specs)]
-        place = [f"{number} AS fracta_part", f"{number * _MAX_PART_ROWS} + file_row_number AS fracta_position"]
+        start = sum(each.part.records for each in self.parts[:number])
+        place = [f"{number} AS fracta_part", f"{start} + file_row_number AS fracta_position"]
         notes = [*_CARRIED, "fracta_id", "fracta_key", "fracta_rank"]
         return f"SELECT {', '.join([*values, *place, *notes])} FROM {part.scan} WHERE fracta_keep"
 
