@@ -13,7 +13,7 @@ data:
     runtime:
       backend: kubernetes
       kubernetes:
-        image: fracta:0.1.0
+        image: fracta:0.2.0
         pvc: fracta-workspaces
         resources:
           requests: {cpu: 250m, memory: 512Mi}

@@ -17,7 +17,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: control-plane
-          image: fracta:0.1.0
+          image: fracta:0.2.0
           args: [service, control-plane]
           envFrom:
             - secretRef: {name: fracta}

@@ -18,7 +18,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       initContainers:
         - name: baked-in-strategies
-          image: fracta:0.1.0
+          image: fracta:0.2.0
           command: [cp, -R, /opt/fracta/strategies/., /strategies/]
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
           resources:
@@ -27,7 +27,7 @@ spec:
             - {name: strategies, mountPath: /strategies}
       containers:
         - name: fracta-gateway
-          image: fracta:0.1.0
+          image: fracta:0.2.0
           args: [service, gateway]
           envFrom:
             - secretRef: {name: fracta}
@@ -45,7 +45,7 @@ spec:
             - {name: socket, mountPath: /opt/fracta/.fracta}
             - {name: bindings, mountPath: /opt/fracta/strategies}
         - name: strategy-runner
-          image: fracta:0.1.0
+          image: fracta:0.2.0
           args: [service, runner]
           livenessProbe:
             exec:

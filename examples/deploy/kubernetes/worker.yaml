@@ -18,7 +18,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
-          image: fracta:0.1.0
+          image: fracta:0.2.0
           args: [service, worker]
           env:
             - {name: BROKER_URL, valueFrom: {secretKeyRef: {name: fracta, key: BROKER_URL}}}
