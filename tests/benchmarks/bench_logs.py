@@ -1,6 +1,7 @@
 """A whole `run --json` on logs in the formats that they arrive in, beside a bare script that checks nothing."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -135,6 +136,8 @@ LOGS = [
 
 def measure(work):
     for number, log in enumerate(LOGS):
+        if log.columns is CLOUDTRAIL_COLUMNS and not os.environ.get("FRACTA_TEST_DATA"):
+            continue
         (folder := work.folder / str(number)).mkdir()
         yield from figures(log, folder, work.scaled(log.rows // 1000, 30) * 1000)
         shutil.rmtree(folder)

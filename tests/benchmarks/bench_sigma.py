@@ -12,7 +12,7 @@ from unittest.mock import patch
 from tests.benchmarks.harness import Figure, finished
 
 PEER = "pysigma-backend-sqlite"
-COPIES = 5
+COPIES = 3
 
 
 def captures(data):

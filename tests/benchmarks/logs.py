@@ -12,19 +12,19 @@ import duckdb
 from tests.benchmarks.bench_fetch import compact, document
 from tests.support import evtx_files
 
-# Each field of a conn.log with its type, and SQL for its value in row `n`. One connection in 1,000 is the beacon's.
+# Each field of a conn.log with its type, and SQL for its value in row `n`. One connection in 100 is the beacon's.
 BEACON = ("10.9.9.9", "203.0.113.9")
 _ZEEK = {
     "ts": ("time", "printf('%.6f', 1704067200 + n * 0.02 + hash(n) % 9999 / 1e6)"),
     "uid": ("string", "'C' || hex(hash(n))"),
-    "id.orig_h": ("addr", f"if(n % 1000 = 0, '{BEACON[0]}', concat('10.0.', hash(n) % 4, '.', hash(n, 1) % 250))"),
+    "id.orig_h": ("addr", f"if(n % 100 = 0, '{BEACON[0]}', concat('10.0.', hash(n) % 4, '.', hash(n, 1) % 250))"),
     "id.orig_p": ("port", "1024 + n % 60001"),
-    "id.resp_h": ("addr", f"if(n % 1000 = 0, '{BEACON[1]}', concat('198.51.100.', 250 // (1 + hash(-n) % 250)))"),
+    "id.resp_h": ("addr", f"if(n % 100 = 0, '{BEACON[1]}', concat('198.51.100.', 250 // (1 + hash(-n) % 250)))"),
     "id.resp_p": ("port", "443"),
     "proto": ("enum", "'tcp'"),
     "service": ("string", "'ssl'"),
     "duration": ("interval", "printf('%.6f', hash(n + 2) % 9000000 / 1e6)"),
-    "orig_bytes": ("count", "if(n % 1000 = 0, 512, hash(n + 3) % 9000)"),
+    "orig_bytes": ("count", "if(n % 100 = 0, 512, hash(n + 3) % 9000)"),
     "resp_bytes": ("count", "hash(n + 4) % 90000"),
     "conn_state": ("string", "'SF'"),
     "local_orig": ("bool", "'T'"),
