@@ -22,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from fracta_platform.runner import frames, run_process
+from fracta_platform.runner import frames, run_process, warm_up
 from fracta_platform.util.processes import adopt_orphans
 from fracta_strategies.host import scratch_folder
 
@@ -30,7 +30,7 @@ OUTPUT_TAIL_BYTES = 1000  # What a run printed last, which often says why it cra
 
 
 def main(requests: socket.socket, scratch_parent: Path) -> None:
-    run_process.preload()
+    warm_up.preload()
     gc.freeze()  # A collection in a fork would otherwise copy every page that holds an object.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:

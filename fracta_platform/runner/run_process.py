@@ -1,8 +1,6 @@
 """Inside a run's own process: get ready, take one request, answer it."""
 
-import importlib
 import os
-import pkgutil
 import socket
 import tempfile
 from contextlib import suppress
@@ -14,49 +12,20 @@ from fracta_platform.runner.link import Link
 from fracta_platform.runner.messages import CheckReport, CheckRequest, DataTask, Policy, Task, read_request
 from fracta_platform.runner.replies import last_frame
 from fracta_platform.runner.sandbox.state import Sandbox
-from fracta_platform.runner.sandbox.support import why_unavailable
 from fracta_platform.runner.scan_task import execute_scan
 from fracta_platform.runner.task import execute_task
+from fracta_platform.runner.warm_up import rehearse
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import (
     BINDING,
     CONTRACT,
     LOG_TYPES,
     code_files,
-    find_log_types,
     leads_outside,
     strategy_directories,
 )
 
 LINGER_SECONDS = 5.0  # Exiting occupies a core briefly, so the process waits until its answer has been forwarded.
-
-_FORMATS = "fracta_strategies.staging.formats"
-_PRELOADED = (
-    "concurrent.futures.thread",
-    "fracta_strategies.connections.mcp.client",
-    "fracta_strategies.connections.graph.relay",
-    "fracta_strategies.connections.mcp.payload",
-    "fracta_strategies.staging.fetch.completeness",
-    "fracta_strategies.staging.fetch.fetcher",
-    "fracta_strategies.staging.log_types.events",
-    "fracta_strategies.staging.pipeline",
-    "fracta_strategies.staging.rows",
-    "fracta_strategies.staging.wrappers.unwrapping",
-)
-
-
-def preload() -> None:
-    """Import and parse what runs need. Called once, before any fork."""
-    formats = pkgutil.iter_modules(importlib.import_module(_FORMATS).__path__, f"{_FORMATS}.")
-    for module in (*_PRELOADED, *(each.name for each in formats)):
-        with suppress(ImportError):
-            importlib.import_module(module)
-    for file in find_log_types().values():  # Each keeps what it has parsed.
-        _ = file.signature, file.kinds
-    if not why_unavailable():
-        from fracta_platform.runner.sandbox import confinement
-
-        confinement.preload()
 
 
 def serve_one(channel: socket.socket, scratch: Path) -> None:
@@ -69,6 +38,8 @@ def serve_one(channel: socket.socket, scratch: Path) -> None:
         return
     sandbox = Sandbox(policy, scratch)
     db = sandbox.connect_early()
+    if db is not None:
+        rehearse(db)
     try:
         link.send(b"")
         request = read_request(frames.receive(channel))

@@ -20,6 +20,9 @@ MAX_DEPTH = 100  # libyaml composes by recursion in C, where too deep a file wou
 Location = tuple[str | int, ...]
 
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# A file with few of these cannot nest deeply enough for a crash, so its limits can wait until it is composed.
+_OPENS_A_LEVEL = b"[{-:?"
+_SAFE_DEPTH = 400
 _KEYWORDS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -46,7 +49,8 @@ class YamlTree:
         if len(content) > MAX_BYTES:
             raise self._error(None, "the file is over the limit of 1 MB")
         try:
-            self._check_shape(content)
+            if sum(map(content.count, _OPENS_A_LEVEL)) > _SAFE_DEPTH:
+                self._check_shape(content)
             root: yaml.Node | None = yaml.compose(content, LOADER)
         except yaml.MarkedYAMLError as error:
             start = error.context_mark.line + 1 if error.context_mark else None

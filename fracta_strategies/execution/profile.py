@@ -35,6 +35,8 @@ from fracta_strategies.util.text import clip, listing
 
 MAX_PROFILE_BYTES = 8000
 MAX_PROFILED_FIELDS = 100
+# With few rows, planning a wide view again for each field takes far longer than copying them once.
+MAX_COPIED_ROWS = 20_000
 TOP_VALUES = 3
 MAX_VALUE_CHARACTERS = 60
 
@@ -142,7 +144,8 @@ def _has(reader: Reader, paths: Sequence[str]) -> bool:
 
 def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str, Any]:
     receipt = dataset.receipt
-    db.execute(f"CREATE OR REPLACE TEMP VIEW fracta_profiled AS {dataset.select}")
+    relation = "TABLE" if receipt.rows <= MAX_COPIED_ROWS else "VIEW"
+    db.execute(f"CREATE OR REPLACE TEMP {relation} fracta_profiled AS {dataset.select}")
     names = [name for name in dataset.schema if receipt.rows and name not in receipt.absent]
     fields = [_field(db, name, dataset.schema[name], receipt.rows) for name in names]
     details, time = receipt.to_dict(), time_column(db, "fracta_profiled")

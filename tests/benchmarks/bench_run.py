@@ -18,6 +18,7 @@ requires:
     conn:
       columns: {ts: {type: TIMESTAMP}, src_ip: {type: VARCHAR}, dst_port: {type: INTEGER}, bytes_out: {type: BIGINT}}
 """
+EVENTS_CONTRACT = CONTRACT.replace("      columns:", "      events: network_connection\n      columns:")
 SYNTHETIC = """
 SELECT TIMESTAMP '2024-01-01' + to_milliseconds(range) AS ts,
        concat('10.0.', hash(range) % 200, '.', hash(range + 1) % 250) AS src_ip,
@@ -46,25 +47,31 @@ print(json.dumps(driver.Builder().with_modules(query).build().execute(["result"]
 
 
 def measure(work):
-    strategy = write_step(work.folder, f"return ctx.rows({SQL!r})", CONTRACT)
+    strategies = []
+    for name, contract in (("plain", CONTRACT), ("events", EVENTS_CONTRACT)):
+        (work.folder / name).mkdir()
+        strategies.append(write_step(work.folder / name, f"return ctx.rows({SQL!r})", contract))
     (work.folder / "query.py").write_text(QUERY)
 
     def compare(rows, rounds, *scripts):
         file = work.folder / f"{rows}.parquet"
         duckdb.sql(SYNTHETIC.format(rows=rows)).write_parquet(str(file))
-        ours = ["-m", "fracta_strategies", "run", strategy, "--table", f"conn={file}", "--json"]
-        commands = [ours, *(["-c", script, file] for script in scripts)]
+        ours = [["-m", "fracta_strategies", "run", each, "--table", f"conn={file}", "--json"] for each in strategies]
+        commands = [*ours, *(["-c", script, file] for script in scripts)]
         runs = [[finished(sys.executable, *each, cwd=work.folder) for each in commands] for _ in range(rounds + 1)]
         assert len({json.dumps(json.loads(run.stdout)["result"]) for run in runs[0]}) == 1, "the answers differ"
         file.unlink()
         return [median_of(column) for column in zip(*runs[1:], strict=True)]
 
-    cold, bare_cold, hamilton = compare(1000, work.scaled(15, 2), BARE, HAMILTON)
-    yield Figure("Cold `run --json`, 1,000 rows", cold.seconds, "bare DuckDB", bare_cold.seconds, max_ratio=2.2)
-    yield Figure("Cold `run --json`, 1,000 rows", cold.seconds, "Hamilton", hamilton.seconds)
-    start_up = cold.seconds - bare_cold.seconds
+    cold, cold_events, bare_cold, hamilton = compare(1000, work.scaled(15, 2), BARE, HAMILTON)
+    name = "Cold `run --json`, 1,000 rows"
+    yield Figure(name, cold.seconds, "bare DuckDB", bare_cold.seconds, max_ratio=1.8)
+    yield Figure(name, cold.seconds, "Hamilton", hamilton.seconds)
+    yield Figure(f"{name} as events", cold_events.seconds, "bare DuckDB", bare_cold.seconds, max_ratio=2.2)
     for millions, rounds in ((10, 11), (100, 2)):
-        ours, bare = compare(work.scaled(millions * 10**6), work.scaled(rounds), BARE)
-        name = f"{millions} million rows of Parquet"
-        yield Figure(f"{name}, less our start-up", ours.seconds - start_up, "bare DuckDB", bare.seconds, max_ratio=1.1)
-        yield Figure(f"{name}, peak memory", ours.peak_mb, "bare DuckDB", bare.peak_mb, "MB", max_value=650)
+        plain, events, bare = compare(work.scaled(millions * 10**6), work.scaled(rounds), BARE)
+        for ours, ours_cold, how in ((plain, cold, ""), (events, cold_events, " as events")):
+            name = f"{millions} million rows of Parquet{how}"
+            seconds = ours.seconds - (ours_cold.seconds - bare_cold.seconds)
+            yield Figure(f"{name}, less our start-up", seconds, "bare DuckDB", bare.seconds, max_ratio=1.1)
+            yield Figure(f"{name}, peak memory", ours.peak_mb, "bare DuckDB", bare.peak_mb, "MB", max_value=650)
