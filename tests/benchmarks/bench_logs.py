@@ -15,6 +15,7 @@ from tests.support.small_strategies import write_step
 
 MAX_MB = 650
 MAX_GROWTH = 11
+MIN_THOUSANDS = 50  # Of rows, so that a tenth of them still holds a beacon.
 TIMED_ONCE_SECONDS = 3
 # The row count, and a sum over every value.
 CHECKSUM = "SELECT count(*), sum(hash(events) % 1000000)::BIGINT FROM events"
@@ -139,9 +140,9 @@ def measure(work):
         if log.columns is CLOUDTRAIL_COLUMNS and not os.environ.get("FRACTA_TEST_DATA"):
             continue
         (folder := work.folder / str(number)).mkdir()
-        yield from figures(log, folder, work.scaled(log.rows // 1000, 30) * 1000)
+        yield from figures(log, folder, work.scaled(log.rows // 1000, MIN_THOUSANDS) * 1000)
         shutil.rmtree(folder)
-    yield from with_duplicates(work.folder, work.scaled(1500, 30) * 1000)
+    yield from with_duplicates(work.folder, work.scaled(1500, MIN_THOUSANDS) * 1000)
 
 
 def figures(log, folder, rows):
