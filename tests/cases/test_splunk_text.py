@@ -14,11 +14,14 @@ def failed_logon(number, time):
     )
 
 
-@pytest.mark.parametrize(("time", "hour"), [("12:00:00 AM", "00"), ("12:00:00 PM", "12"), ("09:00:00.000 PM", "21")])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("time", "hour", "newline"),
+    [("12:00:00 AM", "00", "\n"), ("12:00:00 PM", "12", "  \r\n"), ("09:00:00.000 PM", "21", "\r")],
+)
 def test_a_spray_is_found_with_the_month_first(tmp_path, time, hour, newline):
     path = tmp_path / "windows-security.log"
-    path.write_text("\n" + "".join(failed_logon(n, f"03/04/2025 {time}") for n in range(12)), newline=newline)
+    text = "".join(failed_logon(number, f"03/04/2025 {time}") for number in range(12))
+    path.write_bytes(f"\n{text}".replace("\n", newline).encode())
     sources = answer("login-brute-force", logins=path)["sources"]
     assert pick(sources, "src_ip users first_failure") == [("203.0.113.7", 12, f"2025-03-04T{hour}:00:00Z")]
 

@@ -42,7 +42,7 @@ def _events(probe: Probe) -> Iterator[str]:
             if _starts_event(previous, line) and event.strip():
                 yield event.strip()
                 event = ""
-            event, previous = event + previous, line
+            event, previous = event + previous, f"{line.rstrip()}\n"
             if len(event) > MAX_RECORD_BYTES:
                 raise ReadError(f"{probe.label}: an event is over the limit of {MAX_RECORD_BYTES >> 20} MiB.")
     yield (event + previous).strip()
