@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from fracta_strategies.connections.mcp.connection import Connection, connect
     from fracta_strategies.connections.mcp.gateway import CAPTURE_HEADER, GatewayCaller
     from fracta_strategies.connections.mcp.oauth import describe_oauth_error
+    from fracta_strategies.connections.mcp.payload import value_of
     from fracta_strategies.connections.mcp.servers import (
         INPUT_PREFIX,
         VARIABLE,
@@ -84,6 +85,9 @@ if TYPE_CHECKING:
     # Running a strategy
     from fracta_strategies.execution import database
     from fracta_strategies.execution.database import memory_bytes
+
+    # Pages
+    from fracta_strategies.execution.export import text_lines
     from fracta_strategies.execution.job import Environment, Job, RunObserver
     from fracta_strategies.execution.loader import loaded
     from fracta_strategies.execution.loading import load_table
@@ -96,6 +100,9 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.result import bounded_warnings, failed, partial_warning
     from fracta_strategies.execution.statement import read_statement
     from fracta_strategies.execution.tables import PassedTables
+    from fracta_strategies.report.layout import Layout
+    from fracta_strategies.report.rendering import stylesheet, template_environment
+    from fracta_strategies.report.views import run_view, scan_view
     from fracta_strategies.scaffold.query_case import sample_rows
     from fracta_strategies.scaffold.saved_query import strategy_files
     from fracta_strategies.scanning.pipeline import SIGMA_HUNT, ScanJob, calls_without_sources, run_scan

@@ -21,6 +21,7 @@ MAX_MESSAGE_BYTES = 30_000
 """As JSON. One reply of the inbox holds this much, so that a tool's size cap never cuts a message."""
 MAX_UNREAD = 10_000
 MAX_INTENT_BYTES = 1000
+MAX_SHOWN = 100
 
 _ENVELOPE_BYTES = 150  # sender, time and keys
 _MAX_PER_REPLY = MAX_MESSAGE_BYTES // _ENVELOPE_BYTES
@@ -70,6 +71,26 @@ def already_read(store: Store, caller: Caller) -> models.Inbox:
             db, messages.select().where(messages.c.box == box, ~_UNREAD).order_by(messages.c.id.desc())
         )
         return {"messages": [_as_mail(row) for row in reversed(read)], "unread": _unread_in(db, box)}
+
+
+def correspondence(store: Store, caller: Caller, name: str) -> list[models.SeenMail]:
+    """An agent's latest mail, both ways, for those who may read its raw log. Nothing is marked as read."""
+    with store.read() as db:
+        agent = identity.require_self_or_descendant(db, caller, name, "read the mail of")
+        sent = sa.and_(messages.c.sender == agent.name, messages.c.sent_at >= agent.created_at)
+        query = messages.select().where(sa.or_(messages.c.box == agent.key, sent))
+        rows = db.execute(query.order_by(messages.c.id.desc()).limit(MAX_SHOWN)).all()
+        names = {each.key: each.name for each in agents.select(db)}
+    return [
+        {
+            "sender": row.sender,
+            "to": names.get(row.box, row.box.removeprefix(PERSON_PREFIX)),
+            "message": row.text,
+            "sent_at": iso_time(row.sent_at),
+            "read": row.read_at is not None,
+        }
+        for row in rows
+    ]
 
 
 def unread_by_box(db: sa.Connection) -> dict[str, int]:

@@ -87,6 +87,14 @@ SentMail = TypedDict("SentMail", {"from": str, "to": str})
 Mail = TypedDict("Mail", {"from": str, "message": str, "sent_at": str})
 
 
+class SeenMail(TypedDict):
+    sender: str
+    to: str
+    message: str
+    sent_at: str
+    read: bool
+
+
 class Inbox(TypedDict):
     messages: list[Mail]
     unread: int

@@ -21,6 +21,8 @@ from fracta_platform.agents.tools import control_plane_tools
 from fracta_platform.auth import tokens as access
 from fracta_platform.config.project import Project
 from fracta_platform.config.roles import Role
+from fracta_platform.console import sign_in
+from fracta_platform.console.app import Console
 from fracta_platform.governance import routes as strategies
 from fracta_platform.knowledge import routes
 from fracta_platform.proxy import routes as registry
@@ -79,10 +81,11 @@ def build_app(services: Services) -> AuthMiddleware:
     )
     app.state.services = services
     answer_errors_as_json(app)
-    for router in (token_routes.router, agent_routes(swarm), registry.router, strategies.router, routes.router):
+    features = (agent_routes(swarm), registry.router, strategies.router, routes.router)
+    for router in (token_routes.router, *features, sign_in.api):
         app.include_router(router, prefix="/api/v1")
     app.router.routes.append(Route("/mcp", endpoint))
-    return AuthMiddleware(app, store, project.config.control_plane_api)
+    return AuthMiddleware(app, store, project.config.control_plane_api, console=Console(services, swarm))
 
 
 def serve(project: Project) -> None:

@@ -42,7 +42,7 @@ class TokenInfo(TypedDict):
 
 
 def authenticate(store: Store, token: str) -> Caller:
-    row = store.first(_BY_HASH, hash=_hash(token))
+    row = store.first(_BY_HASH, hash=token_hash(token))
     if row is None or (row[0] is not None and row[0] <= store.now()):
         raise UnauthorizedError("this token is unknown, revoked or expired.", hint=NEW_TOKEN_HINT)
     _, name, role, kind, owner, session_id, capture = row
@@ -66,10 +66,10 @@ def create_token(store: Store, name: str, role: Role, *, capture: bool = False) 
 
 
 def list_tokens(store: Store) -> list[TokenInfo]:
-    """Every token but those of runs, without its hash."""
+    """Every token but those of runs and of the console's sessions, which expire, without its hash."""
     shown = sa.select(tokens.c.name, tokens.c.role, tokens.c.kind, tokens.c.capture, tokens.c.created_at)
     with store.read() as db:
-        rows = db.execute(shown.where(tokens.c.kind != Kind.RUN).order_by(tokens.c.created_at, tokens.c.name))
+        rows = db.execute(shown.where(tokens.c.expires_at.is_(None)).order_by(tokens.c.created_at, tokens.c.name))
         return [
             TokenInfo(name=name, role=role, kind=kind, capture=_captures(kind, asked), created_at=iso_time(at))
             for name, role, kind, asked, at in rows
@@ -127,9 +127,9 @@ def local_token(project: Project, store: Store, role: Role) -> str:
 
 
 def _mint(db: sa.Connection, kind: Kind, name: str, role: Role, **columns: object) -> str:
-    token = f"fracta_{secrets.token_hex(24)}"
+    token = new_token()
     row = {"name": name, "kind": kind.value, "role": role.value, "owner": _owner(kind, name), "created_at": time.time()}
-    db.execute(_INSERT, {"hash": _hash(token), **row, **columns})
+    db.execute(_INSERT, {"hash": token_hash(token), **row, **columns})
     return token
 
 
@@ -141,6 +141,10 @@ def _owner(kind: Kind, name: str) -> str:
     return f"{kind}:{name}"
 
 
-def _hash(token: str) -> str:
+def new_token() -> str:
+    return f"fracta_{secrets.token_hex(24)}"
+
+
+def token_hash(token: str) -> str:
     """A token is 192 random bits, so a fast hash with no salt is as hard to reverse as a slow one."""
     return hashlib.sha256(token.encode()).hexdigest()

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fracta_platform.cli import agents, backup, gateway, graph, lifecycle, registry, runs, strategies, tokens, watch
+from fracta_platform.cli import agents, backup, gateway, graph, lifecycle, registry, runs, strategies, tokens, ui, watch
 from fracta_platform.cli.options import given
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import print_error
@@ -45,7 +45,7 @@ _COMMANDS: list[tuple[Callable[..., None], ...]] = [
     (lifecycle.init, lifecycle.up, lifecycle.down, lifecycle.status, lifecycle.service, lifecycle.doctor),
     (agents.spawn, agents.list_agents, agents.peek, agents.logs, watch.watch, agents.say, agents.send),
     (agents.inbox, agents.diff, agents.merge, agents.kill),
-    (runs.runs, gateway.serve, gateway.audit, backup.backup, backup.restore),
+    (ui.ui, runs.runs, gateway.serve, gateway.audit, backup.backup, backup.restore),
 ]
 for _command in chain(*_COMMANDS):
     app.command("list" if _command is agents.list_agents else None)(_command)

@@ -123,6 +123,7 @@ class Ledger:
             "status": run.result["status"],
             "outcome": outcome.value,
             "note": note,
+            "partial": bool(run.result.get("receipt", {}).get("partial")),
             "sql": run.sql,
             "rows": sum(table.get("rows") or 0 for table in tables),
             "staged_bytes": sum(table.get("bytes") or 0 for table in tables),

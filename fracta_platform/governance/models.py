@@ -38,6 +38,12 @@ class StrategyDiff(BaseModel):
     patch: str = Field(description="A unified diff. Empty if the code is the same")
 
 
+class CaseResults(BaseModel):
+    cases: int
+    errors: list[str] = Field(description="One for each case that failed, or why none could run")
+    warnings: list[str]
+
+
 class ArchivedVersion(BaseModel):
     id: str
     version: str

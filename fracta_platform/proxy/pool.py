@@ -25,7 +25,7 @@ from fracta_platform.proxy.names import ToolKey, listed_names
 from fracta_platform.proxy.registry import RegisteredServer, Registry
 from fracta_platform.server.tools import Progress
 from fracta_strategies.errors import FractaError
-from fracta_strategies.host import Server, find_preset
+from fracta_strategies.host import Server, clip, find_preset
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,8 @@ REFRESH_SECONDS = 0.5
 """How often the registry is read. A change must hold on every gateway within two seconds."""
 START_SECONDS = 8.0
 """How long a new gateway is not ready while backends start. Many clients list tools only once."""
+MAX_DESCRIPTION_CHARACTERS = 300
+"""Of a tool, in a status."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class ToolStatus(TypedDict):
     name: str
     state: str
     listed_as: str | None
+    description: str
 
 
 class BackendStatus(TypedDict):
@@ -148,7 +151,7 @@ class Backends:
                 "last_error": backend.last_error,
                 "idle_patterns": self._registered[name].idle_patterns(backend.tools),
                 "tool_problems": {f"{name}.{tool}": problem for tool, problem in backend.tool_problems.items()},
-                "tools": [self._tool_status(f"{name}.{tool}") for tool in backend.tools],
+                "tools": [self._tool_status(f"{name}.{tool}", each) for tool, each in backend.tools.items()],
             }
             for name, backend in sorted(self._backends.items())
         ]
@@ -209,10 +212,11 @@ class Backends:
             return "denied"
         return "disabled" if (server, tool) in self._disabled else None
 
-    def _tool_status(self, name: str) -> ToolStatus:
+    def _tool_status(self, name: str, definition: mcp_types.Tool) -> ToolStatus:
         tool = self.find(name)
         return {
             "name": name,
             "state": self.withheld(name) or "enabled",
             "listed_as": tool.listed_name if tool else None,
+            "description": clip(definition.description or "", MAX_DESCRIPTION_CHARACTERS),
         }

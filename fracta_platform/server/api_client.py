@@ -21,6 +21,10 @@ class ApiClient:
         self._url = url.rstrip("/")
         self._token = token
 
+    @property
+    def url(self) -> str:
+        return self._url
+
     def get(self, path: str, **query: Any) -> Any:
         return self._json("GET", path, query)
 

@@ -1,4 +1,7 @@
-"""Authentication for every HTTP service. All requests but the two probes need a valid Host, Origin and bearer token."""
+"""Authentication for every HTTP service. All requests but the two probes need a valid Host, Origin and bearer token.
+
+The console's pages take a cookie in place of the token, and check it themselves.
+"""
 
 import ipaddress
 from collections.abc import Callable
@@ -17,6 +20,8 @@ from fracta_platform.errors import ForbiddenError, PlatformError, UnauthorizedEr
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import Audience, worded
 from fracta_strategies.host import CAPTURE_HEADER, clip
+
+CONSOLE_PATH = "/ui"
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _MAX_ERROR_CHARACTERS = 4000
@@ -40,8 +45,16 @@ def error_response(error: PlatformError) -> JSONResponse:
 class AuthMiddleware:
     """Wraps an ASGI app. `/healthz` says that the process answers; `/readyz`, that the store does and `ready()`."""
 
-    def __init__(self, app: ASGIApp, store: Store, endpoint: Endpoint, ready: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        store: Store,
+        endpoint: Endpoint,
+        ready: Callable[[], bool] | None = None,
+        console: ASGIApp | None = None,
+    ) -> None:
         self._app = app
+        self._console = console
         self._store = store
         self._ready = ready
         self._names = _LOOPBACK | {endpoint.host.lower(), _host_name(endpoint.base_url)}
@@ -61,6 +74,8 @@ class AuthMiddleware:
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         try:
             self._check_host_and_origin(headers.get(b"host", ""), headers.get(b"origin"))
+            if self._console and f"{scope['path']}/".startswith(f"{CONSOLE_PATH}/"):
+                return self._console
             caller = await self._identify(headers.get(b"authorization", ""))
         except PlatformError as error:
             return error_response(error)

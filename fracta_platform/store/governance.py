@@ -26,7 +26,11 @@ runs = sa.Table(
     sa.Column("staged_bytes", sa.BigInteger, nullable=False),
     sa.Column("returned_bytes", sa.BigInteger, nullable=False),
     sa.Column("sql", sa.Text),
+    sa.Column("partial", sa.Boolean),
     sa.Index(None, "name", "id"),
+    sa.Index(None, "owner", "id"),
+    sa.Index(None, "caller", "id"),
+    sa.Index(None, "status", "id"),
 )
 
 # The scores are updated as each run ends, so nothing but `fracta runs` ever reads the history.

@@ -1,4 +1,4 @@
-"""An operator's decisions about a strategy's code: show, diff, promote and remove."""
+"""An operator's decisions about a strategy's code: show, diff, test, promote and remove."""
 
 import json
 from dataclasses import dataclass
@@ -10,11 +10,12 @@ from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
-from fracta_platform.errors import ConflictError, NotFoundError
+from fracta_platform.errors import ConflictError, NotFoundError, UnavailableError
 from fracta_platform.governance import approvals, authorship
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.models import (
     ArchivedVersion,
+    CaseResults,
     CodeHash,
     Promoted,
     Removed,
@@ -32,7 +33,7 @@ from fracta_platform.store.database import Store
 from fracta_platform.strategies.grants import Grants, grants_of
 from fracta_platform.strategies.patches import patch_between, text_of
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
-from fracta_strategies.errors import Hint
+from fracta_strategies.errors import FractaError, Hint
 from fracta_strategies.host import clip, listing
 
 MAX_CASES_SHOWN = 5
@@ -86,6 +87,26 @@ class ReviewService:
         return StrategyDiff(
             name=name, code_sha256=strategy.code_sha256, against=against, against_sha256=sha256, patch=patch
         )
+
+    async def test(self, caller: Caller, name: str) -> CaseResults:
+        """Runs its cases with only the access that it has now, so this is safe before the code is read."""
+        strategy, sandbox = await self.repository.find(name), await self._sandbox()
+        _, grants = await self.store.run_read(self._status_and_grants, strategy)
+        request = messages.RunTests(
+            caller=caller.owner,
+            name=name,
+            code_sha256=strategy.code_sha256,
+            trusted=grants.trusted,
+            external_access=grants.external_access,
+            allowed_code=await self._allowed_code(strategy, sandbox),
+        )
+        try:
+            report = messages.CheckReport.model_validate_json(await self.repository.runner.ask(request))
+        except UnavailableError:
+            raise
+        except FractaError as error:
+            return CaseResults(cases=0, errors=[error.text("cli")], warnings=[])
+        return CaseResults(cases=report.cases, errors=report.errors, warnings=report.warnings)
 
     async def promote(self, caller: Caller, args: PromoteArguments) -> Promoted:
         """Promotes exactly the code that was reviewed, and whose cases passed."""

@@ -4,7 +4,14 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from fracta_platform.governance.models import ArchivedVersion, Promoted, Removed, StrategyDiff, StrategyReview
+from fracta_platform.governance.models import (
+    ArchivedVersion,
+    CaseResults,
+    Promoted,
+    Removed,
+    StrategyDiff,
+    StrategyReview,
+)
 from fracta_platform.governance.routes import ChangeRequest, PromoteRequest
 from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.runs import staged_rows
@@ -45,6 +52,10 @@ def strategy_routes(store: Store, service: StrategyService, review: ReviewServic
     @router.get("/api/v1/strategies/{name}/archive")
     async def archive(_: AsOperator, name: str) -> list[ArchivedVersion]:
         return await review.archive(name)
+
+    @router.post("/api/v1/strategies/{name}/test")
+    async def test(caller: AsOperator, name: str) -> CaseResults:
+        return await review.test(caller, name)
 
     @router.post("/api/v1/strategies/{name}/promote")
     async def promote(caller: AsOperator, name: str, body: PromoteRequest) -> Promoted:

@@ -1,12 +1,16 @@
-"""A platform that has recorded 100,000 runs, beside one that has recorded none."""
+"""A platform that has recorded 100,000 runs, beside one that has recorded none, or 100."""
 
 import statistics
+
+import sqlalchemy as sa
 
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.store.database import open_store
+from fracta_platform.store.governance import runs
 from tests.benchmarks.bench_runner import paced
 from tests.benchmarks.harness import Figure
+from tests.support.console import Visitor
 from tests.support.governance import finished
 from tests.support.projects import running_platform
 from tests.support.runner import write_strategy
@@ -37,3 +41,19 @@ def measure(work):
             times = [[milliseconds(each, tool, arguments) for each in (old, new)] for _ in range(work.scaled(40, 5))]
             ours, theirs = map(statistics.median, zip(*times, strict=True))
             yield Figure(f"`{tool}` after {count:,} runs", ours, "the same after none", theirs, "ms", 1.2)
+
+        yield _runs_page(work, old, new, editions, count)
+
+
+def _runs_page(work, old, new, editions, count):
+    with open_store(new.project) as store, store.write() as db:
+        for number in range(100 - db.scalar(sa.select(sa.func.count()).select_from(runs))):
+            Ledger(store.now).record_run(db, editions[number % len(editions)], finished())
+    visitors = [Visitor(platform, platform.token()) for platform in (old, new)]
+
+    def milliseconds(visitor):
+        return 1000 * paced(lambda: visitor.get("/runs").raise_for_status())
+
+    times = [list(map(milliseconds, visitors)) for _ in range(work.scaled(40, 5))]
+    ours, theirs = map(statistics.median, zip(*times, strict=True))
+    return Figure(f"The console's Runs page after {count:,} runs", ours, "the same after 100", theirs, "ms", 1.5)

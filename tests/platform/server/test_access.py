@@ -53,6 +53,7 @@ ROUTES = {
         (AGENT, "GET agents/x/peek, GET agents/x/logs, GET agents/x/events, GET agents/x/watch"),
         (AGENT, "POST messages, POST inbox, GET inbox/read, POST intent, POST graph/query"),
         (AGENT, "GET strategies, GET strategies/x/history, GET runs, GET runs/x"),
+        (AGENT, "POST console/links"),
         (AUTHOR, "POST agents/x/merge"),
         (OPERATOR, "GET tokens, POST tokens, DELETE tokens/x, GET audit, GET graph/export, POST graph/import"),
         (OPERATOR, "GET graph/history, POST graph/undo"),
@@ -64,7 +65,7 @@ ROUTES = {
     "gateway": table(
         (ONLY_RUN, "POST run/calls, GET run/rows, POST run/graph"),
         (AGENT, "GET /metrics, GET strategies"),
-        (OPERATOR, "GET backends, POST strategies/x/promote"),
+        (OPERATOR, "GET backends, POST strategies/x/promote, POST strategies/x/test"),
         (OPERATOR, REVIEW),
     ),
 }
