@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-import re2  # type: ignore[import-untyped]
+import re2
 from sigma import types
 from sigma.policy import SigmaPolicy
 from sigma.policy.regex_engine import RE2RegexEngine

@@ -89,7 +89,7 @@ def test_a_listen_address_gives_the_url_for_this_machine(load, listen, url):
         ("mcp_servers:\n  servers:\n    a: {}\n", ":3: mcp_servers.servers.a: a server has either"),
         ("mcp_servers:\n  servers:\n    a.b: {local: {command: x}}\n", "letters, digits, _ and -"),
         ("mcp_servers:\n  servers:\n    a: {local: {command: x}, tool_policy: {deny: ['*x']}}\n", "followed by *"),
-        ("sources:\n  s: {mcp_server: a, mcp_tool: b}\n", "sources.s.fields is missing"),
+        ("sources:\n  s: {mcp_server: a, mcp_tool: b}\n", "sources.s: a source needs `fields`"),
     ],
 )
 def test_an_error_is_named_with_its_line(load, content, complaint):

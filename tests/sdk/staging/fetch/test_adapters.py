@@ -108,7 +108,7 @@ def test_an_installed_package_adds_adapters_by_entry_point(tmp_path, monkeypatch
     assert find_adapter("words")("a b") == [{"word": "a"}, {"word": "b"}]
     with pytest.raises(UsageError, match=r"'broken' \(nothere:f\) does not load"):
         find_adapter("broken")
-    with pytest.raises(UsageError, match="tabular_text, python_literal, embedded_json, .*, broken, words"):
+    with pytest.raises(UsageError, match=r"tabular_text, python_literal, embedded_json, .*, broken, words"):
         find_adapter("word")
 
 
