@@ -22,20 +22,24 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.areas) - set(AREAS):
         parser.error(f"no such area: {', '.join(sorted(unknown))}")
-    if options.write and (options.areas or options.scale != 1):
-        parser.error("--write takes every figure at full size, in one run")
+    if options.write and options.scale != 1:
+        parser.error("--write takes figures at full size")
 
     os.environ.update(PEERS_STAY_OFFLINE)
-    figures = []
+    missed = False
     print(report.HEADER, flush=True)
     for area in options.areas or AREAS:
+        figures = []
         with tempfile.TemporaryDirectory(prefix="bench-") as folder:
             for figure in import_module(f"tests.benchmarks.bench_{area}").measure(Work(Path(folder), options.scale)):
                 figures.append(figure)
-                print(report.row(figure), flush=True)
+                print(report.row(area, figure), flush=True)
+        missed |= any(figure.missed for figure in figures)
+        if options.write:
+            report.write(area, figures)
     if options.write:
-        report.write(figures)
-    return int(options.scale == 1 and any(figure.missed for figure in figures))
+        report.photograph(report.DOCS / "run.svg")
+    return int(options.scale == 1 and missed)
 
 
 if __name__ == "__main__":

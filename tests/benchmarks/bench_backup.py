@@ -39,7 +39,7 @@ def round_trip(folder, nodes):
 
 
 def measure(work):
-    nodes = work.scaled(300_000, 20)
+    nodes = work.scaled(1_000_000, 20)
     small, large = round_trip(work.folder / "small", nodes // 10), round_trip(work.folder / "large", nodes)
     for command, run in large.items():
         name, tenth = f"`{command}` of {nodes:,} nodes and {nodes // 2:,} edges", small[command]

@@ -13,13 +13,19 @@ from rich.console import Console
 from rich.text import Text
 
 DOCS = Path(__file__).parents[2] / "docs"
-HEADER = "| Figure | fracta | Peer | Its figure | Ratio | Limit |\n|---|--:|---|--:|--:|---|"
+HEADER = "| Area | Figure | fracta | Peer | Its figure | Ratio | Limit |\n|---|---|--:|---|--:|--:|---|"
 
 
-def row(figure):
+def row(area, figure):
     limits = [figure.max_ratio and f"{figure.max_ratio:g}x", figure.max_value and amount(figure.max_value, figure.unit)]
     limit = ", ".join(filter(None, limits))
-    cells = [figure.name, amount(figure.ours, figure.unit), figure.peer, amount(figure.theirs, figure.unit)]
+    cells = [
+        f"`{area}`",
+        figure.name,
+        amount(figure.ours, figure.unit),
+        figure.peer,
+        amount(figure.theirs, figure.unit),
+    ]
     return f"| {' | '.join(cells)} | {times(figure.ratio)} | {f'**missed:** {limit}' if figure.missed else limit} |"
 
 
@@ -31,31 +37,35 @@ def times(ratio):
     return f"{ratio:.2f}x" if ratio >= 0.1 else f"{ratio:.2g}x"
 
 
-def write(figures):
+def write(area, figures):
+    """Replace one area's rows, and draw the chart again."""
     page = DOCS / "performance.md"
+    text = page.read_text()
+    old = re.search(r"(?s)(?<=<!-- figures -->\n).*(?=<!-- end -->)", text)
+    kept = [line for line in old[0].splitlines() if line.startswith("| `") and not line.startswith(f"| `{area}`")]
+    rows = sorted([*kept, *(row(area, figure) for figure in figures)], key=lambda line: line.split("`")[1])
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     taken = f"Taken on {machine}, with Python {platform.python_version()} and DuckDB {version('duckdb')}."
-    table = "\n".join([taken, "", HEADER, *map(row, figures)])
-    page.write_text(
-        re.sub(r"(?s)(?<=<!-- figures -->\n).*(?=<!-- end -->)", lambda _: f"{table}\n\n", page.read_text())
-    )
-    draw([figure for figure in figures if figure.unit in ("s", "ms")], DOCS / "performance.svg")
-    photograph(DOCS / "run.svg")
+    page.write_text(text[: old.start()] + "\n".join([taken, "", HEADER, *rows, "", ""]) + text[old.end() :])
+    cells = [[cell.strip() for cell in line.split("|")[2:-1]] for line in rows]
+    if timed := [each for each in cells if each[1].endswith((" s", " ms"))]:
+        draw(timed, DOCS / "performance.svg")
 
 
-def draw(figures, path):
+def draw(rows, path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter
 
-    chart = Figure(figsize=(10, 0.45 * len(figures) + 1), layout="constrained")
+    chart = Figure(figsize=(10, 0.45 * len(rows) + 1), layout="constrained")
     axes = chart.subplots()
-    for place, figure in enumerate(figures):
-        axes.barh(place, figure.ratio - 1, left=1, height=0.6, color="#c0392b" if figure.missed else "#2a6f97")
-        axes.annotate(times(figure.ratio), (1.01, place), xycoords=("axes fraction", "data"), va="center", size=9)
-        if figure.max_ratio:
-            axes.plot(figure.max_ratio, place, "k|", markersize=16)
-    axes.set_yticks(range(len(figures)), [f"{figure.name}\nagainst {figure.peer}" for figure in figures], size=8)
+    for place, (*_, ratio, limit) in enumerate(rows):
+        color = "#c0392b" if "missed" in limit else "#2a6f97"
+        axes.barh(place, float(ratio.removesuffix("x")) - 1, left=1, height=0.6, color=color)
+        axes.annotate(ratio, (1.01, place), xycoords=("axes fraction", "data"), va="center", size=9)
+        if max_ratio := re.search(r"([\d.]+)x", limit):
+            axes.plot(float(max_ratio[1]), place, "k|", markersize=16)
+    axes.set_yticks(range(len(rows)), [f"{name}\nagainst {peer}" for name, _, peer, *_ in rows], size=8)
     axes.set(xscale="log", xlabel="Time as a ratio to the peer. Left is faster; a tick marks the limit.")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{ratio:g}x"))
     axes.axvline(1, color="black", linewidth=0.8)
