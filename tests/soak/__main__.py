@@ -66,7 +66,8 @@ def soak(platform, seconds, chance):
                 kills.update([kill_one(platform, chance)] if phase == "killing" else [])
         usages[phase] = usage(platform)
         print(f"{phase:8} {usages[phase]}", flush=True)
-        assert phase in ("killing", "calm") or clients.tally["refused or interrupted"] == refused, "calls failed"
+        if phase in ("warm", "end"):
+            assert clients.tally["refused or interrupted"] == refused, f"a call failed: {clients.last_error}"
     print(f"Calls: {dict(clients.tally)}\nKills: {dict(kills)}")
     clients.check_writes()
     first, calm, last = usages["warm"], usages["calm"], usages["end"]
