@@ -1,4 +1,7 @@
-"""docs/results.md lists every code that a failed run or an SDK command can have, and no other."""
+"""docs/results.md lists every code that a failed run or an SDK command can have, and no other.
+
+docs/platform/errors.md lists the rest.
+"""
 
 import ast
 import re
@@ -6,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 RUN_SOURCES = ("fracta_strategies/**/*.py", "fracta_platform/runner/*.py", "fracta_platform/strategies/resolver.py")
+COMPOSED_CODES = {"tool_disabled", "tool_denied", "strategy_deprecated", "strategy_retired"}
 
 
 def code_expressions(node):
@@ -17,6 +21,8 @@ def code_expressions(node):
             yield node.body[-1].value
         case ast.Assign(targets=[ast.Name(id="code")]) | ast.AnnAssign(target=ast.Name(id="code")):
             yield node.value
+        case ast.Assign(targets=[ast.Tuple(elts=[ast.Name(id="code"), *_])], value=ast.Tuple(elts=[first, *_])):
+            yield first
 
 
 def literals(expression):
@@ -36,6 +42,10 @@ def codes_in(*patterns):
 
 def documented_codes():
     section = (ROOT / "docs/results.md").read_text(encoding="utf-8").split("\n## Error codes\n")[1].split("\n## ")[0]
+    return codes_listed(section)
+
+
+def codes_listed(section):
     first_cells = re.findall(r"^\| (.+?) \|", section, re.MULTILINE)
     return set(re.findall(r"`(\w+)`", " ".join(first_cells)))
 
@@ -46,3 +56,8 @@ def test_every_code_is_documented():
 
 def test_every_documented_code_exists():
     assert sorted(documented_codes() - codes_in("fracta_strategies/**/*.py", "fracta_platform/**/*.py")) == []
+
+
+def test_the_platforms_page_lists_its_other_codes():
+    listed = codes_listed((ROOT / "docs/platform/errors.md").read_text(encoding="utf-8"))
+    assert listed == (codes_in("fracta_platform/**/*.py") | COMPOSED_CODES) - documented_codes()
