@@ -9,9 +9,10 @@ from pathlib import Path
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from fracta_strategies.errors import UsageError
-from fracta_strategies.report.values import duration, scalar, spell_out_controls, tone
+from fracta_strategies.report.values import duration, scalar, tone
 from fracta_strategies.report.views import RunView, ScanView
 from fracta_strategies.util.output_files import replacing
+from fracta_strategies.util.terminal import visible
 from fracta_strategies.util.text import counted, listing
 
 _PACKAGE = "fracta_strategies.report"
@@ -61,4 +62,4 @@ def _report_environment() -> Environment:
 
 def _finalize(value: object) -> object:
     """Plain text only: a macro's output is `Markup`, and its values have been here already."""
-    return spell_out_controls(value) if type(value) is str else value
+    return visible(value.replace("\r\n", "\n"), lines=True, tabs=True) if type(value) is str else value

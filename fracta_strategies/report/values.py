@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -77,18 +76,6 @@ def duration(milliseconds: float) -> str:
         return f"{milliseconds / 1000:.1f} s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes:,} min {seconds} s"
-
-
-def spell_out_controls(text: str) -> str:
-    """Escapes the characters that hide or reorder text, or that UTF-8 cannot hold. Line ends and tabs stay."""
-    if text.isprintable():
-        return text
-    return "".join(
-        character.encode("unicode_escape").decode()
-        if character not in "\n\t" and unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp")
-        else character
-        for character in text.replace("\r\n", "\n")
-    )
 
 
 def _json(value: object) -> str:

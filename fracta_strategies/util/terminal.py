@@ -5,8 +5,8 @@ rich is imported on first use, because a run that prints JSON has no need of it.
 
 import io
 import json
-import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -15,17 +15,22 @@ if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
-# C0 and C1 controls but the line feed, the marks that reorder or break text, and halves of surrogate pairs.
-_CONTROL_CHARACTERS = re.compile(
-    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+# Controls, the marks that hide, reorder or break text, and halves of surrogate pairs.
+_INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _PIPED_WIDTH = 240  # a pipe has no width, and a value wrapped at column 80 cannot be searched for
 
 
-def visible(text: str, *, lines: bool = False) -> str:
-    """The text with its control characters escaped. Line feeds stay only with `lines`."""
-    shown = _CONTROL_CHARACTERS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-    return shown if lines else shown.replace("\n", "\\n")
+def visible(text: str, *, lines: bool = False, tabs: bool = False) -> str:
+    """The text with its invisible characters escaped. Line feeds stay only with `lines`, and tabs with `tabs`."""
+    if text.isprintable():
+        return text
+    kept = "\n" * lines + "\t" * tabs
+    return "".join(
+        character.encode("unicode_escape").decode()
+        if character not in kept and unicodedata.category(character) in _INVISIBLE_CATEGORIES
+        else character
+        for character in text
+    )
 
 
 def console(*, stderr: bool = False) -> "Console":

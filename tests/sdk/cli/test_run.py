@@ -82,9 +82,9 @@ def test_what_a_step_prints_never_corrupts_the_json(cli, tmp_path):
 
 
 def test_control_characters_and_markup_are_shown_and_never_obeyed(cli, tmp_path):
-    text = "\x1b[2J[red]:smile:\u202e"
+    text = "\x1b[2J[red]:smile:\u202e\u200b"
     printed = cli("run", write_step(tmp_path, f"return {{{text!r}: [{{{text!r}: {text!r}}}]}}"), "-p", f"{text}=1")
-    assert printed.out.count(r"\x1b[2J[red]:smile:\u202e") == 3
+    assert printed.out.count(r"\x1b[2J[red]:smile:\u202e\u200b") == 3
     assert "\x1b" not in printed.out + printed.err
 
 
