@@ -26,12 +26,12 @@ MAX_ROWS = 1_000_000
 MAX_TABLES = 20
 
 _KINDS = ("dataset", "path", "source", "tool")
-_CAST_KEYS = {"field_map", "on_invalid", "log_type", "year"}
+CAST_KEYS = {"field_map", "on_invalid", "log_type", "year"}
 _SHAPE_KEYS = {"items_path", "columns_path", "single_item", "response_adapter"}
 _READING_KEYS = _SHAPE_KEYS | {"response_format", "truncated_path", "total_path", "ignore_signals", "row_cap"}
-_FILE_KEYS = _CAST_KEYS | _SHAPE_KEYS | {"encoding"}
+_FILE_KEYS = CAST_KEYS | _SHAPE_KEYS | {"encoding"}
 _FETCH_KEYS = set(SourceBinding.model_fields) - {"fetch_mode", "mcp_server", "mcp_tool", "mcp_args"}
-_KEYS = {"dataset": _CAST_KEYS, "path": _FILE_KEYS, "source": _FETCH_KEYS, "tool": _FETCH_KEYS | {"arguments"}}
+_KEYS = {"dataset": CAST_KEYS, "path": _FILE_KEYS, "source": _FETCH_KEYS, "tool": _FETCH_KEYS | {"arguments"}}
 _SHAPES = "A table is a dataset's handle, a path in the data folders, a source's name, or {tool, arguments}."
 
 

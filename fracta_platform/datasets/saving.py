@@ -9,6 +9,7 @@ from pydantic import Field
 from fracta_platform.auth.roles import Caller
 from fracta_platform.datasets import records
 from fracta_platform.datasets.queries import QueryService
+from fracta_platform.datasets.references import CAST_KEYS
 from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
 from fracta_platform.runner.data_messages import RepeatableQuery
 from fracta_platform.runner.messages import SaveOptions, TableInput
@@ -19,7 +20,6 @@ from fracta_platform.server.tools import Arguments
 from fracta_strategies.host import BINDING, CODE, CONTRACT, SourceBinding, check_name
 
 MAX_FILES_BYTES = 2 * 10**6
-_CAST_KEYS = {"field_map", "on_invalid", "log_type", "year"}
 
 Create = Callable[[Caller, dict[str, Any]], Awaitable[dict[str, Any]]]
 """Takes the arguments of `strategy_create`, so that the code counts as a model's."""
@@ -66,7 +66,7 @@ class QuerySaver:
         while table.dataset:  # A dataset is made from older ones only.
             origin = (await store.run_read(records.get, caller, table.dataset, store.now())).description.origin
             first, added = origin.plan.binding, table.plan.binding
-            casts = {key: getattr(added, key) for key in added.model_dump(include=_CAST_KEYS, exclude_defaults=True)}
+            casts = {key: getattr(added, key) for key in added.model_dump(include=CAST_KEYS, exclude_defaults=True)}
             binding = first.model_copy(update=casts | {"field_map": first.field_map | added.field_map})
             table = origin.model_copy(update={"plan": replace(origin.plan, binding=binding)})
         return table

@@ -8,8 +8,11 @@ from functools import partial
 from fracta_strategies.definition.log_type_files import LogTypeFile
 from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.log_types.functions import Macros
-from fracta_strategies.staging.log_types.records import Spellings, TypedRecords, by_type, candidates
+from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type, candidates
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.util.sql import literal
+
+_FALLBACK = "?"
 
 
 @dataclass
@@ -26,26 +29,38 @@ def take_census(readers: Sequence[Reader], files: Mapping[str, LogTypeFile], for
     for reader in readers:
         for name, kinds, count in with_recovery([reader], partial(_groups, reader, files, forced)):
             census.log_types.update({name: count} if name else {})
-            census.kinds.update(dict.fromkeys(filter(None, kinds), count))
+            census.kinds.update(dict.fromkeys(parse_kinds(kinds), count))
             census.unknown += 0 if name else count
     return census
 
 
+def kinds_sql(records: TypedRecords, types: Sequence[Candidate]) -> str:
+    """The kinds of event that a record holds, as text for `parse_kinds`."""
+    kinds = {}
+    for each in types:
+        cases = []
+        for kind, event in each.expressions.log_type.events.items():
+            is_fallback = records.condition(each, event.fallback) if event.fallback else "false"
+            word = f"if({is_fallback}, {literal(f'{kind}{_FALLBACK} ')}, {literal(f'{kind} ')})"
+            cases.append(f"CASE WHEN {records.condition(each, event.when)} THEN {word} END")
+        if cases:
+            kinds[each.number] = f"concat({', '.join(cases)})"
+    return by_type(kinds, NO_TEXT)
+
+
+def parse_kinds(text: str | None) -> dict[str, bool]:
+    """For each kind, whether the event counts only where there are no others."""
+    return {word.removesuffix(_FALLBACK): word.endswith(_FALLBACK) for word in (text or "").split()}
+
+
 def _groups(
     reader: Reader, files: Mapping[str, LogTypeFile], forced: str | None
-) -> list[tuple[str | None, list[str | None], int]]:
+) -> list[tuple[str | None, str | None, int]]:
     reader.forget_fields()
     types = candidates(reader, files, forced)
     records = TypedRecords(reader, types, Spellings(reader))
-    kinds = {
-        each.number: ", ".join(
-            f"CASE WHEN {records.condition(each, event.when)} THEN '{kind}' END"
-            for kind, event in each.expressions.log_type.events.items()
-        )
-        for each in types
-    }
-    lists = by_type({number: f"CAST([{items}] AS VARCHAR[])" for number, items in kinds.items()}, "[]")
-    query = f"SELECT fracta_type, {lists}, count(*) FROM ({records.query()}) WHERE NOT fracta_broken GROUP BY ALL"
+    kinds = kinds_sql(records, types)
+    query = f"SELECT fracta_type, {kinds}, count(*) FROM ({records.query()}) WHERE NOT fracta_broken GROUP BY ALL"
     Macros(reader.db).create_for(query)
     names = list(files)
     found = reader.db.execute(query).fetchall()

@@ -13,16 +13,15 @@ from fracta_strategies.definition.log_type_files import LogTypeFile
 from fracta_strategies.staging.casting.columns import column_specs
 from fracta_strategies.staging.casting.projection import make_part
 from fracta_strategies.staging.casting.table import with_recovery
+from fracta_strategies.staging.log_types.census import kinds_sql, parse_kinds
 from fracta_strategies.staging.log_types.expressions import Source
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type, candidates
 from fracta_strategies.staging.plan import StagingPlan
 from fracta_strategies.staging.reader import Field, Reader
-from fracta_strategies.util.sql import literal
 
 # For a record whose log type gives no time, because it maps no event.
 _TIME = Column(type="TIMESTAMP", optional=True, aliases=["TimeCreated", "export_time", "ts"])
-_FALLBACK = "?"
 
 
 @dataclass
@@ -66,8 +65,8 @@ def summarize_files(
             continue
         summary.rows += count
         summary.times += [time for time in times if isinstance(time, datetime)]
-        for kind in (kinds or "").split():
-            (summary.fallback_kinds if kind.endswith(_FALLBACK) else summary.kinds).add(kind.removesuffix(_FALLBACK))
+        for kind, is_fallback in parse_kinds(kinds).items():
+            (summary.fallback_kinds if is_fallback else summary.kinds).add(kind)
         if number is not None:
             summary.log_types[names[number]] += count
     return found
@@ -98,20 +97,11 @@ class _SummaryReader(Reader):
 
     def records(self) -> str:
         records = TypedRecords(self._source, self._types, self._spellings)
-        times, kinds = {}, {}
-        for each in self._types:
-            if time := _time(each):
-                times[each.number] = f"CAST({records.sql(each, time)} AS VARCHAR)"
-            cases = []
-            for kind, event in each.expressions.log_type.events.items():
-                is_fallback = records.condition(each, event.fallback) if event.fallback else "false"
-                word = f"if({is_fallback}, {literal(f'{kind}{_FALLBACK} ')}, {literal(f'{kind} ')})"
-                cases.append(f"CASE WHEN {records.condition(each, event.when)} THEN {word} END")
-            if cases:
-                kinds[each.number] = f"concat({', '.join(cases)})"
-        query = records.query(
-            [f"{by_type(times, NO_TEXT)} AS fracta_time", f"{by_type(kinds, NO_TEXT)} AS fracta_kinds"]
-        )
+        times = {
+            each.number: f"CAST({records.sql(each, time)} AS VARCHAR)" for each in self._types if (time := _time(each))
+        }
+        kinds = kinds_sql(records, self._types)
+        query = records.query([f"{by_type(times, NO_TEXT)} AS fracta_time", f"{kinds} AS fracta_kinds"])
         self._macros.create_for(query)
         return query
 
