@@ -1,7 +1,7 @@
 # Hooks for a repository that keeps its own strategies. Each looks at all of them, so none takes file names.
 - id: fracta-validate
   name: Validate strategies
-  description: Finds faults in contracts, bindings, steps and test cases. Runs no code of a strategy.
+  description: Finds errors in contracts, bindings, steps and test cases. Runs no code of a strategy.
   entry: fracta-strategies validate
   language: python
   pass_filenames: false

@@ -94,7 +94,7 @@ if TYPE_CHECKING:
     from fracta_strategies.execution.pipeline import execute
     from fracta_strategies.execution.plan import Plan, Sources, TablePlan, plan_tables
     from fracta_strategies.execution.profile import profile_table
-    from fracta_strategies.execution.query import Answer, Query, QueryDefinition, execute_query, no_calls
+    from fracta_strategies.execution.query import CompletedQuery, Query, QueryDefinition, execute_query, no_calls
     from fracta_strategies.execution.query_params import guessed_type
     from fracta_strategies.execution.query_tables import QueryTable
     from fracta_strategies.execution.result import bounded_warnings, failed, partial_warning

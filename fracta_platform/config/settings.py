@@ -12,7 +12,7 @@ from fracta_platform.config.roles import Role
 from fracta_platform.config.secrets import Secret, expand, texts_in, variables_in
 from fracta_strategies.host import NO_LOG_TYPE, Duration, FieldMapping, Model, SourceBinding, StringList
 
-__all__ = ["AgentRuntime", "Config", "Endpoint", "Kubernetes", "McpServer", "Name", "Source", "SourceField"]
+__all__ = ["AgentRuntime", "Config", "DeclaredSource", "Endpoint", "Kubernetes", "McpServer", "Name", "SourceField"]
 
 _LISTEN = re.compile(r"(?:(?P<host>[A-Za-z0-9_.-]*|\[[0-9A-Fa-f:]+\]):)?(?P<port>[0-9]{1,5})")
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -261,7 +261,7 @@ class SourceField(FieldMapping):
         return {"semantic": given} if isinstance(given, str) else given
 
 
-class Source(SourceBinding):
+class DeclaredSource(SourceBinding):
     """A team's logs, described once for every strategy that fits them."""
 
     model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["fields"]}, {"required": ["log_type"]}]})
@@ -303,7 +303,7 @@ class Config(Model):
     project: Workspaces = Workspaces()
     agents: Agents = Agents()
     reaper: Reaper = Reaper()
-    sources: dict[str, Source] = {}
+    sources: dict[str, DeclaredSource] = {}
 
     def secret_variables(self) -> set[str]:
         return variables_in(self._references())

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.datasets import records
 from fracta_platform.datasets.records import HANDLE
 from fracta_platform.proxy.pool import Backends, BackendTool
@@ -141,7 +141,7 @@ def _from_json(reference: TableReference) -> TableReference:
     return reference
 
 
-def _formatted_fields(source: Source) -> list[str]:
+def _formatted_fields(source: DeclaredSource) -> list[str]:
     """Those that say how they are read. The others need no mapping."""
     return [path for path, field in source.fields.items() if field.model_dump(exclude={"semantic"}, exclude_none=True)]
 

@@ -48,7 +48,7 @@ class MatchArguments(Arguments):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class MatchCandidate:
     contract: Contract
     stats: TrustStats
     log_types: Sequence[str] = ()
@@ -56,7 +56,7 @@ class Candidate:
     readme: str = ""
 
 
-def best_matches(wanted: MatchArguments, candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
+def best_matches(wanted: MatchArguments, candidates: Sequence[MatchCandidate]) -> list[dict[str, Any]]:
     """By score, then by how often it has the words, then by name. One with nothing of what is wanted is left out."""
     allowed = [each for each in candidates if each.stats.status in _ALLOWED[wanted.intent]]
     found = [(match, _mentions(wanted.query, each)) for each in allowed if (match := _match(wanted, each))]
@@ -64,7 +64,7 @@ def best_matches(wanted: MatchArguments, candidates: Sequence[Candidate]) -> lis
     return [match for match, _ in found[:MAX_MATCHES]]
 
 
-def no_match(wanted: MatchArguments, candidates: Sequence[Candidate]) -> dict[str, Any]:
+def no_match(wanted: MatchArguments, candidates: Sequence[MatchCandidate]) -> dict[str, Any]:
     """What to try next. The tags that are spelled most like what was asked come first, and then the commonest."""
     asked = _asked(" ".join([wanted.query, *wanted.tags, *wanted.semantics, *wanted.sources])).values()
     live = [each for each in candidates if each.stats.status is not Status.RETIRED]
@@ -77,7 +77,7 @@ def no_match(wanted: MatchArguments, candidates: Sequence[Candidate]) -> dict[st
     return {"matches": [], "nearest_tags": [clip(tag, 80) for tag in tags[:MAX_NEAREST_TAGS]], "next": advice}
 
 
-def _match(wanted: MatchArguments, candidate: Candidate) -> dict[str, Any] | None:
+def _match(wanted: MatchArguments, candidate: MatchCandidate) -> dict[str, Any] | None:
     """Where both lists and words are given, each is half of the score."""
     contract, stats = candidate.contract, candidate.stats
     parts = [_overlap(wanted, candidate)] if wanted.has_lists else []
@@ -99,7 +99,7 @@ def _match(wanted: MatchArguments, candidate: Candidate) -> dict[str, Any] | Non
     }
 
 
-def _overlap(wanted: MatchArguments, candidate: Candidate) -> tuple[float, list[str]]:
+def _overlap(wanted: MatchArguments, candidate: MatchCandidate) -> tuple[float, list[str]]:
     contract = candidate.contract
     columns = [column for table in contract.requires.tables.values() for column in table.columns.values()]
     offered = {
@@ -116,7 +116,7 @@ def _overlap(wanted: MatchArguments, candidate: Candidate) -> tuple[float, list[
     return score, reasons
 
 
-def _word_overlap(query: str, candidate: Candidate) -> tuple[float, list[str]]:
+def _word_overlap(query: str, candidate: MatchCandidate) -> tuple[float, list[str]]:
     asked = _asked(query)
     unfound, score, reasons = set(asked), 0.0, []
     for place, text in _texts(candidate).items():
@@ -128,7 +128,7 @@ def _word_overlap(query: str, candidate: Candidate) -> tuple[float, list[str]]:
     return score, reasons
 
 
-def _mentions(query: str, candidate: Candidate) -> int:
+def _mentions(query: str, candidate: MatchCandidate) -> int:
     if not (asked := _asked(query)):
         return 0
     return sum(stem(word) in asked for text in _texts(candidate).values() for word in split_words(text))
@@ -139,7 +139,7 @@ def _asked(query: str) -> dict[str, str]:
     return {stem(word): word for word in split_words(query)[:MAX_QUERY_WORDS] if word not in _STOP_WORDS}
 
 
-def _texts(candidate: Candidate) -> dict[str, str]:
+def _texts(candidate: MatchCandidate) -> dict[str, str]:
     contract, inputs = candidate.contract, []
     for name, table in contract.requires.tables.items():
         inputs += [name, table.description, table.events or "", *table.columns]

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_strategies.host import Graph, clip
 
 MAX_DESCRIPTION_CHARACTERS = 400
@@ -51,7 +51,7 @@ class Inventory:
         for tool, description in tools.items():
             self.edges.add((node, "PROVIDES", self._node("MCPTool", tool, description=description)))
 
-    def add_source(self, name: str, source: Source) -> None:
+    def add_source(self, name: str, source: DeclaredSource) -> None:
         node = self._node("DomainSource", name, description=source.description, mcp_tool=source.tool)
         for path, each in source.fields.items():
             self.edges.add((node, "HAS_FIELD", self._node("FieldType", path, each.semantic)))

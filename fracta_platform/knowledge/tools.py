@@ -37,12 +37,12 @@ LIBRARY_PATTERNS = {
 """What the shipped strategies read, so that an agent writes its facts where they will be found."""
 
 
-class QueryArguments(Arguments):
+class CypherArguments(Arguments):
     cypher: str = Field(min_length=1)
     params: dict[str, Any] = {}
 
 
-class UpdateArguments(QueryArguments):
+class UpdateArguments(CypherArguments):
     source: str | None = None
     confidence: Annotated[float, Field(ge=0, le=1)] | Annotated[str, Field(pattern=r"^[^\d.+-]")] | None = Field(
         None, union_mode="left_to_right"
@@ -79,7 +79,7 @@ def graph_tools(service: GraphService) -> list[Tool]:
     neighbors = "What surrounds the node whose property `key` is `value`."
     path = "A shortest undirected path between two nodes."
     return [
-        read_tool("graph_query", query, QueryArguments, _query),
+        read_tool("graph_query", query, CypherArguments, _query),
         Tool("graph_update", update, UpdateArguments, partial(_update, service)),
         read_tool("graph_schema", schema, Arguments, _schema),
         read_tool("graph_neighbors", neighbors, NeighborsArguments, _neighbors),
@@ -91,7 +91,7 @@ def _schema(graph: Graph, _: Arguments) -> Answer:
     return {"patterns": LIBRARY_PATTERNS, **queries.schema(graph)}
 
 
-def _query(graph: Graph, args: QueryArguments) -> Answer:
+def _query(graph: Graph, args: CypherArguments) -> Answer:
     return _fitted(queries.read(graph, args.cypher, args.params))
 
 

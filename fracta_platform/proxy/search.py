@@ -7,7 +7,7 @@ from typing import Any
 import mcp_types
 
 from fracta_platform.auth.roles import Caller
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.server.tools import Arguments, Tool, Toolbox
@@ -31,7 +31,7 @@ class SearchArguments(Arguments):
 class ToolSearch:
     own: Toolbox
     backends: Backends
-    sources: Mapping[str, Source]
+    sources: Mapping[str, DeclaredSource]
     strategy_lookups: Sequence[Callable[[str], Awaitable[Collection[str]]]]
 
     def tool(self) -> Tool:

@@ -24,7 +24,7 @@ from fracta_strategies import Contract, RunResult
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import (
     LOG_TYPES,
-    Answer,
+    CompletedQuery,
     Dataset,
     Environment,
     FileSource,
@@ -179,7 +179,7 @@ def _loaded_answer(answer: dict[str, Any], result: RunResult) -> dict[str, Any]:
     }
 
 
-def _run_query(run: DataRun, then: Callable[[Answer, Collection[str]], None]) -> RunResult:
+def _run_query(run: DataRun, then: Callable[[CompletedQuery, Collection[str]], None]) -> RunResult:
     """The statement is checked before any tool is called. Only the tables that it names are opened."""
     try:
         statement = read_statement(run.db, run.task.sql, run.plans)
@@ -191,7 +191,7 @@ def _run_query(run: DataRun, then: Callable[[Answer, Collection[str]], None]) ->
 
 
 def _query(run: DataRun) -> RunResult:
-    def keep_definition(answer: Answer, names: Collection[str]) -> None:
+    def keep_definition(answer: CompletedQuery, names: Collection[str]) -> None:
         origins = {name: run.origin(name) for name in names}
         run.repeatable = RepeatableQuery(definition=answer.define(), tables=origins)
 
@@ -203,7 +203,7 @@ def _save(run: DataRun) -> RunResult:
     options, now, sample = run.task.save, run.task.now, {}
     assert options is not None
 
-    def take_sample(answer: Answer, _: Collection[str]) -> None:
+    def take_sample(answer: CompletedQuery, _: Collection[str]) -> None:
         sample.update(sample_rows(answer.db, options.definition, now))
 
     if options.sample and (sampled := _run_query(run, take_sample)).status == "error":

@@ -9,7 +9,7 @@ from typing import Any
 from anyio import to_thread
 
 from fracta_platform.config.project import Project
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.knowledge.sources import GraphSource
 from fracta_platform.runner.messages import Bundle, Prepared, TableInput
 from fracta_platform.strategies.grants import Grants
@@ -138,7 +138,7 @@ class Planner:
 
 
 def _plan(
-    strategy: LoadedStrategy, sources: Sources, declared: Mapping[str, Source], written: ReadGraphSources
+    strategy: LoadedStrategy, sources: Sources, declared: Mapping[str, DeclaredSource], written: ReadGraphSources
 ) -> StrategyPlan:
     contract, binding = strategy.contract, strategy.parsed_binding()
     plan = plan_tables(contract, binding, sources)
@@ -159,7 +159,7 @@ def _plan(
 
 
 def _match(
-    strategy: LoadedStrategy, name: str, declared: Mapping[str, Source], written: ReadGraphSources
+    strategy: LoadedStrategy, name: str, declared: Mapping[str, DeclaredSource], written: ReadGraphSources
 ) -> SourceMatch:
     """Falls back on the contract's `discovery.mcp_hints` where no source fits."""
     contract = strategy.contract

@@ -6,7 +6,7 @@ It never guesses. Two sources that fit, or two fields for one column, are an err
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.knowledge.sources import GraphSource
 from fracta_strategies import Contract
 from fracta_strategies.errors import FractaError
@@ -45,7 +45,7 @@ class _Candidate:
 def match_source(
     contract: Contract,
     name: str,
-    declared: Mapping[str, Source],
+    declared: Mapping[str, DeclaredSource],
     written: Callable[[], Sequence[GraphSource]],
     log_types: Collection[str] = (),
 ) -> SourceMatch:
@@ -69,12 +69,12 @@ def match_source(
     raise UnresolvedError(f"Table {name!r} has no source: {_near_misses(contract, table, candidates + others)}.")
 
 
-def tagged_paths(name: str, table: Table, source_name: str, source: Source) -> dict[str, str]:
+def tagged_paths(name: str, table: Table, source_name: str, source: DeclaredSource) -> dict[str, str]:
     """The field of a chosen source for each column that shares a semantic tag with one."""
     return _paths(name, table, _declared_candidate(source_name, source, table, ()))
 
 
-def _declared_candidate(name: str, source: Source, table: Table, log_types: Collection[str]) -> _Candidate:
+def _declared_candidate(name: str, source: DeclaredSource, table: Table, log_types: Collection[str]) -> _Candidate:
     tags = {path: field.semantic for path, field in source.fields.items()}
     log_type = source.log_type if table.events and source.log_type != NO_LOG_TYPE else None
     return _Candidate(name, tags, (source.backend, source.mcp_server), log_type, log_type in log_types)

@@ -12,7 +12,7 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.config.project import Project
 from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger, parse_statuses
-from fracta_platform.governance.matcher import Candidate, MatchArguments, best_matches, no_match
+from fracta_platform.governance.matcher import MatchArguments, MatchCandidate, best_matches, no_match
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.governance.rules import Status
 from fracta_platform.knowledge.inventory import StrategyEntry
@@ -112,7 +112,7 @@ class StrategyService:
         strategies = await self.repository.listing()
         all_stats = await self.store.run_read(self.ledger.stats_of_all, strategies)
         candidates = [
-            Candidate(each.contract, stats, list(chain(*each.entry.log_types.values())), each.entry.readme)
+            MatchCandidate(each.contract, stats, list(chain(*each.entry.log_types.values())), each.entry.readme)
             for each, stats in zip(strategies, all_stats, strict=True)
         ]
         return await to_thread.run_sync(lambda: best_matches(wanted, candidates) or no_match(wanted, candidates))

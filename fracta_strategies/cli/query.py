@@ -29,9 +29,9 @@ from fracta_strategies.definition.files import BINDING
 from fracta_strategies.errors import UsageError
 from fracta_strategies.execution.export import table_lines
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, MAX_RESULT_ROWS
-from fracta_strategies.execution.query import ANSWER, Answer
+from fracta_strategies.execution.query import ANSWER, CompletedQuery
 from fracta_strategies.execution.result import RunResult
-from fracta_strategies.scaffold.query_api import QueryRequest, query_request
+from fracta_strategies.scaffold.query_api import LocalQuery, query_request
 from fracta_strategies.util.terminal import console, print_error, print_json, styled, visible, warn
 from fracta_strategies.util.text import counted
 
@@ -84,7 +84,7 @@ def query(
     if is_streamed and (as_json or output_format == "parquet"):
         raise UsageError(f"--format {output_format} needs --output FILE{' beside --json' if as_json else ''}.")
     as_json = as_json or (output_format == "json" and not output)
-    request = QueryRequest(
+    request = LocalQuery(
         sys.stdin.read() if sql == "-" else sql,
         tables=pairs(table, "--table", "NAME=PATH"),
         params=json_object(params) | pairs(param, "-p", "NAME=VALUE"),
@@ -110,7 +110,7 @@ def query(
     )
     page = report and Report(report, [*request.tables.values(), binding, mcp_config], other_output=output)
 
-    def then(answer: Answer) -> None:
+    def then(answer: CompletedQuery) -> None:
         if page:
             page.observe(answer.db, answer.result.receipt.get("tables", ()))
         if is_streamed and request.output_format:
@@ -133,7 +133,7 @@ def query(
     return exit_code(result) if is_written or result.error else 1
 
 
-def _print(result: RunResult, request: QueryRequest, *, as_json: bool, is_streamed: bool) -> None:
+def _print(result: RunResult, request: LocalQuery, *, as_json: bool, is_streamed: bool) -> None:
     if as_json:
         print_json(result.to_dict())
         return

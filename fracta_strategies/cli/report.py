@@ -19,7 +19,7 @@ from fracta_strategies.execution.result import RunResult
 from fracta_strategies.util.output_files import check_output
 
 if TYPE_CHECKING:
-    from fracta_strategies.scaffold.query_api import QueryRequest
+    from fracta_strategies.scaffold.query_api import LocalQuery
 
 ReportOption = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write the result as one HTML file to hand on.")
@@ -57,9 +57,7 @@ class Report(RunObserver):
         if not depth:
             self.observe(db, [name for (name,) in db.execute("SHOW TABLES").fetchall() if name in job.plan.tables])
 
-    def write(
-        self, result: RunResult, words: Sequence[str], request: "RunRequest | QueryRequest", sql: str = ""
-    ) -> bool:
+    def write(self, result: RunResult, words: Sequence[str], request: "RunRequest | LocalQuery", sql: str = "") -> bool:
         """`words` start the command. A report that cannot be written is a warning, so the answer is not lost."""
         from fracta_strategies.report import Bucket, run_view, write_report
 
@@ -78,7 +76,7 @@ def command_line(words: Sequence[str]) -> str:
     return shlex.join(["fracta-strategies", *words])
 
 
-def source_words(request: "RunRequest | QueryRequest") -> list[str]:
+def source_words(request: "RunRequest | LocalQuery") -> list[str]:
     """The options that decide the answer. A URL loses its password and its query, which may hold a token."""
     texts = {name: value for name, value in request.params.items() if isinstance(value, str)}
     others = {name: value for name, value in request.params.items() if name not in texts}

@@ -24,7 +24,7 @@ MAX_REPORTED = 20
 RunCalled = Callable[[Job, PassedTables], RunResult]
 
 
-class Calls:
+class StrategyCalls:
     """The strategies that one run calls. `chain` names the running strategies, from the top one to this one."""
 
     def __init__(

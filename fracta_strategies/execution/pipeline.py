@@ -17,7 +17,7 @@ from fracta_strategies.definition.files import code_files, code_sha256, log_type
 from fracta_strategies.definition.params import check_params
 from fracta_strategies.errors import FractaError, Hint, Notice, Phase, UsageError
 from fracta_strategies.execution import database
-from fracta_strategies.execution.calls import Calls
+from fracta_strategies.execution.calls import StrategyCalls
 from fracta_strategies.execution.job import Environment, Job
 from fracta_strategies.execution.loader import loaded
 from fracta_strategies.execution.result import (
@@ -141,7 +141,7 @@ class _Run:
             with tempfile.TemporaryDirectory(dir=scratch) as folder:
                 return _Run(job, replace(environment, database=None, scratch=Path(folder)), chain, passed).run()
 
-        calls = Calls(chain, environment, ctx.duckdb, run_called, tables.events)
+        calls = StrategyCalls(chain, environment, ctx.duckdb, run_called, tables.events)
         ctx._call, ctx._receipts, ctx._sigma = calls.call, tables.receipts, tables.sigma
         outcome = run_steps(
             strategy,

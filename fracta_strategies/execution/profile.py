@@ -56,20 +56,20 @@ def profile_table(
         scratch = stack.enter_context(scratch_folder()) if environment.scratch is None else environment.scratch
         db = environment.database or stack.enter_context(closing(database.connect()))
         database.set_limits(db, environment.memory_limit, scratch)
-        look = _Look(plan, StagingContext(db, scratch / "profile"), list(contracts), fields)
-        dataset = stage_chosen(plan, look.choose, db, scratch / "profile", environment)
+        inspection = _Inspection(plan, StagingContext(db, scratch / "profile"), list(contracts), fields)
+        dataset = stage_chosen(plan, inspection.choose, db, scratch / "profile", environment)
         try:
-            found = _profile(db, dataset, look)
+            found = _profile(db, dataset, inspection)
         except OutOfMemoryException:
             hint = database.over_memory(environment.memory_limit)
             raise FractaError("The profile ran out of memory.", code="out_of_memory", hint=hint) from None
     warnings = [partial_warning(name, dataset.receipt)] * dataset.receipt.partial + dataset.warnings
     found["warnings"] = bounded_warnings(warnings, environment.audience)
-    return fitted(found, look.skipped, max_bytes)
+    return fitted(found, inspection.skipped, max_bytes)
 
 
 @dataclass
-class _Look:
+class _Inspection:
     """What can be learnt only while the source is open."""
 
     plan: StagingPlan
@@ -142,7 +142,7 @@ def _has(reader: Reader, paths: Sequence[str]) -> bool:
     return any(not each.exists for each in found) or not nested.isdisjoint(map(str.lower, reader.leaves()))
 
 
-def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str, Any]:
+def _profile(db: DuckDBPyConnection, dataset: Dataset, inspection: _Inspection) -> dict[str, Any]:
     receipt = dataset.receipt
     relation = "TABLE" if receipt.rows <= MAX_COPIED_ROWS else "VIEW"
     db.execute(f"CREATE OR REPLACE TEMP {relation} fracta_profiled AS {dataset.select}")
@@ -151,13 +151,13 @@ def _profile(db: DuckDBPyConnection, dataset: Dataset, look: _Look) -> dict[str,
     details, time = receipt.to_dict(), time_column(db, "fracta_profiled")
     return {
         "source": clip(receipt.source, 300),
-        "format": ", ".join(look.formats),
+        "format": ", ".join(inspection.formats),
         "rows": receipt.rows,
         "partial": receipt.partial,
-        "log_types": dict(look.census.log_types.most_common()),
-        "events": dict(look.census.kinds.most_common()),
+        "log_types": dict(inspection.census.log_types.most_common()),
+        "events": dict(inspection.census.kinds.most_common()),
         "time_span": time and {"field": time.name, "first": jsonable(time.first), "last": jsonable(time.last)},
-        "strategies": look.strategies,
+        "strategies": inspection.strategies,
         "receipt": {key: details[key] for key in details if key not in ("source", "rows", "fields", "absent")},
         "fields": fields,
     }

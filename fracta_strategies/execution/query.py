@@ -73,7 +73,7 @@ class QueryDefinition(BaseModel):
     tables: dict[str, Table]
 
 
-class Answer(NamedTuple):
+class CompletedQuery(NamedTuple):
     """A query that has run, while its database is open."""
 
     db: DuckDBPyConnection
@@ -88,7 +88,9 @@ def no_calls(*_: object) -> Any:
     raise FractaError("A query cannot call a strategy.")
 
 
-def execute_query(query: Query, environment: Environment, then: Callable[[Answer], None] | None = None) -> RunResult:
+def execute_query(
+    query: Query, environment: Environment, then: Callable[[CompletedQuery], None] | None = None
+) -> RunResult:
     """`then` is called if the statement succeeds. It can export the rows, or define a strategy."""
     return _QueryRun(query, environment).run(then)
 
@@ -108,7 +110,7 @@ class _QueryRun:
     tables: dict[str, StagedTable] = field(default_factory=dict)
     declared: dict[str, Param] = field(default_factory=dict)
 
-    def run(self, then: Callable[[Answer], None] | None) -> RunResult:
+    def run(self, then: Callable[[CompletedQuery], None] | None) -> RunResult:
         audience = self.environment.audience
         try:
             with ExitStack() as stack:
@@ -130,7 +132,7 @@ class _QueryRun:
         self.result.warnings = bounded_warnings([*self.warnings, *self.result.warnings], audience)
         return self.result
 
-    def _run_phases(self, stack: ExitStack) -> Answer:
+    def _run_phases(self, stack: ExitStack) -> CompletedQuery:
         query, environment, receipt = self.query, self.environment, self.result.receipt
         receipt |= {"sql": clip(query.sql, MAX_RECEIPT_SQL_CHARACTERS), "now": jsonable(environment.now)}
         scratch = environment.scratch or stack.enter_context(scratch_folder())
@@ -160,7 +162,7 @@ class _QueryRun:
         self.result.trace = {"steps": [{"name": "Query", "status": "ok", "duration_ms": took}]}
         self.result.trace["total_duration_ms"] = took
         receipt |= {"result_rows": total} | ({"result_truncated": True} if shown < total else {})
-        return Answer(db, scratch, self.result, lambda: self._definition(db, sql))
+        return CompletedQuery(db, scratch, self.result, lambda: self._definition(db, sql))
 
     def _declare_params(self, statement: Statement, tables: Mapping[str, QueryTable]) -> None:
         """Those of a binding get their types now, from their values, because the fetch comes first."""

@@ -41,7 +41,7 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     name: str
     numeric: bool
 
@@ -54,15 +54,15 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableNode:
     kind: ClassVar[str] = "table"
-    columns: list[Column]
+    columns: list[TableColumn]
     rows: list[Row]
     omitted: int
     omitted_columns: int
 
 
-Node = Scalar | Items | Facts | Table
+Node = Scalar | Items | Facts | TableNode
 
 
 def is_records(value: object) -> bool:
@@ -112,8 +112,8 @@ class Layout:
             )
             for record in self._fitting(head, depth)
         ]
-        columns = [Column(clip(name, MAX_NAME_CHARACTERS), _is_numeric(head, name)) for name in in_cells]
-        return Table(columns, rows, len(records) - len(rows), len(every_name) - len(names))
+        columns = [TableColumn(clip(name, MAX_NAME_CHARACTERS), _is_numeric(head, name)) for name in in_cells]
+        return TableNode(columns, rows, len(records) - len(rows), len(every_name) - len(names))
 
 
 def _cell_columns(records: Sequence[Mapping[str, Any]], names: list[str]) -> list[str]:

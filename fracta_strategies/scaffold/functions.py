@@ -38,9 +38,9 @@ def query(
     The options are those of the `query` command. A table is a path, dicts, an Arrow table or a data frame.
     """
     given = {name: value for name, value in locals().items() if value is not None or name == "max_rows"}
-    from fracta_strategies.scaffold.query_api import QueryRequest, query_request
+    from fracta_strategies.scaffold.query_api import LocalQuery, query_request
 
-    return query_request(QueryRequest(**given))
+    return query_request(LocalQuery(**given))
 
 
 def profile(

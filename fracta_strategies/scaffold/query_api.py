@@ -16,7 +16,7 @@ from fracta_strategies.errors import Audience, FractaError, UsageError
 from fracta_strategies.execution.api import PathLike, check_reading_options, given_tools, parse_now
 from fracta_strategies.execution.export import ExportFormat, export_table, format_of
 from fracta_strategies.execution.job import DEFAULT_MEMORY_LIMIT, MAX_RESULT_ROWS, Environment, RunObserver
-from fracta_strategies.execution.query import ANSWER, Answer, Query, execute_query, no_calls
+from fracta_strategies.execution.query import ANSWER, CompletedQuery, Query, execute_query, no_calls
 from fracta_strategies.execution.query_tables import QueryTable
 from fracta_strategies.execution.result import RunResult, failed
 from fracta_strategies.staging.plan import FileSource, RowSource
@@ -25,7 +25,7 @@ from fracta_strategies.util.text import clip, listing
 
 
 @dataclass(frozen=True)
-class QueryRequest:
+class LocalQuery:
     """The options of a query, as `query()` documents them."""
 
     sql: str
@@ -78,7 +78,7 @@ def local_profile(
 
 
 def query_request(
-    request: QueryRequest, then: Callable[[Answer], None] | None = None, observer: RunObserver | None = None
+    request: LocalQuery, then: Callable[[CompletedQuery], None] | None = None, observer: RunObserver | None = None
 ) -> RunResult:
     """`then` is called last, if all else has succeeded."""
     try:
@@ -89,7 +89,7 @@ def query_request(
 
 
 def _run(
-    request: QueryRequest, then: Callable[[Answer], None] | None, observer: RunObserver, stack: ExitStack
+    request: LocalQuery, then: Callable[[CompletedQuery], None] | None, observer: RunObserver, stack: ExitStack
 ) -> RunResult:
     check_reading_options(request.on_invalid, request.year)
     if request.max_rows is not None and not (type(request.max_rows) is int and request.max_rows >= 0):
@@ -110,7 +110,7 @@ def _run(
     bindings = {name: tables[name].binding for name in entries}
     steps = [_exporter(request), _saver(request, roots.folders[0], bindings, environment.now), then]
 
-    def finish(answer: Answer) -> None:
+    def finish(answer: CompletedQuery) -> None:
         for step in filter(None, steps):
             step(answer)
 
@@ -126,7 +126,7 @@ def _source(given: Any) -> FileSource | RowSource:
     return FileSource(os.fspath(given)) if isinstance(given, str | os.PathLike) else RowSource(given)
 
 
-def _tables(request: QueryRequest, entries: Mapping[str, SourceBinding]) -> dict[str, QueryTable]:
+def _tables(request: LocalQuery, entries: Mapping[str, SourceBinding]) -> dict[str, QueryTable]:
     """A table that is given wins over its binding's tool, and the rest of its binding still applies."""
     names = list(dict.fromkeys([*request.tables, *entries]))
     mapped = [key for key in request.map if not any(key.startswith(f"{name}.") for name in names)]
@@ -150,14 +150,14 @@ def _tables(request: QueryRequest, entries: Mapping[str, SourceBinding]) -> dict
     return tables
 
 
-def _exporter(request: QueryRequest) -> Callable[[Answer], None] | None:
+def _exporter(request: LocalQuery) -> Callable[[CompletedQuery], None] | None:
     if request.output is None:
         return None
     path = Path(request.output).expanduser()
     kind = request.output_format or format_of(path)
     check_output(path, [*request.tables.values(), request.binding, request.mcp_config])
 
-    def export(answer: Answer) -> None:
+    def export(answer: CompletedQuery) -> None:
         export_table(answer.db, ANSWER, answer.scratch, path, kind)
         answer.result.receipt["output"] = str(path)
 
@@ -165,8 +165,8 @@ def _exporter(request: QueryRequest) -> Callable[[Answer], None] | None:
 
 
 def _saver(
-    request: QueryRequest, root: Path, bindings: Mapping[str, SourceBinding], now: datetime
-) -> Callable[[Answer], None] | None:
+    request: LocalQuery, root: Path, bindings: Mapping[str, SourceBinding], now: datetime
+) -> Callable[[CompletedQuery], None] | None:
     if request.save is None:
         if request.sample or request.description:
             raise UsageError("A sample and a description are for a query that is saved.")
@@ -178,7 +178,7 @@ def _saver(
     name = request.save
     directory = free_directory(name, root)
 
-    def save(answer: Answer) -> None:
+    def save(answer: CompletedQuery) -> None:
         definition = answer.define()
         sample = sample_rows(answer.db, definition, now) if request.sample else None
         files = strategy_files(name, definition, now, bindings=bindings, description=request.description, sample=sample)

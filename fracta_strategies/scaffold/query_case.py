@@ -35,7 +35,7 @@ _STEPS = {"COMPARE_GREATERTHAN": 1, "COMPARE_LESSTHAN": -1}
 
 
 def sample_rows(db: DuckDBPyConnection, definition: QueryDefinition, now: datetime) -> dict[str, Rows]:
-    """Real rows from the views of an `Answer`. Half are those that best meet the query's conditions."""
+    """Real rows from the views of a `CompletedQuery`. Half are those that best meet the query's conditions."""
     statement, found = read_statement(db, definition.sql, definition.tables), {}
     wanted = _wanted_values(statement, _param_values(definition, now))
     for name, table in definition.tables.items():

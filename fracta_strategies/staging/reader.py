@@ -22,7 +22,7 @@ class ReadError(InputError, ValueError):
     code = "unreadable_file"
 
 
-class Layout(Protocol):
+class FileLayout(Protocol):
     """How a file's records are laid out. Adjacent files with equal layouts are read in one scan."""
 
     def reader(self, db: DuckDBPyConnection, files: Sequence["SourceFile"], scratch: Path) -> "Reader": ...
@@ -34,7 +34,7 @@ class SourceFile:
     """What messages call it."""
     path: Path
     """The file itself or, where that is packed or in another encoding, a plain copy."""
-    layout: Layout
+    layout: FileLayout
     has_lines: bool = True
     """Whether the lines of `path` are those that the user sees."""
     format: str = ""

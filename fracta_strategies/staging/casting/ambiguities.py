@@ -119,7 +119,7 @@ def _year(reader: Reader, unfit: Unfit) -> Settled | None:
     last_of_days = f"SELECT max(time) FROM ({each}) WHERE time IS NOT NULL GROUP BY left(time, 5)"
     if not plan or unfit.column.mapping.year or not (found := reader.db.execute(last_of_days).fetchall()):
         return None
-    timeline, ordered = years.Timeline(), years.in_order(time for (time,) in found)
+    timeline, ordered = years.YearTracker(), years.in_order(time for (time,) in found)
     crosses = [timeline.add(time) for time in ordered][-1]
     first = timeline.base_year(plan.binding.year, plan.now)
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from fracta_strategies.staging.parsing.years import Timeline, assumption
+from fracta_strategies.staging.parsing.years import YearTracker, assumption
 from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import listing
 
@@ -31,7 +31,7 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
     """Rewrite the copies with years. Returns what was assumed."""
     spans: dict[tuple[int, int], list[str]] = {}
     for rotated in rotated_logs(copies):
-        survey = Timeline()
+        survey = YearTracker()
         for chunk in (chunk for copy in rotated for chunk in _chunks(copy.path)):
             for time in _MARKED_TIME.findall(chunk):
                 survey.add(time.decode())
@@ -42,7 +42,7 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
         if not survey.fits(base):
             message = f"{rotated[-1].label} has no years, and its 29 February does not exist if it starts in {first}."
             raise ReadError(message, code="invalid_value", hint="Give the year that the log starts in.")
-        timeline = Timeline()
+        timeline = YearTracker()
         for copy in rotated:
             _rewrite(copy.path, timeline, base)
         spans.setdefault((first, last), []).extend(copy.label for copy in rotated)
@@ -65,7 +65,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
             yield chunk + lines.readline()
 
 
-def _rewrite(path: Path, timeline: Timeline, base: int) -> None:
+def _rewrite(path: Path, timeline: YearTracker, base: int) -> None:
     def dated(time: re.Match[bytes]) -> bytes:
         return b"%04d-%b" % (base + timeline.add(time[1].decode()), time[1])
 

@@ -33,7 +33,7 @@ _DAMAGE = (
 )
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     """Only ever shown, never used as a path."""
     size: int
@@ -42,7 +42,7 @@ class Member(NamedTuple):
 
 
 @contextmanager
-def zip_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
+def zip_members(label: str, path: Path, limit: int) -> Iterator[list[ArchiveMember]]:
     """At most `limit` of them. Folders are left out."""
     with path.open("rb") as file:
         with _reporting(label, "zip"):
@@ -52,7 +52,7 @@ def zip_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
         if any(entry.flag_bits & 1 for entry in entries):
             raise ReadError(f"{label} has a password.", code="unsupported_format", hint="Unpack it first.")
         yield [
-            Member(
+            ArchiveMember(
                 entry.filename,
                 entry.file_size,
                 stat.S_ISLNK(entry.external_attr >> 16),
@@ -64,7 +64,7 @@ def zip_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
 
 
 @contextmanager
-def tar_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
+def tar_members(label: str, path: Path, limit: int) -> Iterator[list[ArchiveMember]]:
     """At most `limit` of them. Folders and devices are left out."""
     with path.open("rb") as file:
         with _reporting(label, "tar"):
@@ -73,7 +73,7 @@ def tar_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
             if len(entries) < limit:
                 _check_tar_end(file, archive.offset)
         yield [
-            Member(
+            ArchiveMember(
                 entry.name,
                 entry.size,
                 not entry.isfile(),
@@ -83,7 +83,7 @@ def tar_members(label: str, path: Path, limit: int) -> Iterator[list[Member]]:
         ]
 
 
-def is_workbook(members: list[Member]) -> bool:
+def is_workbook(members: list[ArchiveMember]) -> bool:
     return any(
         each.name in _WORKBOOK_PARTS or (each.name == "mimetype" and next(each.chunks(), b"") == _ODS)
         for each in members

@@ -17,7 +17,7 @@ from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import clip
 
 if TYPE_CHECKING:
-    from fracta_strategies.staging.parsing.archives import Member
+    from fracta_strategies.staging.parsing.archives import ArchiveMember
 
 # Logs pack about 10 to 100 times. gzip cannot exceed 1,032, and a tar.gz is written twice.
 MAX_RATIO = 2500
@@ -131,7 +131,7 @@ class Unpacker:
                     left_out(label, error)
         return True
 
-    def _admit(self, label: str, members: list["Member"]) -> None:
+    def _admit(self, label: str, members: list["ArchiveMember"]) -> None:
         """Refuse at once what the archive itself says is too much."""
         self._members_left -= len(members)
         if self._members_left < 0:

@@ -17,7 +17,7 @@ MAX_YEARS_BETWEEN_LEAP_DAYS = 8
 
 
 @dataclass
-class Timeline:
+class YearTracker:
     """Follows the times of one log, which are `MM-DDTHH:MM:SS`, over each New Year. Years count from the first's."""
 
     first: tuple[int, str] | None = None

@@ -1,6 +1,6 @@
 import pytest
 
-from fracta_platform.governance.matcher import Candidate, MatchArguments, best_matches, no_match
+from fracta_platform.governance.matcher import MatchArguments, MatchCandidate, best_matches, no_match
 from fracta_platform.governance.revision import TrustStats
 from fracta_platform.governance.rules import Status
 from fracta_strategies.definition.contract import Contract
@@ -17,7 +17,7 @@ LOGINS = Contract.model_validate(
 
 
 def ranked(wanted, contracts, all_stats):
-    return best_matches(wanted, list(map(Candidate, contracts, all_stats)))
+    return best_matches(wanted, list(map(MatchCandidate, contracts, all_stats)))
 
 
 def named(name):
@@ -84,9 +84,9 @@ def test_a_word_is_found_in_any_of_its_forms(query):
 
 def test_a_word_counts_less_the_further_it_is_from_the_name():
     candidates = [
-        Candidate(named("a"), TrustStats(), readme="Reads Zeek's logs."),
-        Candidate(named("b"), TrustStats(), log_types=["zeek"]),
-        Candidate(named("zeek-hunt"), TrustStats()),
+        MatchCandidate(named("a"), TrustStats(), readme="Reads Zeek's logs."),
+        MatchCandidate(named("b"), TrustStats(), log_types=["zeek"]),
+        MatchCandidate(named("zeek-hunt"), TrustStats()),
     ]
     found = best_matches(MatchArguments(query="zeek"), candidates)
     assert [(match["name"], match["score"]) for match in found] == [("zeek-hunt", 1), ("b", 0.4), ("a", 0.2)]
@@ -95,4 +95,4 @@ def test_a_word_counts_less_the_further_it_is_from_the_name():
 
 def test_no_match_says_when_only_the_intent_stood_in_the_way():
     wanted = MatchArguments(query="spray", intent="recommend")
-    assert "intent explore" in no_match(wanted, [Candidate(LOGINS, TrustStats())])["next"]
+    assert "intent explore" in no_match(wanted, [MatchCandidate(LOGINS, TrustStats())])["next"]

@@ -1,6 +1,6 @@
 import pytest
 
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.errors import UnavailableError
 from fracta_platform.knowledge import inventory_sync
 from fracta_platform.knowledge.inventory import Inventory, StrategyEntry, mirror
@@ -30,7 +30,7 @@ def inventory(*strategies, sources=("ssh",)):
     wanted = Inventory()
     wanted.add_server("siem", {"siem.echo": "Says it\0 back."})
     for name in sources:
-        wanted.add_source(name, Source.model_validate(SSH))
+        wanted.add_source(name, DeclaredSource.model_validate(SSH))
     for strategy in strategies:
         wanted.add_strategy(strategy)
     return wanted

@@ -3,7 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.strategies.resolver import UnresolvedError, match_source
 from fracta_strategies import Contract
 from tests.support.small_strategies import write_files
@@ -47,7 +47,7 @@ def test_staged_rows_are_read_by_the_projects_log_type_and_a_change_to_it_resets
 
 
 def match(sources, requires=LOGINS):
-    declared = {name: Source(mcp_tool="db.search", **keys) for name, keys in sources.items()}
+    declared = {name: DeclaredSource(mcp_tool="db.search", **keys) for name, keys in sources.items()}
     return match_source(Contract(name="s", requires=requires), "logins", declared, tuple, ["acme"])
 
 
@@ -65,4 +65,4 @@ def test_a_log_type_does_not_fit_another_kind_or_a_plain_table():
 
 def test_a_source_needs_fields_or_a_log_type():
     with pytest.raises(ValidationError, match="or a `log_type`"):
-        Source(mcp_tool="db.search", log_type="none")
+        DeclaredSource(mcp_tool="db.search", log_type="none")

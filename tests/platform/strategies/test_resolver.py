@@ -2,7 +2,7 @@
 
 import pytest
 
-from fracta_platform.config.settings import Source
+from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.knowledge.sources import GraphSource
 from fracta_platform.strategies.resolver import UnresolvedError, match_source
 from fracta_strategies import Contract
@@ -13,7 +13,9 @@ WRITTEN = GraphSource("notes", {"a": "source_ip", "b": "outcome"}, "wiki", "sear
 
 
 def match(sources, written=(), advised=(), columns=COLUMNS, **contract):
-    declared = {name: Source(mcp_server=f"{name}-db", mcp_tool="q", fields=fields) for name, fields in sources.items()}
+    declared = {
+        name: DeclaredSource(mcp_server=f"{name}-db", mcp_tool="q", fields=fields) for name, fields in sources.items()
+    }
     requires = {"tables": {"t": {"columns": columns}}, "sources": list(advised)}
     return match_source(Contract(name="s", requires=requires, **contract), "t", declared, lambda: written)
 

@@ -25,7 +25,7 @@ def root(tmp_path, monkeypatch):
     return Path("strategies")
 
 
-def faults(cli, *arguments):
+def reported_errors(cli, *arguments):
     problems = cli("validate", *arguments, "--json").json()["problems"]
     return [(Path(problem["file"]).name, problem["line"], problem["message"]) for problem in problems]
 
@@ -118,7 +118,7 @@ def test_validate_finds_the_problems_of_every_file_at_once(cli, root):
         ("strategy.py", 7, "Did you mean 'counts'?"),
         ("a.yaml", 1, "expects nothing"),
     ]
-    found = faults(cli)
+    found = reported_errors(cli)
     assert [fault[:2] for fault in found] == [fault[:2] for fault in expected]
     assert [fault for fault, (*_, words) in zip(found, expected, strict=True) if words not in fault[2]] == []
     shown = cli("validate")
@@ -128,7 +128,7 @@ def test_validate_finds_the_problems_of_every_file_at_once(cli, root):
 
 def test_a_contract_that_cannot_be_read_hides_no_error_in_the_code(cli, root):
     write_step(root, "return (", "tags: [")
-    assert [name for name, *_ in faults(cli, "probe")] == ["contract.yaml", "strategy.py"]
+    assert [name for name, *_ in reported_errors(cli, "probe")] == ["contract.yaml", "strategy.py"]
 
 
 def test_a_warning_fails_only_under_strict(cli, root):
@@ -138,7 +138,7 @@ def test_a_warning_fails_only_under_strict(cli, root):
 
 def test_several_last_steps_are_a_warning_that_names_the_one_with_the_result(cli, root):
     write_class(root, TWO_STEPS.replace(", counts", ""), DESCRIBED)
-    ((_, line, message),) = faults(cli)
+    ((_, line, message),) = reported_errors(cli)
     assert line == 7
     assert "the result is the value of 'report'" in message
 
@@ -146,7 +146,7 @@ def test_several_last_steps_are_a_warning_that_names_the_one_with_the_result(cli
 def test_two_strategies_of_one_name_fail_validation(cli, root):
     for folder in "ab":
         write_step(root / folder, "pass", DESCRIBED)
-    assert "is also used by" in faults(cli)[0][2]
+    assert "is also used by" in reported_errors(cli)[0][2]
 
 
 def test_a_path_may_be_a_folder_a_strategy_a_file_in_one_or_a_name(cli, root, monkeypatch):
@@ -163,7 +163,7 @@ def test_validating_nothing_does_not_pass(cli, root, path):
 
 
 def test_the_library_and_its_template_have_no_faults(cli):
-    assert faults(cli, LIBRARY, LIBRARY / "_example", "--strict") == []
+    assert reported_errors(cli, LIBRARY, LIBRARY / "_example", "--strict") == []
 
 
 @pytest.mark.parametrize(

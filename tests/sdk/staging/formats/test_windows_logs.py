@@ -1,7 +1,7 @@
-"""Windows' text formats: the DNS debug log, events as XML, and Event Viewer's CSV."""
+"""Windows' text formats: the DNS debug log, events as XML or as wevtutil's text, and Event Viewer's CSV."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fracta_strategies.errors import InputError
@@ -76,3 +76,23 @@ def test_cut_or_invalid_xml_is_refused(text):
 def test_event_viewers_unnamed_column_is_the_message():
     text = '\ufeffKeywords,Date and Time,Source,Event ID,Task Category\r\nAudit Failure,x,y,4625,Logon,"one\r\ntwo"\r\n'
     assert stage(text, {"Message": "VARCHAR"}, name="log.csv").values == ["one\r\ntwo"]
+
+
+_WEVTUTIL_VALUE = st.text(st.characters(exclude_categories=["C", "Z"]) | st.sampled_from(": "), max_size=12)
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(
+    st.lists(st.tuples(st.integers(0, 65535), _WEVTUTIL_VALUE, st.lists(_WEVTUTIL_VALUE, max_size=3)), min_size=1),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["Event[{}]:", "Event[{}]"]),
+)
+def test_wevtutil_text_is_read_back_and_a_message_cannot_set_a_field(events, line_end, start):
+    lines, expected = [], []
+    for number, (event_id, computer, body) in enumerate(events):
+        message = ["It happened.", *body, "  Computer: another", "  Event ID: 1"]
+        lines += [start.format(number), "  Log Name: App", f"  Event ID: {event_id}", f"  Computer: h{computer}"]
+        lines += ["  Description: ", *message, ""]
+        expected.append((event_id, f"h{computer}".strip(), "\n".join(message)))
+    staged = stage(line_end.join(lines).encode(), {"EventID": "INTEGER", "Computer": "VARCHAR", "Message": "VARCHAR"})
+    assert [(*fields, message.replace("\r\n", "\n")) for *fields, message in staged.rows] == expected

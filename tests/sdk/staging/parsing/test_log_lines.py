@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fracta_strategies.staging.parsing.log_lines import access_log, auditd, cef, key_value, syslog, vpc_flow
 from fracta_strategies.staging.parsing.log_lines.formats import LINE_FORMATS, detect, parse_embedded
 from fracta_strategies.staging.parsing.log_lines.w3c import W3cParser
-from fracta_strategies.staging.parsing.years import Timeline
+from fracta_strategies.staging.parsing.years import YearTracker
 
 YEARLESS, ZONED = "--03-04T09:00:01", "2024-03-04T09:00:01Z"
 SYSLOG = {
@@ -229,7 +229,7 @@ def test_a_log_keeps_its_years_with_or_without_the_first(start, steps, days_late
     times = [start.astimezone(UTC).replace(microsecond=0)]
     for step in steps:
         times.append(times[-1] + timedelta(seconds=step))
-    timeline = Timeline()
+    timeline = YearTracker()
     years = [timeline.add(f"{time:%m-%dT%T}") for time in times]
     for given_year, now in [(min(times).year, start), (None, max(times) + timedelta(days=days_later))]:
         base = timeline.base_year(given_year, now)
