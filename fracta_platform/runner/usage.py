@@ -31,14 +31,14 @@ class UsageWatch:
         memory, threads = self._memory_and_threads()
         if memory > self._limits.process_bytes:
             what = f"took over {self._limits.process_bytes // 10**6} MB of memory"
-            return Excess(what, "out_of_memory", RAISE_LIMIT.format("strategy.memory_limit"))
+            return Excess(what, code="out_of_memory", hint=RAISE_LIMIT.format("strategy.memory_limit"))
         if threads > MAX_THREADS:
             what = f"had over {MAX_THREADS} processes and threads"
-            return Excess(what, "too_many_processes", "Start fewer at a time.")
+            return Excess(what, code="too_many_processes", hint="Start fewer at a time.")
         if self._free_bytes() < min(RESERVED_DISK_BYTES, self._free_at_start - SMALL_WRITE_BYTES):
             what = f"had under {RESERVED_DISK_BYTES // 10**6} MB of disk space left"
             hint = "Give it less data, or have an operator free some space or move runtime.staging_dir."
-            return Excess(what, "disk_full", hint)
+            return Excess(what, code="disk_full", hint=hint)
         return None
 
     def _memory_and_threads(self) -> tuple[int, int]:
