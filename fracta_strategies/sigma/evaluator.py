@@ -16,7 +16,7 @@ from fracta_strategies.sigma.addresses import create_macros
 from fracta_strategies.sigma.compiler import compile_condition
 from fracta_strategies.sigma.coverage import Coverage
 from fracta_strategies.sigma.findings import Findings
-from fracta_strategies.sigma.partitions import Partition, Partitioner
+from fracta_strategies.sigma.partitions import Partition, partitions_of
 from fracta_strategies.sigma.records import Column, Projection, Records, Schema
 from fracta_strategies.sigma.rules import RuleSet
 from fracta_strategies.sigma.sources import LogSource
@@ -29,7 +29,7 @@ MIN_SEARCHES = 20
 MAX_SEARCHED_BYTES = 1_000_000
 """A field's distinct values are searched for the rules' literals only up to this size."""
 
-_TABLES = ("sigma_rows", "sigma_matches", "sigma_examples", "sigma_example_records")
+_TABLES = ("sigma_kinds", "sigma_rare", "sigma_rows", "sigma_matches", "sigma_examples", "sigma_example_records")
 _RULE_ERRORS = (duckdb.InvalidInputException, duckdb.ParserException, duckdb.BinderException)
 
 
@@ -61,7 +61,7 @@ def hunt(
         "first_time TIMESTAMP, last_time TIMESTAMP, id BIGINT)"
     )
     partitions: list[Partition] = []
-    for partition in Partitioner(db, records, schema).partitions(rules.rules, sources, coverage):
+    for partition in partitions_of(db, records, schema, sources, coverage):
         before_scan()
         scanner = _Scanner(db, schema, partition, len(partitions), coverage, before_scan)
         scanner.scan_fields()

@@ -48,6 +48,7 @@ def cache(tmp_path, monkeypatch):
         ("Data: b", {"Data": ["a", "b"]}, {"Data": "a b"}),
         ("Data|startswith: '[System'", {"Data": "[System.Convert]"}, {"Data": ["System"]}),
         ("a.b.c: x", {"A": [{"b": {"c": "y"}}, {"B": [{"C": "x"}]}]}, {"A": [{"c": "x"}]}),
+        ("a.b: x", {"a": '{"b": "x"}'}, {"a": "x"}),
         ("Signed: 'true'", {"Signed": True}, {"Signed": False}),
         ("User: ''", {"User": ""}, {"User": None}),
         ("User: '-'", {"User": "-"}, {}),
@@ -177,3 +178,11 @@ def test_another_strategy_can_call_it(tmp_path):
     (rules := tmp_path / "rule.txt").write_text(keywords("evil"))
 
     assert run(strategy, tables={"events": [event(Image="evil")], "rules": rules}).result == 1
+
+
+def test_a_key_that_is_an_object_only_in_late_records(tmp_path, monkeypatch):
+    monkeypatch.setattr("fracta_strategies.staging.formats.json_lines.SAMPLED_RECORDS", 1)
+    events = write_events(tmp_path / "e.jsonl", event(1, a="x"), event(2, a={"b": "x"}))
+    [finding] = answer("sigma-hunt", events=events, rules=rows(rule("a.b: x", logsource=WINDOWS)))["findings"]
+
+    assert [example["row"] for example in finding["examples"]] == [2]

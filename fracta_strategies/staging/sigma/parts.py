@@ -22,6 +22,8 @@ ROW_GROUP_ROWS = 16_384
 _TIMES = ("TimeCreated", "export_time", "ts", "time")
 _HOSTS = ("Computer", "hostname", "host.name", "DeviceName")
 _LET = "fracta_let"
+_EVERY_RECORD = "*"
+"""In place of a log source's key, for rules that name no log source."""
 
 
 def log_source(log_type: LogType, entry: SigmaSource) -> LogSource:
@@ -64,8 +66,8 @@ class PartWriter:
             for at, entry in enumerate(each.expressions.log_type.sigma)
         }
         values = {
-            self.columns.setdefault(name, f"field{len(self.columns)}"): sql
-            for name in self._wanted(list(sources.values()))
+            self.columns.setdefault(name, f"field{len(self.columns)}"): _only_for(keys, sql)
+            for name, keys in self._wanted(sources).items()
             if (sql := _let(typed, types, name) if name.startswith(f"{_LET} ") else fields.value(name))
         }
         first = {
@@ -90,24 +92,46 @@ class PartWriter:
         ).fetchall()
         return Part(reader, f"FROM {scan}", [target], count, [], broken, [scan])
 
-    def _wanted(self, sources: Sequence[LogSource]) -> list[str]:
-        wanted: set[str] = set()
+    def _wanted(self, sources: Mapping[str, LogSource]) -> dict[str, set[str]]:
+        """The fields to stage, each with the keys of the log sources whose rules read it."""
+        wanted: dict[str, set[str]] = {}
         for logsource, fields in self._fields.items():
-            for source in sources_for(logsource, sources):
-                wanted.update([source.split] if source.split else [], *map(source.record_names, fields))
-        return sorted(name for name in wanted - {tree.KEYWORDS} if "\0" not in name)
+            for key, source in _covering(logsource, sources).items():
+                for name in set().union([source.split] if source.split else [], *map(source.record_names, fields)):
+                    wanted.setdefault(name, set()).add(key)
+        return {name: wanted[name] for name in sorted(wanted) if name != tree.KEYWORDS and "\0" not in name}
 
     def _text(self, fields: RecordFields, sources: Mapping[str, LogSource]) -> str:
         """NULL where no keyword of a rule for the record can be in it."""
         needed = []
         for logsource, keywords in self._keywords.items():
-            found = sources_for(logsource, list(sources.values()))
-            covered = [f"contains(fracta_sources, ' {key} ')" for key, source in sources.items() if source in found]
-            if found:
-                needed.append(f"WHEN ({' OR '.join(covered) or 'true'}) THEN {fields.may_match(keywords)} ELSE false")
+            if covered := [f"contains(fracta_sources, '{_listed(key)}')" for key in _covering(logsource, sources)]:
+                needed.append(f"WHEN ({' OR '.join(covered)}) THEN {fields.may_match(keywords)} ELSE false")
         text = fields.text() if needed else NO_TEXT
         cases = " ".join(f"WHEN CASE {each} END THEN true" for each in needed)
         return f"CASE WHEN CASE WHEN fracta_broken THEN false {cases} END THEN {text} END"
+
+
+def _covering(logsource: Sequence[str], sources: Mapping[str, LogSource]) -> dict[str, LogSource]:
+    """The log sources that its rules may run on, by key."""
+    if not any(logsource):
+        return {_EVERY_RECORD: LogSource()}
+    listed = list(sources.values())
+    # If the source with both a category and a service turns out to have no records, the category's are used.
+    found = sources_for(logsource, listed) + sources_for(
+        logsource, [source for source in listed if not (source.category and source.service)]
+    )
+    return {key: source for key, source in sources.items() if source in found}
+
+
+def _listed(key: str) -> str:
+    return " " if key == _EVERY_RECORD else f" {key} "
+
+
+def _only_for(keys: set[str], sql: str) -> str:
+    """NULL in other log types. Every Windows event may have a long Message, which only few rules read."""
+    types = sorted({key.partition(".")[0] for key in keys})
+    return sql if _EVERY_RECORD in keys else f"CASE WHEN fracta_type IN ({', '.join(types)}) THEN {sql} END"
 
 
 def _sources(typed: TypedRecords, types: Sequence[Candidate]) -> str:

@@ -6,9 +6,11 @@ the record once, in under half of the time. It writes a fraction in its shortest
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 
 from fracta_strategies.staging.formats.json_lines import HIT, JsonReader
-from fracta_strategies.staging.reader import Field, Reader
+from fracta_strategies.staging.paths import Step
+from fracta_strategies.staging.reader import Field, Reader, inside_json, label_of
 from fracta_strategies.staging.wrappers.synonyms import SynonymReader, with_synonyms
 from fracta_strategies.util.sql import identifier, literal
 
@@ -23,12 +25,25 @@ class WideJsonReader(SynonymReader):
         found = []
         for path in paths:
             starts = self.inner.starts(path)
-            if as_json or any(rests != [()] for _, rests in starts) or self.inner.starts(f"{HIT}.{path}"):
+            keys = {self.inner.indexed_names()[position]: rests for position, rests in starts}
+            if as_json or self.inner.starts(f"{HIT}.{path}") or not all(map(self._is_flat, keys, keys.values())):
                 found += self.inner.fields([path], as_json)
             else:
-                keys = [self.inner.indexed_names()[position] for position, _ in starts]
-                found += [Field(path, key, self._member(key)) for key in keys]
+                found += [self._field(path, key, rests) for key, rests in keys.items()]
         return found
+
+    def _is_flat(self, key: str, rests: Sequence[Sequence[Step]]) -> bool:
+        """Whether the key's own value is wanted, or a path below a key that has no object in the first records."""
+        return rests == [()] or (() not in rests and not any(leaf.startswith(f"{key}.") for leaf in self._leaves))
+
+    @cached_property
+    def _leaves(self) -> list[str]:
+        return self.inner.leaves()
+
+    def _field(self, path: str, key: str, rests: Sequence[Sequence[Step]]) -> Field:
+        if rests == [()]:
+            return Field(path, key, self._member(key))
+        return inside_json(path, label_of(key, rests[0]), self._member(key), rests)
 
     def _member(self, key: str) -> str:
         if all(keys.get(key.lower(), key) != key for keys in self._structs):

@@ -26,7 +26,9 @@ EVENTS = [
 ]
 
 
-def test_a_rule_sees_only_its_log_source_under_that_source_s_names(db):
+@pytest.mark.parametrize("rare_records", [0, 100])
+def test_a_rule_sees_only_its_log_source_under_that_source_s_names(db, rare_records, monkeypatch):
+    monkeypatch.setattr("fracta_strategies.sigma.kinds.MAX_RARE_RECORDS", rare_records)
     texts = [
         rule("Image|fieldref: ParentImage", logsource=PROCESS),
         rule("Image: a.exe", title="Both", logsource=PROCESS | SECURITY),
@@ -35,6 +37,14 @@ def test_a_rule_sees_only_its_log_source_under_that_source_s_names(db):
         rule("Image: a.exe", title="Linux", logsource=PROCESS | {"product": "linux"}),
     ]
     assert matching(db, texts, EVENTS, WINDOWS) == {"Test": [0, 2], "Both": [2], "Logon": [3], "Other": [2]}
+
+
+def test_a_source_with_rare_and_common_kinds_loses_no_record(db, monkeypatch):
+    monkeypatch.setattr("fracta_strategies.sigma.kinds.MAX_RARE_RECORDS", 2)
+    sources = [LogSource("test", when={"fracta_kind": ["rare", "common"]}, split="EventID")]
+    kinds = [("rare", "1"), ("rare", "2"), *[("common", "1")] * 3, *[("common", None)] * 3]
+    rows = [{"a": "x", "type": kind, "EventID": number} for kind, number in kinds]
+    assert matching(db, [rule("a: x")], rows, sources) == {"Test": list(range(8))}
 
 
 def test_a_record_of_two_sources_counts_once(db):
