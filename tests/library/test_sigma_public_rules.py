@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from fracta_strategies.execution import database
-from fracta_strategies.sigma import Records, RuleSet, hunt, load_rules
+from fracta_strategies.sigma import Records, RuleSet, hunt, load_rules, tree
 from fracta_strategies.staging.pipeline import stage
 from fracta_strategies.staging.plan import FileSource, StagingContext, StagingPlan
 from tests.benchmarks.bench_sigma import captures
@@ -65,15 +65,19 @@ def test_the_regression_tests(suffix, data, rules, staged, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("fracta_strategies.staging.sigma.table.Merger.drop_duplicates", lambda self: 0)
         db, records, about = staged(expected, wanted)
-    db.execute(f"CREATE TABLE records AS {records.select}")
-    ends = [start for start, _ in about.files[1:]] + [2**62]
-    failed = []
-    for (start, file), end in zip(about.files, ends, strict=True):
-        rule, least = expected.pop(file)
-        own = replace(records, select=f"FROM records WHERE fracta_id >= {start} AND fracta_id < {end}")
-        if counts(db, own, wanted.only(rule), about.sources).get(rule, 0) < least:
-            failed.append(file)
-    assert (failed, expected) == ([], {})
+    assert sorted(file for _, file in about.files) == sorted(expected)
+
+    # In one hunt, each file has its own copy of its rule, which also tests for the file.
+    files = " ".join(f"WHEN fracta_id >= {start} THEN 'from {start}'" for start, _ in reversed(about.files))
+    db.execute(f"CREATE TABLE records AS SELECT *, CASE {files} END AS test_file FROM ({records.select})")
+    copies = []
+    for start, file in about.files:
+        [rule] = wanted.only(expected[file][0]).rules
+        in_file = ["text", "test_file", [f"from {start}"], False]
+        copies.append(replace(rule, id=file, detection=tree.all_of([rule.detection, in_file])))
+    records = Records("FROM records", {**records.fields, "test_file": "test_file"})
+    found = counts(db, records, RuleSet(copies), about.sources)
+    assert [file for file, (_, least) in expected.items() if found.get(file, 0) < least] == []
 
 
 def test_the_agreed_counts_are_equal_without_event_4688(data, rules, staged):
