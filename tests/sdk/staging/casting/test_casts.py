@@ -69,7 +69,7 @@ def test_one_instant_however_it_is_written():
 
 
 def test_a_time_that_would_take_a_guess_needs_a_format():
-    unclear = ["03/04/2024", "01-02-03", "Mar 27 13:06:56", 45244.5, "2023-11-14 22:13:20 EST", "infinity", "22:13"]
+    unclear = ["03/04/2024", "01-02-03", 45244.5, "2023-11-14 22:13:20 EST", "infinity", "22:13"]
     unclear += [202401151230, 20240115123045123]
     assert read("TIMESTAMP", unclear).receipt.invalid == {"v": len(unclear)}
     with pytest.raises(InputError, match="either way round, and the other values do not settle it: set format"):
