@@ -6,6 +6,8 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
     model_validator,
 )
 
@@ -83,6 +85,12 @@ class SourceBinding(Model):
     total_timeout: Duration = Field(300.0, description="For the entire table.")
     pagination: Pagination | None = None
     job: PolledJob | None = None
+
+    @model_serializer(mode="wrap")
+    def _omit_unset_row_cap(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Bindings pass between processes as JSON, where the default would look like the user's `row_cap: []`."""
+        is_set = "row_cap" in self.model_fields_set
+        return {key: value for key, value in serialize(self).items() if key != "row_cap" or is_set}
 
     @model_validator(mode="before")
     @classmethod

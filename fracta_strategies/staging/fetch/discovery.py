@@ -4,7 +4,7 @@ A tool that may change something is called exactly once. The fetch that follows 
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from fracta_strategies.connections.mcp.payload import successful
@@ -12,10 +12,11 @@ from fracta_strategies.connections.mcp.tools import ToolCaller, ToolReply
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.errors import FetchError, MCPGatewayConnectionError, MCPToolError
-from fracta_strategies.staging.fetch.arguments import fetch_arguments, new_paginator, page_arguments
-from fracta_strategies.staging.fetch.paging_schema import PagingParams
+from fracta_strategies.staging.fetch.arguments import fetch_arguments, new_paginator, page_arguments, with_argument
+from fracta_strategies.staging.fetch.paging_schema import PagingParams, limits_in
 from fracta_strategies.staging.fetch.reply_shape import ReplyShape, shape_of
-from fracta_strategies.staging.parsing.signals import find_signals
+from fracta_strategies.staging.parsing.signals import as_count, find_signals
+from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.util.text import clip
 
 FALLBACK_PAGE_SIZE = 100
@@ -51,12 +52,12 @@ class ToolDiscovery:
         try:
             if binding.pagination:
                 return self._with_own_paging(table, binding, arguments, values)
-            by_hand = [name for name in params.positions if not params.is_start(name, binding.mcp_args.get(name))]
-            size = binding.mcp_args.get(params.limit or "")
+            by_hand = [name for name in params.positions if not params.is_start(name, _given(binding.mcp_args, name))]
+            size = _given(binding.mcp_args, params.limit)
             if params.limit and size is not None and not (type(size) is int and size > 0):
                 by_hand.append(params.limit)
             if read_only and params.positions and not by_hand:
-                return self._paged(table, binding, arguments, params)
+                return self._paged(table, binding, arguments, schema)
             reply = self._first_reply(binding, arguments)
         except (MCPToolError, MCPGatewayConnectionError) as error:
             message = f"Table {table}: {error.message}"
@@ -83,12 +84,8 @@ class ToolDiscovery:
                 hint=f"If that is the one row, and {clip(failure.path, 80)} is data, set single_item: true.",
             )
         keys, warnings = dict(shape.keys), _warnings(table, shape)
-        limit = binding.mcp_args.get(params.limit or "", params.default_limit)
-        if params.limit and limit == shape.rows > 1 and shape.rows < binding.max_rows and not _says_its_size(shape):
-            # The fetch marks a table partial when one call fills a `max_rows` that is among its arguments.
-            keys |= {"max_rows": limit, "mcp_args": {**binding.mcp_args, params.limit: limit}}
-            self._replies[_key(binding.tool, {**arguments, params.limit: limit})] = reply
-            warnings.append(f"Table {table}: the reply fills its {params.limit} of {limit:,}, so there may be more.")
+        if not shape.keys.get("single_item") and not _says_its_size(shape):
+            keys |= _checks(binding, params, arguments, shape)
         self._replies[_key(binding.tool, arguments)] = reply
         return Discovered(_with(binding, keys), _found(shape, paging), warnings)
 
@@ -101,18 +98,26 @@ class ToolDiscovery:
         shape = shape_of(self._first_reply(binding, page_arguments(binding, arguments, values, paginator.position())))
         return Discovered(_with(binding, shape.keys), {"rows_at": shape.where}, _warnings(table, shape))
 
-    def _paged(self, table: str, binding: SourceBinding, arguments: dict[str, Any], params: PagingParams) -> Discovered:
+    def _paged(
+        self, table: str, binding: SourceBinding, arguments: dict[str, Any], schema: Mapping[str, Any]
+    ) -> Discovered:
+        params = PagingParams.of(schema)
         ours = {*params.positions, params.limit}
-        common = {name: value for name, value in arguments.items() if name not in ours}
         start: dict[str, Any] = {}
         if not params.cursor:
             first_page = 1 if params.first_page is None else params.first_page
             start = {params.offset: 0} if params.offset else {str(params.page): first_page}
-        given = arguments.get(params.limit or "")
+        given = _given(arguments, params.limit)
         size = given or params.largest_page
 
+        def at_start(others: Mapping[str, Any]) -> dict[str, Any]:
+            merged = _without(others, ours)
+            for name, value in (start | ({params.limit: size} if params.limit else {})).items():
+                merged = with_argument(merged, name, value)
+            return merged
+
         def first_call() -> tuple[dict[str, Any], ToolReply]:
-            sent = common | start | ({params.limit: size} if params.limit else {})
+            sent = at_start(arguments)
             return sent, self._first_reply(binding, sent)
 
         try:
@@ -126,10 +131,9 @@ class ToolDiscovery:
         size = size if params.limit else max(shape.rows, 1)
         pagination = None if shape.keys.get("single_item") else params.pagination(shape.document, size)
         if not pagination:
-            once = _with(binding, {"mcp_args": {**sent, **{key: binding.mcp_args[key] for key in common}}})
-            schema = {"properties": params.properties}
-            return self.of_reply(table, once, sent, schema, reply, "one call: the reply shows no next page")
-        mcp_args = {name: value for name, value in binding.mcp_args.items() if name not in ours}
+            once = _with(binding, {"mcp_args": at_start(binding.mcp_args)})
+            return self.of_reply(table, once, sent, schema, reply, "one call: the reply has no cursor for a next page")
+        mcp_args = _without(binding.mcp_args, ours)
         paged = _with(binding, {**shape.keys, "mcp_args": mcp_args, "pagination": pagination})
         return Discovered(paged, _found(shape, f"by {pagination['mode']}, {size} a page"), _warnings(table, shape))
 
@@ -141,6 +145,35 @@ class ToolDiscovery:
 
 def _key(tool: str, arguments: Mapping[str, Any]) -> str:
     return json.dumps([tool, arguments], sort_keys=True, default=str)
+
+
+def _given(arguments: Mapping[str, Any], name: str | None) -> Any:
+    value = find(arguments, name) if name else None
+    return None if value is MISSING else value
+
+
+def _without(arguments: Mapping[str, Any], names: Collection[str | None], prefix: str = "") -> dict[str, Any]:
+    return {
+        name: _without(value, names, f"{prefix}{name}.") if isinstance(value, dict) and not prefix else value
+        for name, value in arguments.items()
+        if prefix + name not in names
+        and not (value is None and any(f"{each}".startswith(f"{name}.") for each in names))
+    }
+
+
+def _checks(
+    binding: SourceBinding, params: PagingParams, arguments: Mapping[str, Any], shape: ReplyShape
+) -> dict[str, Any]:
+    """The keys that make one call partial: this one, or a later one of the strategy that it is saved as."""
+    caps: list[int | str] = list(limits_in(arguments))
+    if params.limit and params.limit not in caps:
+        limit = as_count(_given(arguments, params.limit)) or params.default_limit or 0
+        caps += [limit] if limit > 1 else []
+    checks: dict[str, Any] = {"row_cap": caps} if caps and "row_cap" not in binding.model_fields_set else {}
+    path = params.next_cursor_path(shape.document)
+    if path and find(shape.document, path) not in (None, "", _given(arguments, params.cursor)):
+        checks["truncated_path"] = [*binding.truncated_path, path]
+    return checks
 
 
 def _states_shape(binding: SourceBinding) -> bool:

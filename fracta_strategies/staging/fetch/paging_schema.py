@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fracta_strategies.staging.parsing.signals import HAS_MORE, METADATA, TOKENS, normalized
+from fracta_strategies.staging.parsing.signals import HAS_MORE, METADATA, TOKENS, as_count, normalized
+from fracta_strategies.staging.paths import find
 
 PAGE_SIZE = 1000
 
@@ -15,6 +16,9 @@ _OFFSETS = "offset skip startat"
 _PAGES = "page pagenumber pagenum pageno pageindex"
 # These are as often a time, a count or a filter, so they need a description that speaks of paging.
 _UNCLEAR = {"from": "offset", "start": "offset", "after": "cursor", "marker": "cursor"}
+_OTHER_CURSORS = re.compile(r".*cursor|bookmark|scrollid|pagingtoken|(next|resume|continue|continuation)(token|key)?")
+# In any other object, an offset or a size is more likely a filter.
+_HOLDERS = "paging pagination page pageinfo options params parameters request input body query variables"
 _ABOUT_PAGING = re.compile(r"offset|skip|pagina|paging|cursor|\bpage\b", re.IGNORECASE)
 
 
@@ -30,21 +34,41 @@ class PagingParams:
 
     @classmethod
     def of(cls, input_schema: Mapping[str, Any]) -> "PagingParams":
-        given = input_schema.get("properties")
-        properties = {name: _flat(each) for name, each in given.items()} if isinstance(given, dict) else {}
+        """Those at the top level, or else those in an object such as `paging`, whose names are then dotted."""
+        properties = _properties(input_schema, input_schema)
+        top = cls._among(properties, "")
+        nested = [
+            cls._among(_properties(each, input_schema), name)
+            for name, each in properties.items()
+            if normalized(name) in _HOLDERS.split() or len(properties) == 1
+        ]
+        if not top.positions and (inner := next((each for each in nested if each.positions), None)):
+            return replace(inner, properties={**properties, **inner.properties}, limit=inner.limit or top.limit)
+        if not top.limit and (inner := next((each for each in nested if each.limit), None)):
+            return replace(top, properties={**properties, **inner.properties}, limit=inner.limit)
+        return top
+
+    @classmethod
+    def _among(cls, properties: Mapping[str, Any], holder: str) -> "PagingParams":
+        prefix = f"{holder}." if holder else ""
+
+        def is_about_paging(name: str) -> bool:
+            return bool(_ABOUT_PAGING.search(f"{holder} {properties[name].get('description')}"))
 
         def named(role: str, names: str, is_number: bool) -> str | None:
             fitting = {normalized(name): name for name, each in properties.items() if not is_number or _is_number(each)}
-            described = [
+            others = [
                 key
                 for key, name in fitting.items()
-                if _UNCLEAR.get(key) == role and _ABOUT_PAGING.search(str(properties[name].get("description")))
+                if (_UNCLEAR.get(key) == role and is_about_paging(name))
+                or (role == "cursor" and _OTHER_CURSORS.fullmatch(key) and properties[name].get("type") == "string")
             ]
-            return next((fitting[key] for key in (*names.split(), *described) if key in fitting), None)
+            return next((prefix + fitting[key] for key in (*names.split(), *others) if key in fitting), None)
 
         cursor = named("cursor", _CURSORS, is_number=False)
         limit, offset = named("limit", _LIMITS, is_number=True), named("offset", _OFFSETS, is_number=True)
-        return cls(properties, limit, cursor, offset, named("page", _PAGES, is_number=True))
+        dotted = {prefix + name: each for name, each in properties.items()}
+        return cls(dotted, limit, cursor, offset, named("page", _PAGES, is_number=True))
 
     @property
     def positions(self) -> list[str]:
@@ -66,7 +90,23 @@ class PagingParams:
 
     def is_start(self, name: str, value: Any) -> bool:
         """Whether this value of a position asks for the first rows."""
+        if name == self.cursor and value == self.properties[name].get("default"):
+            return True
         return value in (None, "") or value == (self.first_page or 0 if name == self.page else 0)
+
+    def next_cursor_path(self, document: Any) -> str | None:
+        """A member named like the argument may repeat the request's, so `next...` comes first. A link is no cursor."""
+        if not self.cursor:
+            return None
+        own = normalized(self.cursor.rpartition(".")[2])
+        names = (TOKENS | {"endcursor", "after", own, f"next{own}"}) - {"nextpage", "nextoffset"}
+        found = [
+            (not name.startswith(("next", "end")), path)
+            for name, path, value in _members(document, "")
+            if name in names and not isinstance(value, bool) and not re.search(r"://|^/.*\?|\s", str(value))
+            if not name.endswith(("link", "url", "uri"))
+        ]
+        return min(found, key=lambda each: each[0])[1] if found else None
 
     def pagination(self, document: Any, page_size: int) -> dict[str, Any] | None:
         """The keys of a binding's `pagination`, given the first reply."""
@@ -75,7 +115,7 @@ class PagingParams:
         flags = (path for name, path, value in members if name in HAS_MORE and isinstance(value, bool))
         if has_more := next(flags, None):
             keys["has_more_path"] = has_more
-        if self.cursor and (path := _cursor_path(members)):
+        if path := self.next_cursor_path(document):
             return {"mode": "cursor", "cursor_param": self.cursor, "next_cursor_path": path, **keys}
         if self.offset:
             return {"mode": "offset", "offset_param": self.offset, **keys}
@@ -89,12 +129,28 @@ class PagingParams:
         return int(value) if isinstance(value, int | float) and not isinstance(value, bool) and value >= 0 else None
 
 
-def _flat(schema: Any) -> dict[str, Any]:
-    """An optional argument's schema without its `anyOf`."""
+def limits_in(arguments: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """The arguments that are named like a limit, which a schema need not list, as with a search's `body.size`."""
+    for name, value in arguments.items():
+        if isinstance(value, dict) and normalized(name) in _HOLDERS.split():
+            yield from limits_in(value, f"{prefix}{name}.")
+        elif normalized(name) in _LIMITS.split() and (as_count(value) or 0) > 1:
+            yield prefix + name
+
+
+def _properties(schema: Mapping[str, Any], root: Mapping[str, Any]) -> dict[str, Any]:
+    given = schema.get("properties")
+    return {name: _flat(each, root) for name, each in given.items()} if isinstance(given, dict) else {}
+
+
+def _flat(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
+    """An argument's schema without the `anyOf` that makes it optional, or a `$ref` to a definition."""
     if not isinstance(schema, dict):
         return {}
     choices = schema["anyOf"] if isinstance(schema.get("anyOf"), list) else []
-    return next((each for each in choices if isinstance(each, dict) and each.get("type") != "null"), {}) | schema
+    flat = next((each for each in choices if isinstance(each, dict) and each.get("type") != "null"), {}) | schema
+    defined = find(root, str(flat["$ref"]).removeprefix("#/").replace("/", ".")) if "$ref" in flat else None
+    return defined | flat if isinstance(defined, dict) else flat
 
 
 def _is_number(schema: Mapping[str, Any]) -> bool:
@@ -115,15 +171,3 @@ def _holds_list(value: Any, depth: int = 3) -> bool:
     if isinstance(value, dict) and depth:
         return any(_holds_list(each, depth - 1) for each in value.values())
     return isinstance(value, list)
-
-
-def _cursor_path(members: list[tuple[str, str, Any]]) -> str | None:
-    """A member named `cursor` may repeat the request's, so one named `next...` comes first. A link is no cursor."""
-    names = (TOKENS | {"endcursor", "after"}) - {"nextpage", "nextoffset"}
-    found = [
-        (not name.startswith(("next", "end")), path)
-        for name, path, value in members
-        if name in names and not isinstance(value, bool) and not re.search(r"://|^/.*\?|\s", str(value))
-        if not name.endswith(("link", "url", "uri"))
-    ]
-    return min(found, key=lambda each: each[0])[1] if found else None

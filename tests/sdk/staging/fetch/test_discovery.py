@@ -21,6 +21,7 @@ from fracta_strategies.staging.plan import StagingContext, StagingPlan, ToolSour
 
 NUMBER, TEXT = {"type": "integer"}, {"anyOf": [{"type": "string"}, {"type": "null"}]}
 ROWS = [{"n": 0}, {"n": 1}]
+DEFINITIONS = {"Paging": {"properties": {"after": TEXT, "first": {**NUMBER, "default": 2}}}}
 
 
 class Tool:
@@ -40,7 +41,7 @@ class Tool:
 def load(tool, properties=None, read_only=True, **arguments):
     tools, values = ToolDiscovery(tool), TemplateValues({}, {})
     binding = SourceBinding(mcp_tool="a.b", mcp_args=arguments)
-    found = tools.discover("t", binding, values, {"properties": properties}, read_only)
+    found = tools.discover("t", binding, values, {"properties": properties, "$defs": DEFINITIONS}, read_only)
     source = ToolSource(tools, fetch_arguments("t", found.binding, values), values)
     with closing(database.connect()) as db, tempfile.TemporaryDirectory() as folder:
         dataset = stage(StagingPlan("t", source, binding=found.binding), StagingContext(db, Path(folder)))
@@ -98,7 +99,18 @@ def paging_tools(total, cap):
 
         return answer
 
+    def by_nested_cursor(paging):
+        end = (start := int(paging.get("after") or 0)) + min(paging["first"], cap)
+        return {"nodes": numbers(start, end - start, total), "pageInfo": {"endCursor": end, "hasNextPage": end < total}}
+
+    def by_own_name(resume="0"):
+        end = int(resume) + cap
+        return {"meta": {"resume": str(end) if end < total else None}, "items": numbers(end - cap, cap, total)}
+
     return [
+        (by_nested_cursor, {"paging": {"anyOf": [{"$ref": "#/$defs/Paging"}, {"type": "null"}]}}),
+        (by_own_name, {"resume": TEXT}),
+        (lambda body: numbers(body["offset"], cap, total), {"body": {"properties": {"offset": NUMBER}}}),
         (by_token, {"pageToken": TEXT, "maxResults": NUMBER}),
         (by_cursor_alone, {"cursor": TEXT}),
         (lambda skip=0, top=10: numbers(skip, min(top, cap), total), {"skip": NUMBER, "top": NUMBER}),
@@ -108,8 +120,9 @@ def paging_tools(total, cap):
     ]
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
-@given(st.integers(0, 12), st.integers(2, 5), st.integers(0, 5))
+@pytest.mark.parametrize("style", range(9))
+@settings(max_examples=4, deadline=None, derandomize=True)
+@given(total=st.integers(0, 12), cap=st.integers(2, 5))
 def test_every_row_comes_once_however_the_tool_pages(total, cap, style):
     answer, properties = paging_tools(total, cap)[style]
     rows, receipt, _ = load(Tool(answer), properties)
@@ -139,3 +152,37 @@ def test_a_reply_that_fills_the_tools_default_limit_is_partial(total, partial):
     tool = Tool(lambda limit=3: numbers(0, limit, total))
     assert load(tool, {"limit": {**NUMBER, "default": 3}}, read_only=False)[1].partial == partial
     assert tool.calls == [{}]
+
+
+@pytest.mark.parametrize(
+    ("reply", "properties", "arguments"),
+    [
+        (ROWS, {"options": {"$ref": "#/$defs/Paging"}}, {}),
+        (ROWS, {"body": {"type": "object"}}, {"body": {"size": 2}}),
+        (ROWS, {"limit": TEXT}, {"limit": "2"}),
+        ({"meta": {"resume": "c2"}, "items": ROWS}, {"resume": TEXT}, {}),
+    ],
+)
+def test_one_call_is_partial_wherever_the_limit_or_cursor_is(reply, properties, arguments):
+    tool = Tool(lambda **_: reply)
+    assert load(tool, properties, read_only=False, **arguments)[1].partial
+    assert tool.calls == [arguments]
+
+
+def test_an_offset_inside_a_filter_is_not_paged():
+    load(tool := Tool(lambda: ROWS), {"q": TEXT, "zone": {"properties": {"offset": NUMBER}}})
+    assert tool.calls == [{}]
+
+
+def test_nested_paging_keeps_the_other_arguments_beside_it():
+    tool = Tool(lambda body: numbers(body["offset"], body["limit"], body["up_to"]))
+    properties = {"body": {"properties": {"offset": NUMBER, "limit": NUMBER}}}
+    assert len(load(tool, properties, body={"up_to": 5, "limit": 2})[0]) == 5
+
+
+def test_a_binding_found_on_a_short_reply_notices_a_later_full_one():
+    _, receipt, found = load(Tool(lambda: ROWS), {"limit": {**NUMBER, "default": 3}})
+    source = ToolSource(Tool(lambda: numbers(0, 3, 9)), {}, TemplateValues({}, {}))
+    with closing(database.connect()) as db, tempfile.TemporaryDirectory() as folder:
+        later = stage(StagingPlan("t", source, binding=found.binding), StagingContext(db, Path(folder)))
+    assert (receipt.partial, later.receipt.partial) == (False, True)
