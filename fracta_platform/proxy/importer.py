@@ -48,6 +48,12 @@ def _from_json(path: Path, warn: Warn) -> dict[str, dict[str, Any]]:
             warn(f"{path}: the envFile of {name} is not supported. Add its variables with `registry add --env`.")
         if isinstance(server, LocalServer) and server.cwd:
             warn(f"{path}: the cwd of {name} is not supported. A backend starts in the project's root.")
+        if not isinstance(server, LocalServer) and server.has_client_oauth:
+            warn(
+                f"{path}: the OAuth settings of {name} are another client's, and were left out. "
+                f"Run `fracta registry login {name}`, with --scope for its scopes. If it needs a registered client, "
+                "first add it again with --replace, --oauth, --issuer and --client-id."
+            )
     return definitions
 
 

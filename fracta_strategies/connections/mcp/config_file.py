@@ -126,5 +126,11 @@ def _server(path: Path, key: str, name: str, raw: object, variables: _ClientVari
         )
     if entry.url and not entry.command:
         headers = {header: translate(value) for header, value in entry.headers.items()}
-        return RemoteServer(name, translate(entry.url), headers, "sse" if entry.type == "sse" else "streamable-http")
+        return RemoteServer(
+            name,
+            translate(entry.url),
+            headers,
+            "sse" if entry.type == "sse" else "streamable-http",
+            has_client_oauth=bool(raw.get("oauth") or raw.get("auth")),
+        )
     raise UsageError(f"{path}: {key}.{name} needs either a command or a url.")

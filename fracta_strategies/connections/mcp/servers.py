@@ -106,6 +106,8 @@ class RemoteServer:
     transport: Literal["streamable-http", "sse"] = "streamable-http"
     secrets: tuple[str, ...] = field(default=(), repr=False)
     oauth: "httpx2.Auth | None" = field(default=None, repr=False, compare=False)
+    has_client_oauth: bool = False
+    """The file that lists it has OAuth settings of another client's, which are not read."""
 
     def expanded(self) -> Self:
         where = f"MCP server {self.name!r}"

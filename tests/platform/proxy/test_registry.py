@@ -123,6 +123,15 @@ def test_an_import_adds_every_server_or_none(control_plane, cli, tmp_path):
     assert [each["address"] for each in cli("registry", "list", "--json").json()][:2] == ["newer", "b"]
 
 
+@pytest.mark.parametrize("key", ["oauth", "auth"])
+def test_an_import_says_that_it_left_out_a_clients_oauth_settings(control_plane, cli, tmp_path, key):
+    web = {"url": "https://siem.example/mcp", key: {"clientId": "editor", "clientSecret": SECRET}}
+    file = write_mcp_config(tmp_path / "mcp.json", web=web, plain={"url": "https://open.example/mcp"})
+    printed = cli("registry", "import", file)
+    assert (printed.code, printed.err.count("OAuth settings"), SECRET in printed.err) == (0, 1, False)
+    assert "registry login web" in printed.err
+
+
 def test_a_catalog_lists_server_files_and_an_error_in_one_is_named(control_plane, cli, tmp_path):
     catalog = tmp_path / "catalog.yaml"
     catalog.write_text(json.dumps({"servers": [{"id": "a", "path": "a.yaml"}]}))
