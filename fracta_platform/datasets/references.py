@@ -84,8 +84,10 @@ class ReferenceResolver:
         if not isinstance(events, str | None):
             raise _invalid(f"Table {clip(name, 80)}: `events` must be the name of an event kind.")
         if kind == "dataset":
-            await self.store.run_read(records.get, caller, target, self.store.now())
-            table = TableInput(plan=TablePlan("passed", _binding(name, keys)), dataset=target)
+            origin = (await self.store.run_read(records.get, caller, target, self.store.now())).description.origin
+            has_tags = origin.source in self.project.config.sources and not origin.events
+            plan = TablePlan("passed", _binding(name, keys))
+            table = TableInput(plan=plan, dataset=target, source=origin.source if has_tags else None)
         elif kind == "path":
             table = self._of_path(name, target, keys)
         elif kind == "source":

@@ -102,7 +102,11 @@ class Planner:
         if not table.source:
             return table.plan
         binding, source = table.plan.binding, self._declared[table.source]
-        by_tags = source.binding_for(tagged_paths(name, declared, table.source, source)).field_map
+        paths = tagged_paths(name, declared, table.source, source)
+        # A dataset's values were read as the source says when it was loaded.
+        by_tags = (
+            SourceBinding.model_validate({"field_map": paths}) if table.dataset else source.binding_for(paths)
+        ).field_map
         return replace(table.plan, binding=binding.model_copy(update={"field_map": by_tags | binding.field_map}))
 
     def runnable(self, strategies: Sequence[LoadedStrategy]) -> list[LoadedStrategy]:

@@ -25,6 +25,9 @@ def project(tmp_path_factory):
     image = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
     odd = {"fails": {"fail": LONG}, "picture": {"result": {"content": [{"type": "text", "text": LONG}, image]}}}
     odd["says_failed"] = {"json": {"status": "error", "message": LONG}}
+    odd["logons"] = {"json": [{"who": {"at": "192.0.2.7"}, "code": 4625}] * 40}
+    outcome = {"semantic": "login_outcome", "values": {"failure": [4625], "success": [4624]}}
+    logons = {"mcp_tool": "odd.logons", "fields": {"who.at": "source_ip", "code": outcome}}
     paging = {"mode": "offset", "page_size": 200}
     source = {"mcp_server": "shop", "mcp_tool": "list_customers", "items_path": "customers", "pagination": paging}
     return write_project(
@@ -33,7 +36,7 @@ def project(tmp_path_factory):
             "servers": {"shop": {"local": shop(root / "shop", ORDERS)}, "odd": {"local": scripted(root / "odd", odd)}}
         },
         strategy={"data_dirs": ["logs"], "pool_size": 2, "gateway_access": True},
-        sources={"people": {**source, "description": "Who buys", "fields": {"name": "person"}}},
+        sources={"people": {**source, "description": "Who buys", "fields": {"name": "person"}}, "logons": logons},
         connections={"falkordb": {"enabled": False}},
     )
 

@@ -164,3 +164,15 @@ def test_a_cloudtrail_dataset_serves_queries_and_the_strategy_that_its_profile_n
     assert by_handle == by_file is not None
     events = load({"path": "stratus_attack.jsonl.gz", "events": "cloud_api"})
     assert query(COUNT, t=events["dataset"])["result"] == [{"n": events["rows"]}]
+
+
+def test_a_sources_dataset_keeps_its_semantic_tags(gateway, me, load):
+    run = {"name": "login-brute-force", "tables": {"logins": load("logons")["dataset"]}}
+    [found] = gateway.json("strategy_run", run, me)["result"]["sources"]
+    assert (found["src_ip"], found["failures"]) == ("192.0.2.7", 40)
+
+
+@pytest.mark.parametrize(("keys", "partial"), [({}, True), ({"row_cap": []}, False)])
+def test_a_reply_that_fills_its_limit_is_partial_unless_that_is_switched_off(load, keys, partial):
+    loaded = load({"tool": "odd.logons", "arguments": {"body": {"size": 40}}, **keys})
+    assert (loaded["rows"], loaded["receipt"]["partial"]) == (40, partial)
