@@ -63,16 +63,17 @@ def _decide(page: Page, name: str, route: Callable[..., object], body: type[Chan
 
 def _review(page: Page, name: str, error: FractaError | None = None, tests: dict[str, Any] | None = None) -> Response:
     strategy, shown = describe(page, name), governance.show(page.caller, page.platform, name)
-    diff = _diff(page, name)
+    since_promotion = _diff(page, name, None)
+    diff = since_promotion or _diff(page, name, "latest")
     if diff and diff.code_sha256 != shown.code_sha256:
         raise ConflictError(f"{name} changed while this page was being made. Reload it.")
     action = page.request.url.path.rpartition("/")[2]
-    return page.render("strategy_review", error, strategy=strategy, review=shown, diff=diff, tests=tests, action=action)
+    # Replaced code may never have been read, so a diff against it does not stand in for the files.
+    changes = {"diff": diff, "show_files": since_promotion is None}
+    return page.render("strategy_review", error, strategy=strategy, review=shown, tests=tests, action=action, **changes)
 
 
-def _diff(page: Page, name: str) -> StrategyDiff | None:
-    """Against the last promoted code, else against the code that it replaced. A new strategy has neither."""
-    for archived in (None, "latest"):
-        with suppress(NotFoundError):
-            return governance.diff(page.caller, page.platform, name, archived)
+def _diff(page: Page, name: str, archived: str | None) -> StrategyDiff | None:
+    with suppress(NotFoundError):
+        return governance.diff(page.caller, page.platform, name, archived)
     return None
