@@ -4,6 +4,8 @@ import csv
 import html
 import io
 import re
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -159,10 +161,11 @@ def test_a_cut_answer_says_so_on_its_page_in_the_history_and_in_its_files_name(v
     assert ">partial<" in visitor.get("/runs").text
 
 
-def test_a_scan_is_shown_as_its_report(platform, visitors, made):
-    scanned = platform.call("data_scan", {"paths": ["logins.csv"]})
+def test_a_scan_is_shown_as_its_report(platform, visitors):
+    shutil.copy(Path(__file__).parents[3] / "examples/incident/logs/auth.log", platform.root / "data")
+    scanned = platform.call("data_scan", {"paths": ["auth.log"]})
     page = visitors["operator"].get(f"/runs/{scanned['session_id']}").text
-    assert ("login-brute-force" in page, "203.0.113.9" in page) == (True, True)
+    assert ("login-brute-force" in page, "203.0.113.66" in page) == (True, True)
 
 
 def test_an_error_keeps_what_was_typed(visitors, made):
