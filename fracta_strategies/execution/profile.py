@@ -25,6 +25,7 @@ from fracta_strategies.staging.casting.source_fields import SourceFields
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.log_types.census import Census, take_census
+from fracta_strategies.staging.log_types.expressions import expressions_of
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader, ReadError
 from fracta_strategies.staging.wrappers.unwrapping import unwrap
@@ -78,6 +79,8 @@ class _Inspection:
     globs: Sequence[str]
     formats: list[str] = field(default_factory=list)
     census: Census = field(default_factory=Census)
+    mapped: set[tuple[str | None, str]] = field(default_factory=set)
+    """The event kinds and columns that the source's log types fill."""
     strategies: list[dict[str, Any]] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
@@ -111,6 +114,9 @@ class _Inspection:
         context = FormatContext(self.plan, StagingContext(self.staging.db, folder))
         unwrapped = [unwrap(reader, context) for reader in readers]
         self.census = take_census(unwrapped, files, forced)
+        for name in self.census.log_types:
+            for kind, event in expressions_of(files[name]).log_type.events.items():
+                self.mapped |= {(kind, column) for column in event.columns}
         for contract in self.contracts:
             tables = contract.requires.tables
             fitting = [
@@ -121,16 +127,19 @@ class _Inspection:
                 self.strategies.append({"name": contract.name, "tables": fitting} | ({"needs": needs} if needs else {}))
 
     def _fits(self, table: Table, readers: Sequence[Reader]) -> bool:
-        if table.events and self.census.kinds[table.events]:
-            return True
-        if table.events and not self.census.unknown:
+        has_events = bool(table.events and self.census.kinds[table.events])
+        if table.events and not has_events and not self.census.unknown:
             return False
         required = {name: column for name, column in table.columns.items() if not column.optional}
         derived = event_kind(table.events).columns if table.events else {}
         needed = [
             [name, *each.aliases] for name, each in required.items() if not (name in derived and derived[name].derived)
         ]
-        return bool(needed) and any(all(_has(reader, paths) for paths in needed) for reader in readers)
+        if has_events:
+            needed = [paths for paths in needed if (table.events, paths[0]) not in self.mapped]
+        elif not needed:
+            return False
+        return any(all(_has(reader, paths) for paths in needed) for reader in readers)
 
 
 def _has(reader: Reader, paths: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fracta_strategies import profile
 from fracta_strategies.staging.wrappers.registry import unwrap_record
 from tests.library.running import answer, outcome, pick
 from tests.support.events import stage_events
@@ -135,6 +136,10 @@ def test_a_value_that_is_spelled_like_a_column_is_no_header(tmp_path, time):
     path = tmp_path / "logins.csv"
     path.write_text("seen,who,res\n" + "".join(f"{time},u{number},success\n" for number in range(3)))
     assert "seen, who, res" in outcome("login-brute-force", logins=path)["error"]
+
+
+def test_a_profile_offers_no_strategy_whose_required_column_the_log_lacks():
+    assert [each["name"] for each in profile(EXPORTS / "snare.log")["strategies"]] == ["login-brute-force"]
 
 
 def test_wevtutil_text_that_is_cut_is_refused(tmp_path):
