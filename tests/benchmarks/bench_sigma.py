@@ -12,7 +12,7 @@ from unittest.mock import patch
 from tests.benchmarks.harness import Figure, finished
 
 PEER = "pysigma-backend-sqlite"
-COPIES = 3
+COPIES = 5
 
 
 def captures(data):
