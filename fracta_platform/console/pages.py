@@ -15,9 +15,8 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader
 
-from fracta_platform.auth.browser_sessions import csrf_token
+from fracta_platform.auth.browser_sessions import csrf_token, session_caller
 from fracta_platform.auth.roles import Caller
-from fracta_platform.auth.tokens import authenticate
 from fracta_platform.config.roles import Role
 from fracta_platform.console import formatting
 from fracta_platform.errors import BadRequestError, ForbiddenError, PlatformError, UnauthorizedError, UnavailableError
@@ -102,12 +101,9 @@ def _templates() -> Environment:
 def _at_least(role: Role) -> Callable[[Request], Awaitable[Page]]:
     async def page(request: Request) -> Page:
         platform: Services = request.app.state.services
-        if not (token := request.cookies.get(cookie_name(platform))):
+        if not (cookie := request.cookies.get(cookie_name(platform))):
             raise UnauthorizedError("You are not signed in.")
-        try:
-            caller = request.state.caller = await to_thread.run_sync(authenticate, platform.store, token)
-        except UnauthorizedError:
-            raise UnauthorizedError("Your session has ended.") from None
+        caller = request.state.caller = await to_thread.run_sync(session_caller, platform.store, cookie)
         caller.require(role, "This")
         return Page(request, caller, platform, {} if request.method == "GET" else await _posted(request, caller))
 

@@ -28,14 +28,14 @@ def create_link(caller: AsAgent, platform: Platform) -> SignInLink:
 
 @router.get("/sign-in")
 def sign_in(request: Request, platform: Platform, code: str = "") -> Response:
-    token = browser_sessions.redeem_link(platform.store, code)
+    cookie = browser_sessions.redeem_link(platform.store, code)
     public = urlsplit(platform.project.config.control_plane_api.base_url)
     behind_tls = public.scheme == "https" and public.hostname == request.url.hostname
     response = redirect("runs")
     # Lax, so that a page's address opens from a ticket or a chat. No GET changes anything.
     response.set_cookie(
         cookie_name(platform),
-        token,
+        cookie,
         max_age=browser_sessions.SESSION_SECONDS,
         path=CONSOLE_PATH,
         secure=behind_tls,

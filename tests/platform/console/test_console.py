@@ -5,17 +5,21 @@ import html
 import io
 import re
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from fastapi import Request
 
 from fracta_platform.auth import browser_sessions
 from fracta_platform.auth.tokens import authenticate, create_token
 from fracta_platform.config.roles import Role
 from fracta_platform.console.app import Console
+from fracta_platform.console.pages import render
 from fracta_platform.errors import UnauthorizedError
 from fracta_platform.governance.ledger import Ledger
+from fracta_platform.runs import sessions
 from fracta_platform.store.database import open_store
 from tests.support import console
 from tests.support.console import ADDRESS, FORMULA, MARKUP, Visitor, api_of, sign_in_link
@@ -168,6 +172,27 @@ def test_a_scan_is_shown_as_its_report(platform, visitors):
     assert ("login-brute-force" in page, "203.0.113.66" in page) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("state", "silent_seconds", "words", "is_live"),
+    [("executing", 0, "Still running", True), ("pending", 60, "Waiting for", True), ("staging", 60, "stopped", False)],
+)
+def test_a_run_that_has_not_ended_says_why(platform, visitors, state, silent_seconds, words, is_live):
+    session = sessions.Session(state, "person:agent-person", "greet", {}, {}, datetime.now(UTC))
+    with open_store(platform.project) as store, store.write() as db:
+        sessions.set_state(db, session, state, store.now() - silent_seconds)
+    page = visitors["agent"].get(f"/runs/{state}").text
+    assert (words in page, "data-live" in page) == (True, is_live)
+    assert visitors["author"].get(f"/runs/{state}").status_code == 404
+
+
+def test_a_backend_that_needs_a_login_shows_the_command():
+    request = Request({"type": "http", "query_string": b""})
+    servers = [{"name": "siem", "address": ADDRESS, "origin": "config"}]
+    statuses = {"siem": {"state": "needs_login", "last_error": MARKUP}}
+    page = render(request, "backends", 200, servers=servers, statuses=statuses, gateway_error=None).body.decode()
+    assert ("fracta registry login siem" in page, html.escape(MARKUP) in page) == (True, True)
+
+
 def test_an_error_keeps_what_was_typed(visitors, made):
     visitor = visitors["operator"]
     for path, fields in {
@@ -217,12 +242,22 @@ def test_a_session_and_an_unused_link_end_with_their_token(platform):
     assert (visitor.get("/runs").status_code, visitor.http.get(link).status_code) == (401, 401)
 
 
+def test_a_cookie_and_a_bearer_token_cannot_stand_in_for_each_other(platform):
+    [(name, cookie)] = Visitor(platform, platform.token()).http.cookies.items()
+    api_of(platform).using(cookie).refused(401, "POST", "/tokens")
+    for value, status in ((cookie, 200), (platform.token(), 401)):
+        assert Visitor(platform).http.get("/ui/runs", headers={"Cookie": f"{name}={value}"}).status_code == status
+
+
 def test_signing_out_ends_the_session_which_cannot_renew_itself(platform):
     visitor = Visitor(platform, platform.token())
-    [token] = visitor.http.cookies.values()
+    [(name, cookie)] = visitor.http.cookies.items()
+    with open_store(platform.project) as store:
+        token = browser_sessions.session_caller(store, cookie).token
     api_of(platform).using(token).refused(403, "POST", "/console/links")
     visitor.post("/sign-out")
     api_of(platform).using(token).refused(401, "GET", "/runs")
+    assert visitor.http.get("/ui/runs", headers={"Cookie": f"{name}={cookie}"}).status_code == 401
 
 
 def test_links_and_sessions_expire(tmp_path, monkeypatch):
@@ -231,9 +266,9 @@ def test_links_and_sessions_expire(tmp_path, monkeypatch):
         used, late = (browser_sessions.create_link(store, caller) for _ in range(2))
         session = browser_sessions.redeem_link(store, used)
         monkeypatch.setattr(store, "now", lambda: now + browser_sessions.LINK_SECONDS + 60)
-        assert authenticate(store, session) == caller
+        assert browser_sessions.session_caller(store, session) == caller
         with pytest.raises(UnauthorizedError):
             browser_sessions.redeem_link(store, late)
         monkeypatch.setattr(store, "now", lambda: now + browser_sessions.SESSION_SECONDS + 60)
         with pytest.raises(UnauthorizedError):
-            authenticate(store, session)
+            browser_sessions.session_caller(store, session)
