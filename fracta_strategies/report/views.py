@@ -46,9 +46,7 @@ class RunView:
 
     @property
     def verdict_tone(self) -> Tone:
-        """Partial data never earns the colour of an all-clear."""
-        colour = tone(self.answer.verdict)
-        return "warning" if colour == "success" and self.receipt.partial else colour
+        return _verdict_tone(self.answer.verdict, self.receipt.partial)
 
     @property
     def verdict_meaning(self) -> str:
@@ -59,6 +57,9 @@ class RunView:
 class ScanView:
     kind: ClassVar[str] = "scan"
     title: ClassVar[str] = "Scan"
+    verdict: str
+    severity: str
+    summary: str
     runs: list[RunView]
     files: Node
     file_count: int
@@ -77,6 +78,10 @@ class ScanView:
     @property
     def status(self) -> str:
         return "partial" if self.partial or self.failed else "complete"
+
+    @property
+    def verdict_tone(self) -> Tone:
+        return _verdict_tone(self.verdict, self.partial)
 
 
 def run_view(
@@ -118,7 +123,8 @@ def scan_view(
     activity: Activity | None = None,
 ) -> ScanView:
     """`scan` is what `scan --json` prints, and its runs keep their order. `run_commands` is by strategy name."""
-    rest = dict(scan)
+    rest = {name: value for name, value in scan.items() if name != "status"}
+    verdict, severity, summary = (str(rest.pop(name, None) or "") for name in ("verdict", "severity", "summary"))
     files, results, skipped, warnings = (
         rest.pop(name, None) or [] for name in ("files", "runs", "skipped", "warnings")
     )
@@ -127,6 +133,9 @@ def scan_view(
     commands = run_commands or {}
     runs = [run_view(run, command=commands.get(run.get("strategy"), ""), room=room) for run in results]
     return ScanView(
+        verdict=verdict,
+        severity=severity,
+        summary=summary,
         runs=runs,
         files=Layout(room).node(files),
         file_count=len(files),
@@ -138,6 +147,12 @@ def scan_view(
         other=Layout(room).node(rest) if rest else None,
         command=command,
     )
+
+
+def _verdict_tone(verdict: str, partial: bool) -> Tone:
+    """Partial data never earns the colour of an all-clear."""
+    colour = tone(verdict)
+    return "warning" if colour == "success" and partial else colour
 
 
 def _histograms(activity: Activity | None) -> list[Histogram]:

@@ -184,9 +184,17 @@ def test_a_scan_lists_its_runs_files_and_what_it_skipped():
     }
     page = Page(render_report(scan_view(scan, run_commands={"sigma-hunt": "dig deeper"})))
     page.assert_inert()
-    assert in_order(page.text, "scan is partial", "no answer: demo", "Findings 41", "auth.log", "photo.png", "LSASS")
+    assert in_order(page.text, "scan is partial", "no answer: demo", "Findings 41", "LSASS", "auth.log", "photo.png")
     assert "dig deeper" in page.text
     assert len(page.find("h1")) == 1
+
+
+def test_a_scans_own_verdict_comes_first():
+    scan = {"status": "complete", "verdict": "findings", "severity": "high", "summary": MARKUP, "runs": [sigma_hunt()]}
+    page = Page(render_report(scan_view(scan)))
+    page.assert_inert()
+    assert in_order(page.text, "Verdict, of high severity findings", MARKUP, "What was found")
+    assert "Details" not in page.text
 
 
 def test_a_scan_that_ran_nothing_says_so():
