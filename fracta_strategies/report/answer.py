@@ -1,13 +1,14 @@
 """Divides a strategy's result into its verdict, a section for each list or mapping, and the remaining figures.
 
-The only conventions are the library's: `verdict` is a few words, and `NAME_total` counts a list that was cut.
+The only conventions are the library's: `verdict` is a few words, `summary` says why, and `NAME_total` counts a list
+that was cut.
 """
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from fracta_strategies.report.layout import MAX_PAGE_BYTES, Layout, Node
-from fracta_strategies.report.values import heading
+from fracta_strategies.report.values import MAX_CHARACTERS, heading
 
 MAX_SECTIONS = 30
 _MAX_VERDICT_CHARACTERS = 80
@@ -30,6 +31,8 @@ class Answer:
     empty: list[str] = field(default_factory=list)
     """The titles of the lists that have nothing in them."""
     figures: Node | None = None
+    summary: str = ""
+    """The strategy's own sentence on its verdict."""
 
 
 def lay_out_answer(result: Any, room: int = MAX_PAGE_BYTES) -> Answer:
@@ -45,6 +48,9 @@ def lay_out_answer(result: Any, room: int = MAX_PAGE_BYTES) -> Answer:
     has_verdict = isinstance(verdict, str) and 0 < len(verdict) <= _MAX_VERDICT_CHARACTERS
     if has_verdict:
         del rest["verdict"]
+    summary = rest.get("summary")
+    has_summary = has_verdict and isinstance(summary, str) and len(summary) <= MAX_CHARACTERS
+    summary = rest.pop("summary") if has_summary else ""
     names = [name for name, value in rest.items() if isinstance(value, list) or (isinstance(value, dict) and value)]
     if len(names) > MAX_SECTIONS:  # so many names are data, such as one for each host
         names = []
@@ -58,7 +64,8 @@ def lay_out_answer(result: Any, room: int = MAX_PAGE_BYTES) -> Answer:
             sections.append(Section(heading(name), Layout(share).node(value), len(value), total))
         else:
             empty.append(heading(name))
-    return Answer(str(verdict) if has_verdict else "", sections, empty, Layout(share).node(rest) if rest else None)
+    figures = Layout(share).node(rest) if rest else None
+    return Answer(str(verdict) if has_verdict else "", sections, empty, figures, summary)
 
 
 def _take_total(members: dict[str, Any], name: str, length: int) -> int:

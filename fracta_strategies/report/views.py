@@ -50,7 +50,7 @@ class RunView:
 
     @property
     def verdict_meaning(self) -> str:
-        return _VERDICT_MEANINGS.get(self.answer.verdict, "")
+        return self.answer.summary or _VERDICT_MEANINGS.get(self.answer.verdict, "")
 
 
 @dataclass(frozen=True)

@@ -197,6 +197,14 @@ def test_a_scans_own_verdict_comes_first():
     assert "Details" not in page.text
 
 
+def test_a_strategys_summary_stands_beside_its_verdict():
+    run = run_of({"verdict": "findings", "summary": MARKUP, "hosts": ["ws-23"]})
+    assert in_order(page_of(run).text, f"Verdict findings {MARKUP}", "ws-23")
+    page = Page(render_report(scan_view({"runs": [run]})))
+    page.assert_inert()
+    assert f"demo findings {MARKUP}" in page.text
+
+
 def test_a_scan_that_ran_nothing_says_so():
     assert "Nothing was judged" in Page(render_report(scan_view({"files": [], "runs": [], "skipped": []}))).text
 
