@@ -45,6 +45,8 @@ def show_run(page: AgentPage, session_id: str) -> Response:
     if run is None:
         return unfinished(page, session)
     if run["name"] == "(scan)" and run["status"] == "complete" and not run["expired"]:
+        if "files_total" in run["result"]:  # only the reply was kept, which has each run's verdict and no more
+            return page.render("run", run={**run, "result_truncated": True}, view=view_of(run), session=session)
         scan = {**run["result"], "partial": run["receipt"].get("partial"), "warnings": run["warnings"]}
         return page.render("scan", run=run, view=scan_view(scan))
     return page.render("run", run=run, view=view_of(run), session=session)

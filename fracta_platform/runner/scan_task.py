@@ -48,7 +48,7 @@ def execute_scan(task: DataTask, scratch: Path, link: Link, sandbox: Sandbox) ->
     status, warnings = found.pop("status"), found.pop("warnings")
     brief = RunResult(result=_brief(found), receipt=receipt, warnings=warnings)
     outcome = outcome_of(brief, task.session_id, max_bytes - len(_NEXT) - len(',"next":""'))
-    text = json.dumps({"status": status, "result": found, "receipt": receipt}, ensure_ascii=False)
+    text = json.dumps({"status": status, "result": found, "receipt": receipt, "warnings": warnings}, ensure_ascii=False)
     full = compact(json.loads(text.encode(errors="replace")))  # Half a surrogate pair becomes "?".
     is_kept = len(full) <= MAX_STORED_BYTES
     outcome.full_result = full if is_kept else None

@@ -21,6 +21,7 @@ from fracta_platform.errors import UnauthorizedError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.runs import sessions
 from fracta_platform.store.database import open_store
+from fracta_platform.store.sessions import session_results
 from tests.support import console
 from tests.support.console import ADDRESS, FORMULA, MARKUP, Visitor, api_of, sign_in_link
 from tests.support.governance import EDITION, finished
@@ -170,6 +171,18 @@ def test_a_scan_is_shown_as_its_report(platform, visitors):
     scanned = platform.call("data_scan", {"paths": ["auth.log"]})
     page = visitors["operator"].get(f"/runs/{scanned['session_id']}").text
     assert ("login-brute-force" in page, "203.0.113.66" in page) == (True, True)
+    with open_store(platform.project) as store, store.write() as db:
+        db.execute(session_results.delete().where(session_results.c.session_id == scanned["session_id"]))
+    page = visitors["operator"].get(f"/runs/{scanned['session_id']}").text
+    assert ("too large to keep" in page, "203.0.113.66" in page, "Nothing listed" in page) == (True, True, False)
+
+
+def test_a_scans_page_has_its_warnings(platform, visitors):
+    log = (Path(__file__).parents[3] / "examples/incident/logs/cloudtrail.json").read_text()
+    (platform.root / "data/trail.json").write_text(log.replace("2025-03-11T", "yesterday ", 1))
+    scanned = platform.call("data_scan", {"paths": ["trail.json"]})
+    page = visitors["operator"].get(f"/runs/{scanned['session_id']}").text
+    assert scanned["warnings"][0] in html.unescape(page).partition("What was found")[0]
 
 
 @pytest.mark.parametrize(
