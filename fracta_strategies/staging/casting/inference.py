@@ -1,14 +1,14 @@
 """Types for a table that declares no columns. A type is chosen only if every value of the field fits it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.staging.casting import casts
-from fracta_strategies.staging.paths import folded
+from fracta_strategies.staging.paths import folded, json_path
 from fracta_strategies.staging.reader import Reader
-from fracta_strategies.util.sql import identifier, matches
+from fracta_strategies.util.sql import identifier, literal, matches
 
 # An object with more keys than this, at all depths together, uses them as data, and stays JSON.
 MAX_STRUCT_MEMBERS = 200
@@ -17,7 +17,10 @@ MAX_STRUCT_DEPTH = 6
 BATCH_FIELDS = 128
 
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d(:?\d\d)?)?"
-_SCALARS = {"BOOLEAN": "BOOLEAN", "VARCHAR": "VARCHAR", "NULL": "VARCHAR", "BIGINT": "BIGINT", "UBIGINT": "BIGINT"}
+# Left as text, these would lose their offset in a query's cast to TIMESTAMP.
+_WITH_OFFSET = r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d([.,]\d{1,9})?)? ?[+-][01]\d(:?[0-5]\d)?"
+_SCALARS = {kind: kind for kind in ("BOOLEAN", "VARCHAR", "BIGINT", "TIMESTAMP")}
+_SCALARS |= {"NULL": "VARCHAR", "UBIGINT": "BIGINT"}
 
 _IS_NUMBER = "kind IN ('BIGINT', 'LONG', 'DOUBLE', 'DECIMAL')"
 _EXPONENT = "coalesce(TRY_CAST(split_part(lower(value), 'e', 2) AS INTEGER), 0)"
@@ -34,6 +37,7 @@ class _Extent(NamedTuple):
     integer_digits: int
     places: int
     holds_long_fraction: bool
+    holds_offset: bool
 
 
 def infer_types(readers: Sequence[Reader], paths: Sequence[str]) -> list[str]:
@@ -67,7 +71,8 @@ def _types(reader: Reader, paths: Sequence[str]) -> list[str | None]:
 
 def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
     seen: dict[str, dict[str, _Extent]] = {}
-    query = f"""SELECT position, kind, max({_INTEGER_DIGITS}), max({_PLACES}), bool_or({_HOLDS_LONG_FRACTION})
+    query = f"""SELECT position, kind, max({_INTEGER_DIGITS}), max({_PLACES}), bool_or({_HOLDS_LONG_FRACTION}),
+            bool_or(CASE WHEN kind IN ('TIMESTAMP', 'NESTED') THEN regexp_matches(value, {literal(_WITH_OFFSET)}) END)
         FROM (SELECT *, {_kind("value")} AS kind FROM ({_values(reader, paths, as_json=False)})) GROUP BY ALL"""
     for position, kind, *extent in reader.db.execute(query).fetchall():
         seen.setdefault(paths[position], {})[kind] = _Extent(*extent)
@@ -87,6 +92,8 @@ def _from_values(reader: Reader, paths: Sequence[str]) -> dict[str, str]:
         elif types[path] == "NESTED":
             fraction = "JSON" if seen[path]["NESTED"].holds_long_fraction else "DOUBLE"
             is_small = _member_count(structure, MAX_STRUCT_DEPTH) <= MAX_STRUCT_MEMBERS
+            if is_small and seen[path]["NESTED"].holds_offset:
+                _mark_times(reader, path, structure)
             types[path] = _nested_type(structure, MAX_STRUCT_DEPTH, fraction) if is_small else "JSON"
     return {path: "VARCHAR" if kind == "NESTED" else kind for path, kind in types.items()}
 
@@ -98,6 +105,34 @@ def _has_thousands_points(reader: Reader, path: str) -> bool:
     grouped, padded = matches("value", r"0|-?[1-9]\d{0,2}(\.\d{3})?"), matches("value", r".*\.\d\d0")
     query = f"SELECT bool_and({grouped}) AND bool_or({padded}) FROM ({_values(reader, [path], as_json=False)})"
     return bool(reader.db.execute(query).fetchall()[0][0])
+
+
+def _mark_times(reader: Reader, path: str, structure: Any) -> None:
+    """In the field's structure, make a TIMESTAMP of each member that holds only times, some with an offset."""
+    if not (members := list(_text_members(structure, "$", MAX_STRUCT_DEPTH))):
+        return
+    extracted = [f"json_extract_string(value, {literal(at)})" for _, _, at in members]
+    lists = [sql if "[*]" in at else f"[{sql}]" for sql, (_, _, at) in zip(extracted, members, strict=True)]
+    texts = f"""SELECT unnest(range({len(members)})) AS member, unnest([{", ".join(lists)}]) AS texts
+        FROM ({_values(reader, [path], as_json=True)})"""
+    query = f"""SELECT member FROM (SELECT member, unnest(texts) AS text FROM ({texts})) WHERE text IS NOT NULL
+        GROUP BY member HAVING bool_and({_is_time("text")}) AND bool_or({matches("text", _WITH_OFFSET)})"""
+    for (member,) in reader.db.execute(query).fetchall():
+        holder, key, _ = members[member]
+        holder[key] = "TIMESTAMP"
+
+
+def _text_members(structure: Any, at: str, depth: int) -> Iterator[tuple[Any, str | int, str]]:
+    """Each one's list or object, its key there, and its JSON path."""
+    if isinstance(structure, str) or not depth:
+        return
+    for key in [0] if isinstance(structure, list) else structure:
+        if key == "" or "[*]" in str(key):  # No JSON path below could be trusted.
+            continue
+        path = at + ("[*]" if isinstance(key, int) else json_path([key]).removeprefix("$"))
+        if structure[key] == "VARCHAR":
+            yield structure, key, path
+        yield from _text_members(structure[key], path, depth - 1)
 
 
 def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
@@ -132,11 +167,19 @@ def _kind(text: str) -> str:
         WHEN {matches(text, fraction)} AND {matches(text, ".*([.]|[eE][+-]).*")} THEN
             CASE WHEN strlen({text}) <= 16 THEN 'DOUBLE' WHEN {survives} THEN 'DOUBLE' ELSE 'DECIMAL' END
         WHEN {matches(text, "(?i)true|false")} THEN 'BOOLEAN'
-        WHEN {matches(text, _ISO)} AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL THEN 'TIMESTAMP'
+        WHEN {_is_time(text)} THEN 'TIMESTAMP'
+        WHEN {text} = '' THEN 'EMPTY'
         WHEN {text}[1] IN ('{{', '[') THEN 'NESTED' ELSE 'VARCHAR' END"""
 
 
+def _is_time(text: str) -> str:
+    return f"""({matches(text, _ISO)} AND TRY_CAST({text} AS TIMESTAMP) IS NOT NULL
+        OR {matches(text, _WITH_OFFSET)} AND TRY_CAST(left({text}, 10) AS DATE) IS NOT NULL)"""
+
+
 def _narrowest_type(kinds: dict[str, _Extent]) -> str:
+    if "EMPTY" in kinds:
+        return "TIMESTAMP" if kinds.keys() == {"EMPTY", "TIMESTAMP"} and kinds["TIMESTAMP"].holds_offset else "VARCHAR"
     if kinds.keys() <= {"BIGINT", "LONG"}:
         return "BIGINT"
     if "DECIMAL" in kinds and kinds.keys() <= {"BIGINT", "LONG", "DOUBLE", "DECIMAL"}:
