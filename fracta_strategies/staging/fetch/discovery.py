@@ -13,9 +13,9 @@ from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.template_values import TemplateValues
 from fracta_strategies.errors import FetchError, MCPGatewayConnectionError, MCPToolError
 from fracta_strategies.staging.fetch.arguments import fetch_arguments, new_paginator, page_arguments, with_argument
-from fracta_strategies.staging.fetch.paging_schema import PagingParams, limits_in
+from fracta_strategies.staging.fetch.paging_schema import PagingParams, limits_in, unsent_cursor_path
 from fracta_strategies.staging.fetch.reply_shape import ReplyShape, shape_of
-from fracta_strategies.staging.parsing.signals import as_count, find_signals
+from fracta_strategies.staging.parsing.signals import as_count, find_signals, is_ignored
 from fracta_strategies.staging.paths import MISSING, find
 from fracta_strategies.util.text import clip
 
@@ -77,7 +77,7 @@ class ToolDiscovery:
         paging: str,
     ) -> Discovered:
         """For a table of this one reply, which the tool gave for `arguments`."""
-        shape, params = _shape(binding, reply), PagingParams.of(schema)
+        shape = _shape(binding, reply)
         if shape.keys.get("single_item") and (failure := find_signals(shape.document, (), 0, (), arguments).failure):
             raise FetchError(
                 f"Table {table}: {binding.tool} failed. Its reply is {clip(json.dumps(shape.document), 300)}",
@@ -85,7 +85,7 @@ class ToolDiscovery:
             )
         keys, warnings = dict(shape.keys), _warnings(table, shape)
         if not shape.keys.get("single_item") and not _says_its_size(shape):
-            keys |= _checks(binding, params, arguments, shape)
+            keys |= _checks(binding, schema, arguments, shape)
         self._replies[_key(binding.tool, arguments)] = reply
         return Discovered(_with(binding, keys), _found(shape, paging), warnings)
 
@@ -162,15 +162,18 @@ def _without(arguments: Mapping[str, Any], names: Collection[str | None], prefix
 
 
 def _checks(
-    binding: SourceBinding, params: PagingParams, arguments: Mapping[str, Any], shape: ReplyShape
+    binding: SourceBinding, schema: Mapping[str, Any], arguments: Mapping[str, Any], shape: ReplyShape
 ) -> dict[str, Any]:
     """The keys that make one call partial: this one, or a later one of the strategy that it is saved as."""
+    params = PagingParams.of(schema)
     caps: list[int | str] = list(limits_in(arguments))
     if params.limit and params.limit not in caps:
         limit = as_count(_given(arguments, params.limit)) or params.default_limit or 0
         caps += [limit] if limit > 1 else []
     checks: dict[str, Any] = {"row_cap": caps} if caps and "row_cap" not in binding.model_fields_set else {}
     path = params.next_cursor_path(shape.document)
+    if not path and shape.rows and (guess := unsent_cursor_path(schema, arguments, shape.document)):
+        path = None if is_ignored(guess, binding.ignore_signals) else guess
     if path and find(shape.document, path) not in (None, "", _given(arguments, params.cursor)):
         checks["truncated_path"] = [*binding.truncated_path, path]
     return checks

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fracta_strategies.staging.parsing.signals import HAS_MORE, METADATA, TOKENS, as_count, normalized
+from fracta_strategies.staging.parsing.signals import (
+    HAS_MORE,
+    METADATA,
+    TOKENS,
+    as_count,
+    is_envelope_name,
+    is_set,
+    normalized,
+)
 from fracta_strategies.staging.paths import find
 
 PAGE_SIZE = 1000
@@ -20,6 +28,14 @@ _OTHER_CURSORS = re.compile(r".*cursor|bookmark|scrollid|pagingtoken|(next|resum
 # In any other object, an offset or a size is more likely a filter.
 _HOLDERS = "paging pagination page pageinfo options params parameters request input body query variables"
 _ABOUT_PAGING = re.compile(r"offset|skip|pagina|paging|cursor|\bpage\b", re.IGNORECASE)
+_ABOUT_RESUMING = re.compile(r"cursor|next page|resume|(previous|last|earlier) (call|reply|response)", re.IGNORECASE)
+# The last words of arguments that say what to search and how, which a reply may repeat.
+_SETTINGS = (
+    "query q search filter sort order by direction format fields type mode level severity status version name "
+    "start end from to since until earliest latest time date range window period interval days hours minutes timeout "
+    "timezone tz locale language lang currency unit units region zone environment env account tenant org organization "
+    "project workspace user owner repo branch ref path host cluster namespace database db schema table index source"
+)
 
 
 @dataclass(frozen=True)
@@ -127,6 +143,36 @@ class PagingParams:
     def _whole_number(self, name: str | None, key: str) -> int | None:
         value = self.properties[name].get(key) if name else None
         return int(value) if isinstance(value, int | float) and not isinstance(value, bool) and value >= 0 else None
+
+
+def unsent_cursor_path(input_schema: Mapping[str, Any], arguments: Mapping[str, Any], document: Any) -> str | None:
+    """A member beside the rows that is named like an optional argument which was not sent, so may be meant for it.
+
+    A server also repeats the settings that it chose itself, so an argument with a default, a list of values or the
+    name of a common setting does not count.
+    """
+    sent = {normalized(name) for name, value in arguments.items() if value not in (None, "")}
+    required = input_schema.get("required")
+    unsent = {
+        normalized(name)
+        for name, each in _properties(input_schema, input_schema).items()
+        if not (isinstance(required, list) and name in required)
+        and each.get("default") in (None, "")
+        and not each.keys() & {"enum", "const"}
+        and (_ABOUT_RESUMING.search(str(each.get("description"))) or not _is_setting(name, each))
+    } - sent.union(_LIMITS.split(), _OFFSETS.split(), _PAGES.split())
+    found = (
+        path
+        for name, path, value in _members(document, "")
+        if name in unsent and not isinstance(value, bool) and is_set(value) and value not in (-1, "-1")
+        if not re.search(r"\s", str(value))
+    )
+    return next(found, None)
+
+
+def _is_setting(name: str, schema: Mapping[str, Any]) -> bool:
+    last_word = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", re.sub(r"(_id|Id|ID)$", "", name))[-1].lower()
+    return "format" in schema or is_envelope_name(name) or last_word in _SETTINGS.split()
 
 
 def limits_in(arguments: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

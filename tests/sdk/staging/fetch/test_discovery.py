@@ -186,3 +186,25 @@ def test_a_binding_found_on_a_short_reply_notices_a_later_full_one():
     with closing(database.connect()) as db, tempfile.TemporaryDirectory() as folder:
         later = stage(StagingPlan("t", source, binding=found.binding), StagingContext(db, Path(folder)))
     assert (receipt.partial, later.receipt.partial) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("beside", "properties", "arguments", "partial"),
+    [
+        ({"checkpoint": "c2"}, {"checkpoint": TEXT}, {}, True),
+        ({"meta": {"afterId": 17}}, {"after_id": NUMBER}, {}, True),
+        ({"since": "c2"}, {"since": {**TEXT, "description": "From the previous reply."}}, {}, True),
+        ({"checkpoint": ""}, {"checkpoint": TEXT}, {}, False),
+        ({"checkpoint": None}, {"checkpoint": TEXT}, {}, False),
+        ({"checkpoint": "c2"}, {"q": TEXT}, {}, False),
+        ({"shop": "a"}, {"shop": TEXT}, {"shop": "a"}, False),
+        ({"shop": "a"}, {"shop": {**TEXT, "default": "a"}}, {}, False),
+        ({"view": "full"}, {"view": {"enum": ["full", "brief"]}}, {}, False),
+        ({"region": "eu", "endTime": "now"}, {"region": TEXT, "end_time": TEXT}, {}, False),
+        ({"verbose": True, "limit": 50}, {"verbose": {"type": "boolean"}, "limit": NUMBER}, {}, False),
+    ],
+)
+def test_a_member_named_like_an_unsent_argument_is_a_sign_of_more(beside, properties, arguments, partial):
+    tool = Tool(lambda **_: {"items": ROWS, **beside})
+    assert load(tool, properties, **arguments)[1].partial == partial
+    assert tool.calls == [arguments]
