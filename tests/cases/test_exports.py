@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fracta_strategies import profile
+from fracta_strategies import profile, query
 from fracta_strategies.staging.wrappers.registry import unwrap_record
 from tests.library.running import answer, outcome, pick
 from tests.support.events import stage_events
@@ -140,6 +140,23 @@ def test_a_value_that_is_spelled_like_a_column_is_no_header(tmp_path, time):
 
 def test_a_profile_offers_no_strategy_whose_required_column_the_log_lacks():
     assert [each["name"] for each in profile(EXPORTS / "snare.log")["strategies"]] == ["login-brute-force"]
+
+
+@pytest.mark.parametrize(
+    ("header", "own", "year"),
+    [
+        ("Mar 14", "Fri Mar 14 09:00:00 2025", 2025),
+        ("Jan  1", "Tue Dec 31 23:59:59 2024", 2025),
+        ("Dec 31", "Wed Jan 01 00:00:01 2025", 2024),
+    ],
+)
+def test_a_snare_header_takes_its_year_from_the_event(tmp_path, header, own, year):
+    text = (EXPORTS / "snare.log").read_text().splitlines()[0].replace("Fri Mar 14 09:00:00 2025", own)
+    path = tmp_path / "snare.log"
+    path.write_text(f"{text.replace('<13>Mar 14', f'<13>{header}')}\n" * 3)
+    run = query("SELECT DISTINCT year(timestamp) AS year FROM t", tables={"t": path}, now="2030-06-01T00:00:00Z")
+    assert run.result == [{"year": year}]
+    assert "have no year" not in repr(run)
 
 
 def test_wevtutil_text_that_is_cut_is_refused(tmp_path):

@@ -97,6 +97,7 @@ def _open(probe: Probe, context: FormatContext) -> list[SourceFile] | None:
 
 def read_text_log(probe: Probe, context: FormatContext, line_format: "LineFormat") -> list[SourceFile]:
     """Every line is a record, part of the format, or counted as unparsed."""
+    from fracta_strategies.staging.parsing.log_lines.snare import dated_header
     from fracta_strategies.staging.parsing.log_lines.times import has_zone, is_yearless
 
     path, layout = context.new_path(".jsonl"), TextLogLayout()
@@ -104,7 +105,9 @@ def read_text_log(probe: Probe, context: FormatContext, line_format: "LineFormat
     with path.open("w", encoding="utf-8", newline="") as copy:
         for record in _records(probe, context, line_format, layout):
             layout.names.update(record)
-            text, time = to_json(record).decode(), record.get("timestamp")
+            if (time := record.get("timestamp")) and time.startswith("--"):
+                record["timestamp"] = dated_header(time, record.get("message"))
+            text = to_json(record).decode()
             if time and time[-1].isdigit() and ":" in time:
                 lacks_zone = lacks_zone or not has_zone(time)
             if text.startswith('{"timestamp":"--') and is_yearless(record["timestamp"]):
