@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from fracta_platform.agents import mail, service, views
 from fracta_platform.agents.identity import require_descendant
 from fracta_platform.agents.swarm import Swarm
-from fracta_platform.console.pages import AgentPage, AuthorPage, Page, redirect
+from fracta_platform.console.pages import AgentPage, AuthorPage, PageRequest, redirect
 from fracta_platform.errors import ForbiddenError
 from fracta_strategies.errors import FractaError
 
@@ -63,16 +63,16 @@ def kill(page: AgentPage, name: str) -> Response:
     return redirect("agents", name)
 
 
-def _agent(page: Page, name: str, error: FractaError | None = None) -> Response:
+def _agent(page: PageRequest, name: str, error: FractaError | None = None) -> Response:
     return page.render("agent", error, output=views.peek(page.platform.store, name)["output"], **_about(page, name))
 
 
-def _diff(page: Page, name: str, error: FractaError | None = None, merged: object = None) -> Response:
+def _diff(page: PageRequest, name: str, error: FractaError | None = None, merged: object = None) -> Response:
     changes = service.diff(_swarm(page), page.caller, name)
     return page.render("agent_diff", error, changes=changes, merged=merged, **_about(page, name))
 
 
-def _about(page: Page, name: str) -> dict[str, Any]:
+def _about(page: PageRequest, name: str) -> dict[str, Any]:
     """`in_charge` only decides which controls are drawn. Each action checks for itself."""
     agent, in_charge = views.describe(page.platform.store, name), False
     with page.platform.store.read() as db, suppress(ForbiddenError):
@@ -80,5 +80,5 @@ def _about(page: Page, name: str) -> dict[str, Any]:
     return {"agent": agent, "in_charge": in_charge}
 
 
-def _swarm(page: Page) -> Swarm:
+def _swarm(page: PageRequest) -> Swarm:
     return cast(Swarm, page.request.app.state.swarm)

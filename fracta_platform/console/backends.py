@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from fracta_platform.console.pages import OperatorPage, Page, redirect
+from fracta_platform.console.pages import OperatorPage, PageRequest, redirect
 from fracta_platform.console.runs import Text
 from fracta_platform.errors import UnavailableError
 from fracta_platform.proxy import routes as registry
@@ -46,7 +46,7 @@ def audit(
     return page.render("audit", calls=calls[:MAX_CALLS], cut=len(calls) > MAX_CALLS, outcomes=list(CallOutcome))
 
 
-def _backends(page: Page, error: FractaError | None = None) -> Response:
+def _backends(page: PageRequest, error: FractaError | None = None) -> Response:
     """The registry is in the store, so it is shown even while no gateway answers."""
     servers, gateway_error = registry.list_servers(page.caller, page.platform), None
     try:

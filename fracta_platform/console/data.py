@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from fracta_platform.console.pages import PAGE_ROWS, AgentPage, AuthorPage, Page, redirect
+from fracta_platform.console.pages import PAGE_ROWS, AgentPage, AuthorPage, PageRequest, redirect
 from fracta_platform.console.runs import find_run, unfinished, view_of
 from fracta_platform.datasets.records import MAX_DATASETS
 from fracta_platform.errors import BadRequestError, ConflictError
@@ -97,12 +97,12 @@ def table_choices(listing: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
 
 
-def _listing(page: Page, error: FractaError | None = None) -> Response:
+def _listing(page: PageRequest, error: FractaError | None = None) -> Response:
     listing = page.gateway.get("/data", limit=MAX_DATASETS)
     return page.render("data", error, listing=listing, choices=table_choices({**listing, "datasets": []}))
 
 
-def _query(page: Page, session_id: str, number: int, error: FractaError | None = None) -> Response:
+def _query(page: PageRequest, session_id: str, number: int, error: FractaError | None = None) -> Response:
     session, run = find_run(page, session_id)
     if run is None:
         return unfinished(page, session)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Response
 
 from fracta_platform.console import pictures
-from fracta_platform.console.pages import PAGE_ROWS, AgentPage, Page, url
+from fracta_platform.console.pages import PAGE_ROWS, AgentPage, PageRequest, url
 from fracta_platform.console.pictures import Item
 from fracta_platform.console.runs import Text
 from fracta_platform.errors import NotFoundError
@@ -56,7 +56,7 @@ async def show_node(page: AgentPage, number: Annotated[int, Path(ge=0, lt=2**63)
     return page.render("node", node=node, edges=edges, picture=picture, cut=len(rows) > MAX_EDGES)
 
 
-async def _read(page: Page, cypher: str, **params: object) -> list[dict[str, Any]]:
+async def _read(page: PageRequest, cypher: str, **params: object) -> list[dict[str, Any]]:
     reply = await knowledge.query(page.caller, page.platform, knowledge.QueryRequest(cypher=cypher, params=params))
     return list(json.loads(bytes(reply.body))["rows"])
 

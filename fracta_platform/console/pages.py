@@ -32,7 +32,7 @@ _TOOL_SECONDS = 660  # saving a strategy runs its cases
 
 
 @dataclass(frozen=True)
-class Page:
+class PageRequest:
     request: Request
     caller: Caller
     platform: Services
@@ -98,14 +98,14 @@ def _templates() -> Environment:
     return environment
 
 
-def _at_least(role: Role) -> Callable[[Request], Awaitable[Page]]:
-    async def page(request: Request) -> Page:
+def _at_least(role: Role) -> Callable[[Request], Awaitable[PageRequest]]:
+    async def page(request: Request) -> PageRequest:
         platform: Services = request.app.state.services
         if not (cookie := request.cookies.get(cookie_name(platform))):
             raise UnauthorizedError("You are not signed in.")
         caller = request.state.caller = await to_thread.run_sync(session_caller, platform.store, cookie)
         caller.require(role, "This")
-        return Page(request, caller, platform, {} if request.method == "GET" else await _posted(request, caller))
+        return PageRequest(request, caller, platform, {} if request.method == "GET" else await _posted(request, caller))
 
     return page
 
@@ -119,6 +119,6 @@ async def _posted(request: Request, caller: Caller) -> dict[str, str]:
     return fields
 
 
-AgentPage = Annotated[Page, Depends(_at_least(Role.AGENT))]
-AuthorPage = Annotated[Page, Depends(_at_least(Role.AUTHOR))]
-OperatorPage = Annotated[Page, Depends(_at_least(Role.OPERATOR))]
+AgentPage = Annotated[PageRequest, Depends(_at_least(Role.AGENT))]
+AuthorPage = Annotated[PageRequest, Depends(_at_least(Role.AUTHOR))]
+OperatorPage = Annotated[PageRequest, Depends(_at_least(Role.OPERATOR))]

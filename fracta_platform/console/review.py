@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 from pydantic import ValidationError
 
-from fracta_platform.console.pages import OperatorPage, Page, redirect
+from fracta_platform.console.pages import OperatorPage, PageRequest, redirect
 from fracta_platform.console.strategies import describe
 from fracta_platform.errors import BadRequestError, ConflictError, NotFoundError
 from fracta_platform.governance import routes as governance
@@ -51,7 +51,9 @@ def remove(page: OperatorPage, name: Name) -> Response:
     return _decide(page, name, governance.remove, ChangeRequest)
 
 
-def _decide(page: Page, name: str, route: Callable[..., object], body: type[ChangeRequest], **fields: str) -> Response:
+def _decide(
+    page: PageRequest, name: str, route: Callable[..., object], body: type[ChangeRequest], **fields: str
+) -> Response:
     try:
         route(page.caller, page.platform, name, body(reason=page.field("reason"), **fields))
     except ValidationError as error:
@@ -61,7 +63,9 @@ def _decide(page: Page, name: str, route: Callable[..., object], body: type[Chan
     return redirect("strategies", name, "history")
 
 
-def _review(page: Page, name: str, error: FractaError | None = None, tests: dict[str, Any] | None = None) -> Response:
+def _review(
+    page: PageRequest, name: str, error: FractaError | None = None, tests: dict[str, Any] | None = None
+) -> Response:
     strategy, shown = describe(page, name), governance.show(page.caller, page.platform, name)
     since_promotion = _diff(page, name, None)
     diff = since_promotion or _diff(page, name, "latest")
@@ -73,7 +77,7 @@ def _review(page: Page, name: str, error: FractaError | None = None, tests: dict
     return page.render("strategy_review", error, strategy=strategy, review=shown, tests=tests, action=action, **changes)
 
 
-def _diff(page: Page, name: str, archived: str | None) -> StrategyDiff | None:
+def _diff(page: PageRequest, name: str, archived: str | None) -> StrategyDiff | None:
     with suppress(NotFoundError):
         return governance.diff(page.caller, page.platform, name, archived)
     return None

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from fracta_platform.console.pages import PAGE_ROWS, AgentPage, Page, redirect, url
+from fracta_platform.console.pages import PAGE_ROWS, AgentPage, PageRequest, redirect, url
 from fracta_platform.errors import NotFoundError
 from fracta_platform.governance.history import RunFilter, page_of_runs
 from fracta_platform.governance.run_details import run_details
@@ -52,7 +52,7 @@ def show_run(page: AgentPage, session_id: str) -> Response:
     return page.render("run", run=run, view=view_of(run), session=session)
 
 
-def find_run(page: Page, session_id: str) -> tuple[Session | None, dict[str, Any] | None]:
+def find_run(page: PageRequest, session_id: str) -> tuple[Session | None, dict[str, Any] | None]:
     """A run has no session once that has expired, and no details until it has ended. It has at least one."""
     with page.platform.store.read() as db:
         try:
@@ -62,7 +62,7 @@ def find_run(page: Page, session_id: str) -> tuple[Session | None, dict[str, Any
         return session, run_details(db, page.caller, session_id) if session.answer else None
 
 
-def unfinished(page: Page, session: Session | None) -> Response:
+def unfinished(page: PageRequest, session: Session | None) -> Response:
     assert session is not None
     silent_seconds = page.platform.store.now() - session.touched_at
     interrupted = session.state in sessions.RUNNING and silent_seconds > sessions.LEASE_SECONDS

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 
 from fracta_platform.console import pictures
 from fracta_platform.console.data import table_choices
-from fracta_platform.console.pages import AgentPage, Page, redirect
+from fracta_platform.console.pages import AgentPage, PageRequest, redirect
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.governance import routes as governance
 from fracta_platform.governance.rules import Status
@@ -66,7 +66,7 @@ def run(page: AgentPage, name: Name) -> Response:
     return redirect("runs", answer["session_id"])
 
 
-def describe(page: Page, name: str, *, files: bool = False) -> dict[str, Any]:
+def describe(page: PageRequest, name: str, *, files: bool = False) -> dict[str, Any]:
     try:
         return dict(page.call_tool("strategy_describe", name=name, files=files))
     except BadRequestError as error:
@@ -76,7 +76,9 @@ def describe(page: Page, name: str, *, files: bool = False) -> dict[str, Any]:
         raise
 
 
-def _overview(page: Page, name: str, error: FractaError | None = None, failed_run: str | None = None) -> Response:
+def _overview(
+    page: PageRequest, name: str, error: FractaError | None = None, failed_run: str | None = None
+) -> Response:
     strategy = describe(page, name)
     return page.render(
         "strategy",
@@ -114,7 +116,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _filled_in(page: Page, prefix: str) -> dict[str, str]:
+def _filled_in(page: PageRequest, prefix: str) -> dict[str, str]:
     return {name.removeprefix(prefix): value for name, value in page.form.items() if name.startswith(prefix) and value}
 
 

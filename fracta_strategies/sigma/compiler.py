@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fracta_strategies.sigma.addresses import key_range
-from fracta_strategies.sigma.records import Column, Projection
+from fracta_strategies.sigma.records import FieldSql, Projection
 from fracta_strategies.sigma.tree import ANY_CHARACTER, ANY_DASH, ANY_TEXT, DASHES, Node, Test
 from fracta_strategies.util.sql import literal
 
@@ -40,7 +40,7 @@ def compile_condition(node: Node, projection: Projection) -> str:
 
 
 def _alternatives(nodes: list[Test], projection: Projection) -> Iterator[str]:
-    texts: dict[Column, list[Sequence[str | int]]] = {}
+    texts: dict[FieldSql, list[Sequence[str | int]]] = {}
     for node in nodes:
         if node[0] == "text":
             texts.setdefault(projection.column(node[1], "written" if node[3] else "lower"), []).append(node[2])
@@ -96,11 +96,11 @@ def _test(test: Test, projection: Projection) -> str:
     return _on_any_element(column, condition)
 
 
-def _value(column: Column, element: str = "element") -> str:
+def _value(column: FieldSql, element: str = "element") -> str:
     return element if column.is_list else column.sql
 
 
-def _on_any_element(column: Column, condition: str, element: str = "element") -> str:
+def _on_any_element(column: FieldSql, condition: str, element: str = "element") -> str:
     if column.is_list:
         return f"(len(list_filter({column.sql}, lambda {element}: {condition})) > 0)"
     return f"({condition})"

@@ -17,7 +17,7 @@ from fracta_strategies.sigma.compiler import compile_condition
 from fracta_strategies.sigma.coverage import Coverage
 from fracta_strategies.sigma.findings import Findings
 from fracta_strategies.sigma.partitions import Partition, partitions_of
-from fracta_strategies.sigma.records import Column, Projection, Records, Schema
+from fracta_strategies.sigma.records import FieldSql, Projection, Records, Schema
 from fracta_strategies.sigma.rules import RuleSet
 from fracta_strategies.sigma.sources import LogSource
 from fracta_strategies.sigma.tree import Node, Test
@@ -134,7 +134,7 @@ class _Scanner:
         )
         self._scan(f"(SELECT {columns} FROM ({self.partition.select}))", conditions)
 
-    def _distinct_values(self, column: Column) -> str | None:
+    def _distinct_values(self, column: FieldSql) -> str | None:
         """All of a column's values in one text. None if they are too many."""
         value = f"unnest({column.sql})" if column.is_list else column.sql
         values = f"(SELECT DISTINCT {value} AS value FROM sigma_rows)"

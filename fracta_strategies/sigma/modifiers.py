@@ -38,7 +38,7 @@ class _QuietRE2(RE2RegexEngine):
 _POLICY = SigmaPolicy(regex_engine=_QuietRE2())
 
 
-class Item:
+class ModifiedField:
     """The field and modifiers of a key such as `CommandLine|contains|all`."""
 
     def __init__(self, key: str) -> None:

@@ -9,7 +9,7 @@ from sigma.exceptions import SigmaError
 
 from fracta_strategies.sigma import tree
 from fracta_strategies.sigma.documents import as_list, read_documents, split_documents
-from fracta_strategies.sigma.modifiers import Item
+from fracta_strategies.sigma.modifiers import ModifiedField
 from fracta_strategies.sigma.rules import LEVELS, MAX_TESTS
 from fracta_strategies.sigma.tree import Node, RuleError
 from fracta_strategies.util.text import clip
@@ -207,5 +207,5 @@ class _Detection:
         return self._item(tree.KEYWORDS, definition)
 
     def _item(self, key: str, values: Any) -> Node:
-        item = Item(key)
+        item = ModifiedField(key)
         return item.combine([self.budget.spend(item.parse_value(value)) for value in as_list(values) or [None]])

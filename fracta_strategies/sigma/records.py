@@ -45,7 +45,7 @@ class StagedRecords:
     """The `fracta_id` of each file's first record, and the file's label, in order."""
 
 
-class Column(NamedTuple):
+class FieldSql(NamedTuple):
     sql: str
     is_list: bool
 
@@ -55,15 +55,15 @@ class Schema:
 
     def __init__(self, db: DuckDBPyConnection, records: Records) -> None:
         types = {row[0]: row[1] for row in db.execute(f"DESCRIBE {records.select}").fetchall()}
-        self._columns: dict[str, list[Column]] = {}
+        self._columns: dict[str, list[FieldSql]] = {}
         named = [(name, column) for name, column in records.fields.items() if field_key(name) != KEYWORDS]
         for name, column in [*named, (KEYWORDS, "fracta_text"), (KIND, KIND)]:
             is_list = types[column].endswith("]")
             sql = f"{identifier(column)}::VARCHAR"
-            found = Column(f"nullif({sql}[], [])" if is_list else sql, is_list)
+            found = FieldSql(f"nullif({sql}[], [])" if is_list else sql, is_list)
             self._columns.setdefault(field_key(name), []).append(found)
 
-    def column(self, source: LogSource, field: str) -> Column | None:
+    def column(self, source: LogSource, field: str) -> FieldSql | None:
         found = [column for name in source.record_names(field) for column in self._columns.get(field_key(name), [])]
         if len(found) < 2:
             return found[0] if found else None
@@ -72,7 +72,7 @@ class Schema:
             column.sql if column.is_list == is_list else f"CASE WHEN {column.sql} IS NOT NULL THEN [{column.sql}] END"
             for column in found
         ]
-        return Column(f"coalesce({', '.join(choices)})", is_list)
+        return FieldSql(f"coalesce({', '.join(choices)})", is_list)
 
 
 class Projection:
@@ -85,17 +85,17 @@ class Projection:
         self._expressions: list[str] = []
         self.inputs: list[str] = []
         """What the columns are computed from. Grouping by these converts each distinct value only once."""
-        self.columns: dict[tuple[str, Form], Column] = {}
+        self.columns: dict[tuple[str, Form], FieldSql] = {}
 
-    def column(self, field: str, form: Form) -> Column:
+    def column(self, field: str, form: Form) -> FieldSql:
         if (field, form) not in self.columns:
-            sql, is_list = self._schema.column(self._source, field) or Column("NULL::VARCHAR", False)
+            sql, is_list = self._schema.column(self._source, field) or FieldSql("NULL::VARCHAR", False)
             self.inputs.append(sql)
             convert = _FORMS[form].format
             name = f"{self._prefix}_{len(self.columns)}"
             sql = f"list_transform({sql}, lambda element: {convert('element')})" if is_list else convert(sql)
             self._expressions.append(f"{sql} AS {name}")
-            self.columns[field, form] = Column(name, is_list)
+            self.columns[field, form] = FieldSql(name, is_list)
         return self.columns[field, form]
 
     def select_list(self, *others: str) -> str:
