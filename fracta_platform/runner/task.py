@@ -5,7 +5,6 @@ import json
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -58,6 +57,8 @@ from fracta_strategies.host import (
 
 MAX_PRINTED_CHARACTERS = 2000
 _FROM_CODE = ("step_failed", "invalid_definition")
+
+_GRAPH_PROBE = b'{"action": "ro_query", "cypher": "RETURN 1", "params": {}, "timeout": null}'
 
 
 def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link: Link, sandbox: Sandbox) -> RunOutcome:
@@ -167,13 +168,13 @@ class _Run:
         return (contract.name, contract.version, *hashes)
 
     def graph(self) -> Any:
+        """None if the gateway says that the graph is off or down. If the gateway gives no answer, the run fails."""
         if self._graph is None:
             from fracta_strategies.host import RelayedGraph
 
-            graph = RelayedGraph(self._task.prepared.graph_name, partial(self.gateway.send, "POST", GRAPH_PATH))
-            with suppress(FractaError):
-                graph.ro_query("RETURN 1")
-                self._graph = graph
+            ask = partial(self.gateway.send, "POST", GRAPH_PATH)
+            if "error" not in json.loads(ask(_GRAPH_PROBE)):
+                self._graph = RelayedGraph(self._task.prepared.graph_name, ask)
         self.lacked_graph |= self._graph is None
         return self._graph
 

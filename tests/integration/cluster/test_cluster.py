@@ -82,7 +82,7 @@ def cluster(tools, postgres, tmp_path_factory):
 
 
 def outcome(call, name, n):
-    """right, or retryable: an error that says so, or a gateway that did not answer."""
+    """right; retryable: said so, or the gateway did not answer; or unknown: a graph write was cut off."""
     try:
         answer = call("strategy_run", name=name, params={"n": n})
         while answer["status"] in ("staging", "executing"):
@@ -92,6 +92,8 @@ def outcome(call, name, n):
             raise
         return "retryable"
     if answer["status"] == "error":
+        if "The outcome is unknown" in answer["error"]:
+            return "unknown"
         assert answer["structured_error"]["retryable"], answer
         return "retryable"
     assert (answer["result"], answer["receipt"]["partial"]) == ([n, SUM], False)

@@ -1,7 +1,10 @@
 """The graph as runs meet it, and what it has no say in."""
 
+import json
+
 import pytest
 
+from fracta_platform.knowledge.service import GraphService
 from fracta_strategies.connections.graph.embedded import embedded_server
 from tests.support.projects import write_project
 from tests.support.runner import running_strategies, write_strategy
@@ -48,3 +51,13 @@ def test_while_the_graph_is_down_runs_go_on_with_a_warning_and_do_not_count(tmp_
         with embedded_server(tmp_path / "g"):
             assert gateway.json("strategy_run", {"name": "counting"})["result"] == [[1]]
         assert gateway.json("strategy_describe", {"name": "counting"})["run_count"] == 1
+
+
+def test_a_gateway_that_fails_to_answer_is_not_taken_for_a_missing_graph(gateway, project, monkeypatch):
+    def fail(*_):
+        raise ConnectionError("the store is restarting")
+
+    write_strategy(project.root, "counting", COUNTING, requires={"graph": True})
+    monkeypatch.setattr(GraphService, "for_run", fail)
+    answer = json.loads(gateway.call("strategy_run", {"name": "counting"}).content[0]["text"])
+    assert (answer["status"], answer["structured_error"]["retryable"]) == ("error", True)
