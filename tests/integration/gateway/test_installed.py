@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
+import httpx2
 import psutil
 import pytest
 import yaml
@@ -138,3 +140,13 @@ def test_a_port_in_use_is_a_clear_error_and_leaves_no_process(installed):
     assert "gateway.listen" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert installed.processes() == []
+
+
+def test_the_console_is_served_with_its_style_sheet(installed):
+    installed.fracta("up")
+    link = installed.fracta("ui", "--print-url").stdout.strip()
+    with httpx2.Client(follow_redirects=True, trust_env=False, timeout=PATIENCE) as browser:
+        page = browser.get(link).raise_for_status()
+        assert "Runs" in page.text
+        sheet = re.search(r'<link rel="stylesheet" href="([^"]+)"', page.text)[1]
+        assert "text/css" in browser.get(page.url.join(sheet)).raise_for_status().headers["content-type"]

@@ -69,3 +69,11 @@ def test_what_needs_an_extra_names_it(installed, command, extra):
     assert done.returncode != 0
     assert f"fracta-strategies[{extra}]" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_scan_finds_the_example_incident_and_writes_a_report(installed, tmp_path):
+    report = tmp_path / "scan.html"
+    done = installed("fracta-strategies", "scan", REPOSITORY / "examples/incident/logs", "--report", report)
+    assert done.returncode == 0, done.stderr
+    assert "203.0.113.66" in done.stdout
+    assert "203.0.113.66" in report.read_text()

@@ -216,7 +216,7 @@ def test_client_credentials_need_no_login(gateway, cli, provider, siem, store):
     eventually(lambda: "siem.search" in gateway.tools())
     provider.control("expire")
     assert gateway.text("siem.search") == "found"
-    assert "invalid_client" in gateway.error("bad.search")
+    eventually(lambda: "invalid_client" in gateway.error("bad.search"))
     assert "nothing to log in to" in cli("registry", "login", "siem").err
     assert count(store, oauth_values) == 0
 
