@@ -61,8 +61,13 @@ def test_a_huge_json_line_is_refused_without_being_held(tmp_path, after):
 @pytest.mark.parametrize("depth", [2000, 100_000])
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
 def test_deeply_nested_json_is_kept(depth, opening, closing):
+    """Where Python's parser can go this deep, the outer levels become structs or lists, and the rest stays JSON."""
     deep = opening * depth + "1" + closing * depth
-    assert stage(f'{{"v":{deep}}}\n', name="log.jsonl").rows == [(deep,)]
+    [(_, value)] = stage(f'{{"id":1,"v":{deep}}}\n', name="log.jsonl").rows
+    while not isinstance(value, str):
+        [value] = value.values() if isinstance(value, dict) else value
+        depth -= 1
+    assert value == opening * depth + "1" + closing * depth
 
 
 @pytest.mark.parametrize(("suffix", "width"), [("jsonl", 2000), ("csv", 2000), ("parquet", 2000), ("jsonl", 80)])
