@@ -24,14 +24,16 @@ def measure(work):
             write_strategy(platform.root, "one")
             tokens[platform.root] = platform.token("agent")
         names = [each["name"] for each in old.call("strategy_list")]
-        editions = [
-            StrategyRevision(name, "1", old.call("strategy_describe", {"name": name})["code_sha256"]) for name in names
+        described = [old.call("strategy_describe", {"name": name}) for name in names]
+        revisions = [
+            StrategyRevision(each["name"], "1", each["code_sha256"], log_types_hash=each.get("log_types_hash"))
+            for each in described
         ]
         with open_store(old.project) as store:
             for start in range(0, count, 1000):
                 with store.write() as db:
                     for number in range(start, min(start + 1000, count)):
-                        Ledger(store.now).record_run(db, editions[number % len(editions)], finished())
+                        Ledger(store.now).record_run(db, revisions[number % len(revisions)], finished())
         assert sum(old.call("strategy_describe", {"name": name})["run_count"] for name in names) == count
 
         def milliseconds(platform, tool, arguments):
@@ -42,13 +44,13 @@ def measure(work):
             ours, theirs = map(statistics.median, zip(*times, strict=True))
             yield Figure(f"`{tool}` after {count:,} runs", ours, "the same after none", theirs, "ms", 1.2)
 
-        yield _runs_page(work, old, new, editions, count)
+        yield _runs_page(work, old, new, revisions, count)
 
 
-def _runs_page(work, old, new, editions, count):
+def _runs_page(work, old, new, revisions, count):
     with open_store(new.project) as store, store.write() as db:
         for number in range(100 - db.scalar(sa.select(sa.func.count()).select_from(runs))):
-            Ledger(store.now).record_run(db, editions[number % len(editions)], finished())
+            Ledger(store.now).record_run(db, revisions[number % len(revisions)], finished())
     visitors = [Visitor(platform, platform.token()) for platform in (old, new)]
 
     def milliseconds(visitor):
