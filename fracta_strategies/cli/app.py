@@ -33,6 +33,7 @@ COMMANDS = {
     "schema": "schema:schema",
 }
 """Each command's module and function."""
+_USE_DUCKDB = ("scan", "run", "profile", "query")
 
 _HELP = """Count, join and rank log rows in DuckDB, and get a small answer with a receipt.
 
@@ -60,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Pydantic would search every installed package for plugins, which takes longer than reading a contract.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()  # imports make no garbage, yet scanning them, now and at exit, costs a tenth of a short run
-    app = build_app(given[:1] if given[0] in COMMANDS else COMMANDS)
+    app = _app_for(given[0])
     gc.freeze()
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
@@ -85,6 +86,15 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _report(FractaError(message, category="transient", code="interrupted"), as_json)
         code = 128 + received[0]
     sys.exit(code or 0)
+
+
+def _app_for(command: str) -> typer.Typer:
+    if command not in _USE_DUCKDB:
+        return build_app([command] if command in COMMANDS else COMMANDS)
+    from fracta_strategies.execution.database import connecting_ahead
+
+    with connecting_ahead():
+        return build_app([command])
 
 
 def _print_version(wanted: bool) -> None:

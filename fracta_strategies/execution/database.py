@@ -2,23 +2,28 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.definition.contract import Table
 from fracta_strategies.errors import Hint, UsageError
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip, listing
+
+if TYPE_CHECKING:  # so that `connecting_ahead` can start before pydantic is imported
+    from fracta_strategies.definition.contract import Table
 
 BYTES_PER_THREAD = 50 * 10**6  # under 400MB, a large GROUP BY passes on 16 threads and fails on 64
 MIN_MEMORY_BYTES = 10**7
 
 _OPEN: WeakSet[DuckDBPyConnection] = WeakSet()
+_AHEAD: list[DuckDBPyConnection] = []
 _SIZE = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?) ?([KMGT])(i?)B?", re.IGNORECASE)
 _OUTSIDE = re.compile(
     r"disabled by configuration|disabled through configuration|external access|replacement scan", re.I
@@ -28,6 +33,32 @@ _NOT_A_TABLE = re.compile(r"is not an? table|of type View|already exists|on a vi
 
 def connect() -> DuckDBPyConnection:
     """An in-memory database in UTC that never downloads an extension."""
+    try:
+        return _AHEAD.pop()
+    except IndexError:
+        return _connect()
+
+
+@contextmanager
+def connecting_ahead() -> Iterator[None]:
+    """Open the database for the next `connect` on another thread, while the block runs.
+
+    A process's first database takes a tenth of a short run, and DuckDB releases the GIL meanwhile.
+    """
+
+    def open_one() -> None:
+        with suppress(duckdb.Error):  # `connect` then tries again, and reports it.
+            _AHEAD.append(connect())
+
+    thread = threading.Thread(target=open_one, name="connect")
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
+
+
+def _connect() -> DuckDBPyConnection:
     db = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
     db.execute("SET GLOBAL TimeZone = 'UTC'")
     return _register(db)
@@ -74,7 +105,7 @@ def lock_down(db: DuckDBPyConnection, scratch: Path, paths: Iterable[str]) -> No
     )
 
 
-def with_checked_types(db: DuckDBPyConnection, name: str, table: Table) -> Table:
+def with_checked_types(db: DuckDBPyConnection, name: str, table: "Table") -> "Table":
     """The table with each type in DuckDB's canonical form, which is safe to write into SQL."""
     canonical: dict[str, str] = {}
     for column, declared in table.columns.items():

@@ -92,13 +92,14 @@ def test_a_long_result_says_how_much_the_terminal_leaves_out(cli, tmp_path):
     assert "and 50 more rows" in cli("run", write_step(tmp_path, "return ctx.rows('FROM range(250)')")).out
 
 
-def test_a_plain_json_run_imports_nothing_heavy():
+@pytest.mark.parametrize("strategy", ["beacon-hunt", "cloudtrail-triage"])
+def test_a_plain_json_run_imports_nothing_heavy(strategy):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "run", "beacon-hunt", "--json"],
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "run", strategy, "--json"],
         capture_output=True,
         text=True,
     )
-    assert json.loads(done.stdout)["result"]["beacons"]
+    assert json.loads(done.stdout)["status"] == "complete"
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "duckdb" in imported
     assert not imported & {"pyarrow", "networkx", "rich", "mcp", "pandas", "numpy"}

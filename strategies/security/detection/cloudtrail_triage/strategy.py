@@ -62,7 +62,14 @@ class CloudTrailTriage(Strategy):
 
     @step("Group other risky calls by tactic", depends=["calls"])
     def risky_actions(self, ctx: StrategyContext) -> dict[str, Any]:
-        ctx.stage("rules", [{**vars(rule), "event_name": call} for rule in TECHNIQUES for call in rule.calls.split()])
+        # ctx.stage would import pyarrow, which takes longer than these steps do on a small log.
+        ctx.duckdb.execute(
+            """
+            CREATE TABLE rules AS
+            SELECT * EXCLUDE (calls), unnest(calls) AS event_name FROM (SELECT unnest(?, recursive := true))
+            """,
+            [[vars(rule) | {"calls": rule.calls.split()} for rule in TECHNIQUES]],
+        )
         # Policies are JSON inside JSON, laid out as their authors liked.
         ctx.duckdb.execute(r"""
             CREATE TABLE matched AS
