@@ -69,13 +69,18 @@ def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], 
     rest = "ltrim(around[2], ': ')"
     same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
     confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
-    unverified = f"""CASE WHEN part IS NULL THEN false
+    is_fraction = f"regexp_full_match(part, {literal(_FRACTION)})"
+    holds_fraction = f"""CASE WHEN part < ':' THEN {is_fraction}
         WHEN starts_with(part, '{{') OR starts_with(part, '[') THEN regexp_matches(part, {literal(_NESTED_FRACTION)})
-        WHEN part >= ':' THEN false
-        WHEN regexp_full_match(part, {literal(_FRACTION)}) THEN ({confirmed}) IS NOT TRUE END"""
+        END"""
+    unverified = f"CASE WHEN {is_fraction} THEN ({confirmed}) IS NOT TRUE ELSE {holds_fraction} END"
+    # Each test is slower than the one before it, and sees fewer records. DuckDB copies no list if all take one branch.
+    values = f"list_filter({found}, lambda part: part IS NOT NULL)"
+    may_have_changed = f"""CASE WHEN len(list_filter({values}, lambda part: {holds_fraction})) = 0 THEN false
+        WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN false
+        ELSE {at_risk(document)} END"""
     exact = _extract_marked(document, paths, many=True, as_json=as_json)
-    return f"""CASE WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN {found}
-        WHEN {at_risk(document)} THEN {exact} ELSE {found} END"""
+    return f"CASE WHEN {may_have_changed} THEN {exact} ELSE {found} END"
 
 
 def extract_rounded(document: str, path: str, *, many: bool, as_json: bool) -> str:

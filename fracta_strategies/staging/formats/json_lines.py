@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ HIT = "_source"
 SAMPLED_RECORDS = 1000
 MAX_LEAF_DEPTH = 6
 
+_PLAIN_KEY = re.compile(r"[\w @.\[\]-]+", re.ASCII)
 _FOUND = {False: "found", True: "found_json"}
 
 
@@ -121,6 +123,16 @@ class JsonReader(Reader):
                 corrected = exact_json.corrected(first, "json", paths, keys, as_json=as_json)
                 exact.append(f"{corrected} AS {_FOUND[as_json]}")
         return f"SELECT {', '.join(exact)} FROM (SELECT {', '.join(rounded)} FROM {self._scan})"
+
+    def first_with(self, keys: Sequence[str], limit: int) -> list[str]:
+        """The text of the first records in which one of these top-level keys is not null."""
+        paths = ", ".join(literal(json_path([key])) for key in keys)
+        has_value = f"list_count(json_extract_string(json, [{paths}])) > 0"
+        if all(map(_PLAIN_KEY.fullmatch, keys)):  # Only `\u` can then disguise one. Searching is faster than parsing.
+            mentions = " OR ".join(f"contains(json, {literal(text)})" for text in [*keys, "\\u00"])
+            has_value = f"CASE WHEN {mentions} THEN {has_value} END"
+        query = f"SELECT json FROM {self._scan} WHERE {has_value} LIMIT {limit}"
+        return [text for (text,) in self.db.execute(query).fetchall()]
 
     def place(self, file: int, row: int) -> str:
         place = super().place(file, row)

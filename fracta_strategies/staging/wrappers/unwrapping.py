@@ -6,6 +6,7 @@ A source with no wrapper is not copied. Any other is rewritten to JSON Lines in 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -64,16 +65,20 @@ def _is_wrapped(reader: Reader) -> bool:
         return True
     if not possible:
         return False
-    first = _sample(reader)
+    sample = cache(partial(_sample, reader))
+    first = sample()
     for wrapper, keys in possible.items():
         # Where logs are mixed, the first records with the key may come late.
         is_late = keys and not any(record.get(key) is not None for record in first for key in keys)
-        if any(wrapper.undo(record) is not None for record in (_sample(reader, keys) if is_late else first)):
+        if any(wrapper.undo(record) is not None for record in (sample(tuple(keys)) if is_late else first)):
             return True
     return False
 
 
 def _sample(reader: Reader, having: Sequence[str] = ()) -> list[Record]:
+    if having and isinstance(reader, JsonReader):
+        records = map(as_object, reader.first_with(having, SAMPLED_RECORDS))
+        return [record for record in records if record is not None]
     return [record for _, record, _ in _records(reader, having, SAMPLED_RECORDS) if record is not None]
 
 
@@ -104,7 +109,7 @@ def _records(
     is_json = isinstance(reader, JsonReader)
     columns = [] if is_json else _columns(reader)
     values = ["CAST(json AS VARCHAR)"] if is_json else [casts.as_text(each.sql, each.type) for each in columns]
-    wanted = [each.sql for each in (reader.fields(having) if is_json else columns) if each.label in having]
+    wanted = [each.sql for each in columns if each.label in having]
     query = f"SELECT {', '.join(['fracta_file', 'fracta_broken', *values])} FROM ({reader.records()})"
     if wanted:
         query += " WHERE " + " OR ".join(f"{value} IS NOT NULL" for value in wanted)

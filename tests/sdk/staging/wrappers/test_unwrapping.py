@@ -55,9 +55,10 @@ def test_a_line_of_a_text_log_is_parsed_and_takes_its_year_from_the_export(recor
     assert staged.rows[0] == ("sshd", "Failed password for ada", "1741942800")
 
 
-def test_a_wrapper_that_first_appears_late_is_undone():
-    records = [{"a": 0}] * (unwrapping.SAMPLED_RECORDS + 1) + [{"result": {"a": 1}}]
-    assert unwrapped(records, ["a"]).values[-2:] == ["0", "1"]
+@pytest.mark.parametrize("key", ["result", r"r\u0065sult"])
+def test_a_wrapper_that_first_appears_late_is_undone(key):
+    early = '{"a": 0, "result": null, "b": {"result": 1}}\n' * (unwrapping.SAMPLED_RECORDS + 1)
+    assert unwrapped(f'{early}{{"{key}": {{"a": 1}}}}', ["a"]).values[-2:] == ["0", "1"]
 
 
 def test_a_broken_record_is_named_by_its_line_in_the_original():
