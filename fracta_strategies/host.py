@@ -66,7 +66,7 @@ if TYPE_CHECKING:
         parse_contract,
         read_definition,
     )
-    from fracta_strategies.definition.links import LINKS_OUTSIDE, inside, leads_outside
+    from fracta_strategies.definition.links import LINKS_OUTSIDE, leads_outside, own_file
     from fracta_strategies.definition.log_type_files import (
         LOG_TYPES,
         NO_LOG_TYPE,

@@ -26,8 +26,8 @@ from fracta_strategies.host import (
     find_log_types,
     find_strategy,
     hash_for_kinds,
-    inside,
     log_types_by_kind,
+    own_file,
     parse_contract,
     read_bounded,
     read_dag,
@@ -56,21 +56,16 @@ class StrategyFiles:
             found, log_types = scan(self.roots), self.log_types()
             for definition in found:
                 try:
-                    entry = strategy_info(definition, code_files(definition.directory), log_types)
-                    entry.readme = _readme(definition)
-                    entries.append(entry)
+                    entries.append(_own_info(definition, code_files(definition.directory), _readme(definition)))
                 except DefinitionError as error:
                     found.problems += error.problems
         problems = set(map(str, found.problems))
         for problem in sorted(problems - self._logged):
             logger.warning("%s", problem)
         self._logged = problems
-        identities = [
-            (each.relative_path, each.shipped, each.code_sha256, each.binding, each.log_types_hash, each.readme)
-            for each in entries
-        ]
-        digest = hashlib.sha256(repr(identities).encode()).hexdigest()
-        return Listing(digest=digest, entries=None if digest == known_digest else entries)
+        if (digest := _digest(entries, log_types)) == known_digest:
+            return Listing(digest=digest, entries=None)
+        return Listing(digest=digest, entries=[_with_log_types(entry, log_types) for entry in entries])
 
     def bundle(self, name: str) -> Bundle:
         with self.lock:
@@ -125,32 +120,42 @@ class StrategyFiles:
         return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
 
 
-def _readme(definition: Definition) -> str:
-    """It is only searched, so a README that cannot be read does not hide its strategy."""
-    path = definition.directory / "README.md"
-    try:
-        if not path.is_file():
-            return ""
-        with inside(definition.directory, path).open("rb") as file:
-            return file.read(MAX_README_BYTES).decode(errors="replace")
-    except (OSError, DefinitionError):
-        return ""
-
-
 def strategy_info(
     definition: Definition, files: Mapping[str, bytes], log_types: Mapping[str, LogTypeFile]
 ) -> StrategyInfo:
+    return _with_log_types(_own_info(definition, files), log_types)
+
+
+def _own_info(definition: Definition, files: Mapping[str, bytes], readme: str = "") -> StrategyInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
-    binding = os.path.join(directory, BINDING)  # noqa: PTH118 - pathlib would take a third of a listing's time
-    contract = parse_contract(files.get(CONTRACT, b""), directory / CONTRACT)[0]
-    kinds = contract.requires.event_kinds
-    return StrategyInfo.model_construct(
-        contract=contract,
-        log_types_hash=hash_for_kinds(log_types, kinds),
-        log_types=log_types_by_kind(log_types, kinds),
+    return StrategyInfo(
+        contract=parse_contract(files.get(CONTRACT, b""), f"{directory}/{CONTRACT}")[0],
         relative_path=definition.relative_path,
         shipped=definition.shipped,
         code_sha256=code_sha256(files),
-        binding=read_bounded(inside(directory, directory / BINDING)) if os.path.lexists(binding) else None,
+        binding=read_bounded(own_file(directory, BINDING)) if os.path.lexists(f"{directory}/{BINDING}") else None,
+        readme=readme,
     )
+
+
+def _with_log_types(entry: StrategyInfo, log_types: Mapping[str, LogTypeFile]) -> StrategyInfo:
+    kinds = entry.contract.requires.event_kinds
+    entry.log_types_hash, entry.log_types = hash_for_kinds(log_types, kinds), log_types_by_kind(log_types, kinds)
+    return entry
+
+
+def _readme(definition: Definition) -> str:
+    """It is only searched, so a README that cannot be read does not hide its strategy."""
+    try:
+        path = own_file(definition.directory, "README.md")
+        return read_bounded(path, MAX_README_BYTES).decode(errors="replace") if os.path.isfile(path) else ""  # noqa: PTH113
+    except DefinitionError:
+        return ""
+
+
+def _digest(entries: Iterable[StrategyInfo], log_types: Mapping[str, LogTypeFile]) -> str:
+    """Of all that a listing is made from."""
+    identities = [(each.relative_path, each.shipped, each.code_sha256, each.binding, each.readme) for each in entries]
+    hashes = {name: file.sha256 for name, file in log_types.items()}
+    return hashlib.sha256(repr((identities, hashes)).encode()).hexdigest()

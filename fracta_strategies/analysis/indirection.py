@@ -3,40 +3,65 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, DynamicCodeError, Function, Program, Symbol
+from fracta_strategies.analysis.symbols import SDK, STEP, STRATEGY, DynamicCodeError, Function, Module, Program, Symbol
 
 _REFLECTION = {"exec", "eval", "globals", "__import__", "import_module", "__subclasses__"}
 _HOOKS = {"__init_subclass__", "__set_name__"}
+_MAY_REFLECT = {ast.FunctionDef, ast.Call, ast.ImportFrom, ast.Import}
 _NAMELESS = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
+_MAY_HOLD_NAMES = {
+    kind
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and not issubclass(kind, _NAMELESS)
+}
 _HARMLESS_CALLS = {"super", "isinstance", "issubclass"}
 
 
 def refuse_indirection(program: Program, classes: Collection[Symbol]) -> None:
     """Raise unless `step`, `Strategy` and the strategy's own `classes` are used in plain ways only."""
     watched = {SDK, STEP, STRATEGY, *classes}
-    for module, statement in program.statements():
-        plain = set(_followed_uses(statement))
-        for node, functions in _with_enclosing_functions(statement):
-            plain.update(_reading_uses(node))
-            if name := _reflection(node, nested=node is not statement):
-                raise DynamicCodeError(module.path, node, f"`{name}` may change the steps")
-            if isinstance(node, ast.Name | ast.Attribute) and node not in plain and module.resolve(node) in watched:
-                name = ast.unparse(node)
-                if not any(name.partition(".")[0] in _bound_in(each) for each in functions):  # `for step in ...`
-                    raise DynamicCodeError(module.path, node, f"this use of `{name}` may change the steps")
+    for module in program.modules.values():
+        leads = {name for name, symbol in module.names.items() if symbol in watched or isinstance(symbol, Module)}
+        for statement in module.body:
+            nodes = _nodes(statement)
+            for node in nodes:
+                if type(node) in _MAY_REFLECT and (name := _reflection(node, nested=node is not statement)):
+                    raise DynamicCodeError(module.path, node, f"`{name}` may change the steps")
+            uses = [node for node in nodes if _first_name(node) in leads and module.resolve(node) in watched]
+            if use := _indirect_use(uses, statement, nodes):
+                raise DynamicCodeError(module.path, use, f"this use of `{ast.unparse(use)}` may change the steps")
 
 
-def _with_enclosing_functions(statement: ast.stmt) -> Iterator[tuple[ast.AST, tuple[Function, ...]]]:
-    """Each node that can hold or be a name, parents first, with the functions whose bodies it is in."""
-    waiting: list[tuple[ast.AST, tuple[Function, ...]]] = [(statement, ())]
-    while waiting:
-        node, functions = waiting.pop()
-        yield node, functions
-        if isinstance(node, Function):
-            inner = (*functions, node)
-            waiting += [(child, inner if child in node.body else functions) for child in ast.iter_child_nodes(node)]
-        elif not isinstance(node, ast.Name):
-            waiting += [(child, functions) for child in ast.iter_child_nodes(node) if not isinstance(child, _NAMELESS)]
+def _nodes(statement: ast.stmt) -> list[ast.AST]:
+    """As `ast.walk` gives them, without those that cannot hold a name, and in a third of its time."""
+    nodes: list[ast.AST] = [statement]
+    for node in nodes:
+        for value in vars(node).values():
+            if type(value) is list:
+                nodes += [each for each in value if type(each) in _MAY_HOLD_NAMES]
+            elif type(value) in _MAY_HOLD_NAMES:
+                nodes.append(value)
+    return nodes
+
+
+def _first_name(node: ast.AST) -> str | None:
+    """The `a` of `a` or `a.b.c`."""
+    while type(node) is ast.Attribute:
+        node = node.value
+    return node.id if type(node) is ast.Name else None
+
+
+def _indirect_use(uses: list[ast.AST], statement: ast.stmt, nodes: list[ast.AST]) -> ast.AST | None:
+    plain = set(_followed_uses(statement))
+    if not plain.issuperset(uses):
+        plain.update(use for node in nodes for use in _reading_uses(node))
+    return next((use for use in uses if use not in plain and not _is_shadowed(use, nodes)), None)
+
+
+def _is_shadowed(use: ast.AST, nodes: list[ast.AST]) -> bool:
+    """Whether a function around it has a variable of that name, as after `for step in ...`."""
+    functions = (node for node in nodes if isinstance(node, Function) and _first_name(use) in _bound_in(node))
+    return any(use in _nodes(statement) for function in functions for statement in function.body)
 
 
 def _bound_in(function: Function) -> Iterator[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_definition
-from fracta_strategies.definition.links import inside
+from fracta_strategies.definition.links import own_file
 from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Hint, Problem, UsageError
 from fracta_strategies.util.text import clip, listing, nearest
@@ -164,7 +164,7 @@ def _scan_root(found: StrategyIndex, root: Path, seen: set[tuple[int, int]], men
 
 
 def _mentions(directory: Path, name: str) -> bool:
-    path = inside(directory, directory / CONTRACT)
+    path = own_file(directory, CONTRACT)
     content = read_bounded(path).replace(b"\0", b"")  # ASCII in UTF-16 is ASCII between zeros
     return not name.isascii() or name.encode() in content or name.replace("-", "_") == directory.name.replace("-", "_")
 
@@ -172,7 +172,7 @@ def _mentions(directory: Path, name: str) -> bool:
 def _guess_names(directory: Path) -> set[str]:
     """A broken strategy's name, so that running it shows its errors instead of running the library's strategy."""
     with suppress(DefinitionError):
-        content = read_bounded(inside(directory, directory / CONTRACT))
+        content = read_bounded(own_file(directory, CONTRACT))
         with suppress(DefinitionError, TypeError, KeyError):
             return {str(parse_yaml(content, CONTRACT).data["name"])}
         for line in content.decode(errors="replace").splitlines():

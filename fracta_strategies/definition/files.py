@@ -10,7 +10,7 @@ from pathlib import Path
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
 from fracta_strategies.definition.key_places import place_hint
-from fracta_strategies.definition.links import inside
+from fracta_strategies.definition.links import inside, own_file
 from fracta_strategies.definition.yaml_file import parse_yaml, read_bounded, unreadable
 from fracta_strategies.errors import DefinitionError, Problem
 from fracta_strategies.util.text import nearest
@@ -46,13 +46,13 @@ class Definition:
 
 
 def read_definition(directory: Path, relative_path: str = ".", *, shipped: bool = False) -> Definition:
-    path = inside(directory, directory / CONTRACT)
+    path = own_file(directory, CONTRACT)
     return Definition(directory, *parse_contract(read_bounded(path), path), relative_path, shipped)
 
 
 @lru_cache(maxsize=4096)
 def parse_contract(content: bytes, path: Path | str) -> tuple[Contract, tuple[Problem, ...]]:
-    contract, warnings = parse_yaml(content, path).to_model(Contract)
+    contract, warnings = parse_yaml(content, Path(path)).to_model(Contract)
     return contract, tuple(warnings)
 
 
@@ -112,7 +112,8 @@ def _read_code(directory: Path, folder: str, prefix: str, links_followed: frozen
             if entry.is_symlink():
                 inside(directory, Path(entry))
             if entry.is_file():
-                files[name] = Path(entry).read_bytes()
+                with open(entry, "rb", buffering=0) as file:  # noqa: PTH123 - three times as quick as pathlib
+                    files[name] = file.read()
             elif entry.is_dir():
                 link = {os.path.realpath(entry)} if entry.is_symlink() else set()
                 if not link & links_followed:

@@ -26,6 +26,14 @@ def inside(directory: Path, path: Path) -> Path:
     return path
 
 
+def own_file(directory: Path, name: str) -> str:
+    """As `inside(directory, directory / name)`, but text: pathlib would take a third of a long listing's time."""
+    path = os.path.join(directory, name).removeprefix("./")  # noqa: PTH118
+    if os.path.islink(path):  # noqa: PTH114
+        inside(directory, Path(path))
+    return path
+
+
 def outside_links(directory: Path, under: str = "") -> Iterator[Problem]:
     """A problem for each link that leads outside, in `directory` or only in `under`. Hidden folders are skipped."""
     if under and leads_outside(directory, directory / under):

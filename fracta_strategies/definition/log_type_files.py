@@ -36,7 +36,7 @@ class LogTypeFile:
     path: Path
     content: bytes
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.path.stem
 

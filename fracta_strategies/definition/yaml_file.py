@@ -146,11 +146,11 @@ def unreadable(path: Path | str, error: OSError) -> Problem:
     return Problem(path, None, f"cannot be read: {error.strerror}")
 
 
-def read_bounded(path: Path) -> bytes:
+def read_bounded(path: Path | str, limit: int = MAX_BYTES + 1) -> bytes:
     """A YAML file's bytes: all of them, or just enough for `parse_yaml` to refuse it."""
     try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        with open(path, "rb") as file:  # noqa: PTH123
+            return file.read(limit)
     except OSError as error:
         raise DefinitionError([unreadable(path, error)]) from None
 
