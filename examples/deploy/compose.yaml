@@ -71,7 +71,7 @@ services:
     restart: unless-stopped
     environment:
       REDIS_ARGS: --requirepass ${FALKORDB_PASSWORD:?} --appendonly yes --appendfsync always
-      FALKORDB_ARGS: TIMEOUT_DEFAULT 60000 EFFECTS_THRESHOLD 0 QUERY_MEM_CAPACITY 1073741824
+      FALKORDB_ARGS: TIMEOUT_DEFAULT 60000 EFFECTS_THRESHOLD 0 QUERY_MEM_CAPACITY 1073741824 CMD_INFO no
     volumes: ["graph:/var/lib/falkordb/data"]
 
   redis:

@@ -40,6 +40,9 @@ MODULE_OPTIONS = [
     *("EFFECTS_THRESHOLD", "0"),  # log what a query changed, not its text: timestamp() must not run again at start
     *("THREAD_COUNT", str(max(8, os.cpu_count() or 0))),  # by default one a core, which two slow queries can fill
     *("QUERY_MEM_CAPACITY", str(2**30)),
+    # The thread that streams finished queries starts before FalkorDB has initialised a lock that it takes (4.16.3).
+    # If it holds the lock just then, the server hangs when it opens its first graph. GRAPH.INFO works without it.
+    *("CMD_INFO", "no"),
 ]
 
 

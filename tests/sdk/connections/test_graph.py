@@ -146,6 +146,11 @@ def test_constraints_are_refused_because_they_break_a_restart(graph):
         graph.create_node_unique_constraint("Host", "name")
 
 
+def test_finished_queries_are_not_streamed_because_that_can_hang_a_start(graph):
+    """The race is microseconds wide, so this checks that the task which causes it is off."""
+    assert graph.client.config_get("CMD_INFO") == 0
+
+
 def test_acknowledged_writes_survive_kill_9(tmp_path):
     written = []
     for round_ in range(3):
