@@ -10,6 +10,9 @@ from duckdb.sqltypes import DuckDBPyType
 
 from fracta_strategies.util.sql import identifier, literal
 
+# Each thread holds a few row groups while they wait to be written in order.
+ROW_GROUP_ROWS = 32_768
+
 _NOT_IN_PARQUET = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH TIME ZONE)\b(?![\"' ]\w)")
 
 
@@ -27,6 +30,13 @@ def parquet_scan(paths: Iterable[Path], partitioned: bool = False) -> str:
 def storage_type(kind: DuckDBPyType | str, huge: str = "VARCHAR") -> str:
     """The type in which Parquet keeps a value exactly: it would round the largest integers, and cut an interval."""
     return _NOT_IN_PARQUET.sub(lambda found: huge if found[0] == "HUGEINT" else "VARCHAR", str(kind))
+
+
+def write_scratch(db: DuckDBPyConnection, query: str, path: Path, row_group: int = ROW_GROUP_ROWS) -> int:
+    """Write a file that lasts only as long as a run, and so is not worth compressing. Returns how many rows it has."""
+    options = f"FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {row_group}"
+    [(rows,)] = db.execute(f"COPY ({query}) TO {literal(str(path))} ({options})").fetchall()
+    return int(rows)
 
 
 def write_parquet(

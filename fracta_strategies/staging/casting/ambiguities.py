@@ -30,7 +30,7 @@ class Unfit(NamedTuple):
     texts: str
     """A query for the values that did not fit, as `text`."""
     sources: Sequence[Field]
-    valid: int
+    has_valid: bool
 
 
 class Settled(NamedTuple):
@@ -102,7 +102,7 @@ def _epoch(reader: Reader, unfit: Unfit) -> Settled | None:
     if all(reader.declared_type(each) == "TIMESTAMP" and casts.is_text(each.type) for each in unfit.sources):
         return Settled(_with_format(column, "epoch_s"))  # Zeek's `time`.
     for name, epoch in times.OTHER_EPOCHS.items():
-        if not unfit.valid and _any(reader, unfit, epoch.recent):
+        if not unfit.has_valid and _any(reader, unfit, epoch.recent):
             return Settled(_with_format(column, name), f"The numbers in {column.name} are {epoch.description}.")
     return None
 

@@ -88,7 +88,7 @@ def widened(value: str, kind: DuckDBPyType, target: DuckDBPyType) -> str | None:
 def trimmed(text: str) -> str:
     """Outside a text column, padding means nothing and a blank is NULL."""
     bare = f"nullif(regexp_replace({text}, {literal(_PADDED)}, '', 'g'), '')"
-    unpadded = f"ascii({text}) BETWEEN 33 AND 126 AND ascii({text}[-1]) BETWEEN 33 AND 126"
+    unpadded = f"{text} >= '!' AND {text} < '~' AND ascii({text}[-1]) BETWEEN 33 AND 126"
     return f"CASE WHEN {unpadded} THEN {text} ELSE {bare} END"
 
 

@@ -182,7 +182,7 @@ def _report_column(plan: StagingPlan, column: ColumnSpec, at: int, parts: Sequen
         place, text = next(part for part in parts if part.tallies[at].invalid).first_invalid(at)
         reason = f"{place}: {_why_invalid(column, text)}"
         guessed = not column.mapping.path and all(each.path != column.name for each in sources)
-        if column.optional and guessed and not any(part.tallies[at].valid for part in parts):
+        if column.optional and guessed and not any(part.tallies[at].has_valid for part in parts):
             receipt.absent.append(column.name)
             dataset.warnings.append(f"{about} is NULL, since no value of {labels} can be read. {reason}")
             return

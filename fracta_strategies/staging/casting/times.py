@@ -32,10 +32,9 @@ OTHER_EPOCHS = {
 }
 NUMERIC_FORMATS = (*EPOCH_DIGITS, *OTHER_EPOCHS)
 
-_ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
+ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
 # From 1973 to 2286, seconds have 9 or 10 digits, and each finer unit three more. Left out: what fits another epoch.
 _EPOCH = r"([1-9](\d{8,9}|\d{11,12}|\d{14,15}|\d{18})|(1[015-9]|6[016-9]|[2-57-9]\d)\d{16})(\.\d*)?"
-_SECONDS_AND_MICROSECONDS = r"[1-9]\d{9}\.\d{6}"  # As Zeek writes every time, so it has a short cut.
 # As epochs these would fall in the 1970s or after 2500, but they are dates with their minutes or milliseconds.
 _RUN_TOGETHER = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d([0-5]\d{4})?"
 _NUMBER = r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?"
@@ -64,12 +63,10 @@ def timestamp(text: str, mapping: FieldMapping) -> str:
         return _by_pattern(text, mapping.format, mapping)
     plain = f"TRY_CAST({text} AS TIMESTAMP)"
     return f"""CASE
-        WHEN strlen({text}) = 17 AND {matches(text, _SECONDS_AND_MICROSECONDS)}
-        THEN make_timestamp(CAST(replace({text}, '.', '') AS BIGINT))
-        WHEN {matches(text, _ISO + "Z")} THEN {plain}
+        WHEN {matches(text, ISO + "Z")} THEN {plain}
         WHEN {matches(text, _RUN_TOGETHER)} THEN NULL
         WHEN {matches(text, _EPOCH)} AND NOT regexp_matches({text}, {literal(_BASIC)}) THEN {_epoch(text)}
-        WHEN {matches(text, _ISO)} THEN {_in_utc(plain, mapping.timezone)}
+        WHEN {matches(text, ISO)} THEN {_in_utc(plain, mapping.timezone)}
         WHEN {matches(text, _DISGUISED_EPOCH)} THEN {_disguised_epoch(text)}
         WHEN {text} IS NOT NULL THEN {_written(text, mapping)} END"""
 

@@ -1,6 +1,6 @@
 """The columns of an events table: where each comes from, and what its kind does to it after the cast."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -98,7 +98,7 @@ class EventColumns:
         ]
         layers = [
             {values[name]: column.canonical for name, column in columns.items() if column.canonical}
-            | ({"fracta_remarks": f"concat(fracta_remarks, {', '.join(remarks)})"} if remarks else {}),
+            | ({"fracta_remarks": joined_remarks(["fracta_remarks", *remarks])} if remarks else {}),
             {values[name]: column.derived for name, column in columns.items() if column.derived},
             {
                 values[name]: f"CASE WHEN {_is_listed(name, column.values)} THEN {identifier(name)} END"
@@ -112,6 +112,12 @@ class EventColumns:
             excluded = ", ".join(map(identifier, columns))
             query = f"(SELECT * EXCLUDE ({excluded}) REPLACE ({replaced}) FROM (SELECT *, {named} FROM {query}))"
         return query
+
+
+def joined_remarks(parts: Sequence[str]) -> str:
+    """NULL if there are none, as is usual."""
+    listed = ", ".join(parts)
+    return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN concat({listed}) END"
 
 
 def unlisted_value(kind: EventKind, name: str) -> Remark:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.staging.casting import casts
-from fracta_strategies.staging.log_types.columns import EventColumns, Remark
+from fracta_strategies.staging.log_types.columns import EventColumns, Remark, joined_remarks
 from fracta_strategies.staging.log_types.expressions import Source
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.merging import BEFORE_SUBKEY
@@ -17,12 +17,12 @@ from fracta_strategies.staging.log_types.records import NO_NUMBER, NO_TEXT, Cand
 from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.util.sql import literal
 
-_NOTES = ("type", "rival", "code", "keep", "fallback", "id", "key", "rank", "remarks")
+RARE_NOTES = {"fracta_rival": NO_NUMBER, "fracta_id": NO_TEXT, "fracta_key": NO_TEXT, "fracta_rank": NO_NUMBER}
+"""Each is staged only where some record may have it."""
+_NOTES = ("fracta_type", "fracta_sort", "fracta_keep", "fracta_fallback", "fracta_remarks")
 
 
 class EventReader(Reader):
-    notes = tuple(f"fracta_{name}" for name in _NOTES)
-
     def __init__(
         self,
         source: Reader,
@@ -123,8 +123,12 @@ class EventReader(Reader):
         first = {"code": by_type(codes, NO_TEXT), "rival": records.rival(self._events)}
         second = {"keep": self._keep()}
         third = {"fallback": self._fallback(), **self._grouping(), "remarks": self._remarks(), **self._typed_values}
-        layers = ([f"{sql} AS fracta_{name}" for name, sql in layer.items()] for layer in (first, second, third))
-        query = records.query(*layers)
+        # The code, for messages about records that are not plainly events.
+        fourth = {"sort": "CASE WHEN fracta_fallback OR NOT fracta_keep THEN fracta_code END"}
+        layers = [{f"fracta_{name}": sql for name, sql in each.items()} for each in (first, second, third, fourth)]
+        rare = [name for layer in layers for name, sql in layer.items() if RARE_NOTES.get(name, sql) != sql]
+        self.notes = (*_NOTES, *rare)
+        query = records.query(*([f"{sql} AS {name}" for name, sql in layer.items()] for layer in layers))
         self._macros.create_for(query)
         return query
 
@@ -165,8 +169,8 @@ class EventReader(Reader):
                     subkey = f"CAST({self._records.sql(each, event.combine.subkey)} AS VARCHAR)"
                     keys[each.number] += f" || coalesce({BEFORE_SUBKEY} || {subkey}, '')"
                 ranks[each.number] = f"coalesce(CAST({self._records.sql(each, event.combine.rank)} AS INTEGER), 1)"
-        values = {"id": by_type(ids, NO_TEXT), "key": by_type(keys, NO_TEXT), "rank": by_type(ranks, NO_NUMBER)}
-        return {name: f"CASE WHEN fracta_keep THEN {sql} END" for name, sql in values.items()}
+        values = {"id": ids, "key": keys, "rank": ranks}
+        return {name: f"CASE WHEN fracta_keep THEN {by_type(sql, 'NULL')} END" for name, sql in values.items() if sql}
 
     def _joined(self, candidate: Candidate, texts: Sequence[str], group: str = "") -> str:
         """NULL if any of them is. Equal only within one log type, or within the group."""
@@ -186,7 +190,7 @@ class EventReader(Reader):
                 for note in (*each.expressions.log_type.notes, *event.notes)
             ]
             if parts:
-                typed[each.number] = f"concat({', '.join(parts)})"
+                typed[each.number] = joined_remarks(parts)
         return by_type(typed, NO_TEXT)
 
     def after_cast(self, query: str, values: Mapping[str, str]) -> str:

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from fracta_strategies.staging.casting.projection import PARQUET_OPTIONS, ROW_GROUP_ROWS
-from fracta_strategies.staging.parquet_files import parquet_scan
-from fracta_strategies.util.sql import literal
+from fracta_strategies.staging.parquet_files import parquet_scan, write_scratch
 
 BEFORE_SUBKEY = "chr(30)"
 # One bit for each record, which every thread holds.
@@ -91,6 +89,4 @@ class Merger:
     def _write(self, name: str, query: str) -> str | None:
         """A scan of the query's rows, or None if it has none."""
         target = self._scratch / f"{name}.parquet"
-        copy = f"COPY ({query}) TO {literal(str(target))} ({PARQUET_OPTIONS}, ROW_GROUP_SIZE {ROW_GROUP_ROWS})"
-        [(count,)] = self._db.execute(copy).fetchall()
-        return parquet_scan([target]) if count else None
+        return parquet_scan([target]) if write_scratch(self._db, query, target) else None

@@ -11,7 +11,7 @@ from fracta_strategies.errors import DefinitionError, Hint
 from fracta_strategies.staging.casting.projection import Part, make_part
 from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.log_types.columns import EventColumns
-from fracta_strategies.staging.log_types.event_reader import EventReader
+from fracta_strategies.staging.log_types.event_reader import RARE_NOTES, EventReader
 from fracta_strategies.staging.reader import ReadError
 
 
@@ -27,7 +27,7 @@ class EventPart:
 
     @property
     def scan(self) -> str:
-        return self.part.notes[0]
+        return _with_every_note(self.reader, self.part)
 
 
 def stage_part(table: str, reader: EventReader, columns: EventColumns, target: Path, limit: int | None) -> EventPart:
@@ -58,12 +58,17 @@ def _stage(
             raise DefinitionError(problems) from None
         raise
     counts = "count(*), count(*) FILTER (fracta_fallback), count(fracta_id), count(fracta_key), count(fracta_rival)"
-    query = f"SELECT fracta_type, {counts} FROM {part.notes[0]} WHERE NOT fracta_broken GROUP BY ALL"
+    query = f"SELECT fracta_type, {counts} FROM {_with_every_note(reader, part)} WHERE NOT fracta_broken GROUP BY ALL"
     groups = reader.db.execute(query).fetchall()
     fallbacks, ids, keys, ambiguous = (sum(group[at] for group in groups) for at in range(2, 6))
     if ambiguous:
         raise _ambiguity(table, reader, part)
     return EventPart(reader, part, Counter({group[0]: group[1] for group in groups}), fallbacks, ids, keys)
+
+
+def _with_every_note(reader: EventReader, part: Part) -> str:
+    missing = [f"{null} AS {name}" for name, null in RARE_NOTES.items() if name not in reader.notes]
+    return f"(SELECT {', '.join(['*', *missing])} FROM {part.notes[0]})"
 
 
 def _ambiguity(table: str, reader: EventReader, part: Part) -> ReadError:

@@ -19,7 +19,7 @@ from fracta_strategies.util.text import counted, listing
 
 MAX_LISTED_CODES = 8
 
-_CARRIED = ["fracta_type", "fracta_code", "fracta_fallback", "fracta_remarks"]
+_CARRIED = ["fracta_type", "fracta_sort", "fracta_fallback", "fracta_remarks"]
 
 
 class EventTable:
@@ -107,7 +107,7 @@ class EventTable:
 
     def _codes(self, rows: str) -> str:
         """The commonest sorts of record, such as `zeek dns (12)`."""
-        query = f"SELECT fracta_type, fracta_code, count(*) FROM {rows} GROUP BY ALL ORDER BY 3 DESC, 1, 2"
+        query = f"SELECT fracta_type, fracta_sort, count(*) FROM {rows} GROUP BY ALL ORDER BY 3 DESC, 1, 2"
         found = self._staging.db.execute(f"{query} LIMIT {MAX_LISTED_CODES + 1}").fetchall()
         sorts = [
             f"{'no known log type' if number is None else self._log_types[number].name} {code or ''}".strip()
@@ -150,7 +150,7 @@ class EventTable:
             (self._warnings if is_warning else self._assumed).append(f"{text.rstrip('.')} ({counted(count, 'event')}).")
         if self._records and not self.rows:
             notes = " UNION ALL ".join(
-                f"SELECT fracta_type, fracta_code FROM {part.scan} WHERE NOT fracta_broken" for part in self.parts
+                f"SELECT fracta_type, fracta_sort FROM {part.scan} WHERE NOT fracta_broken" for part in self.parts
             )
             self._warnings.append(
                 f"it has no {self._plan.events} events. Its records are: {self._codes(f'({notes})')}."
@@ -187,7 +187,7 @@ class EventTable:
         if name not in kind.columns or self._columns.is_mapped(name):
             return
         own = kind.columns[name]
-        if not (tally.valid or tally.invalid):
+        if not (tally.has_valid or tally.invalid):
             types = {group[1] for group in self._groups if group[0] == at}
             if not types & part.reader.with_source[name]:
                 generic = part.reader.source.fields(column.paths) if None in types else []
@@ -196,7 +196,7 @@ class EventTable:
                 ]
             inputs = self._columns.inputs(name)
             counts = zip(self._columns.specs, part.part.tallies, strict=True)
-            has_input = any(each.valid for spec, each in counts if spec.name in inputs)
+            has_input = any(each.has_valid for spec, each in counts if spec.name in inputs)
             has_value = f"WHERE fracta_part = {at} AND {identifier(name)} IS NOT NULL LIMIT 1"
             if not tally.sources and inputs and (has_input or self._query("1", has_value)):
                 tally.sources = [Field(name, name, "")]
