@@ -40,7 +40,7 @@ from fracta_platform.proxy.monitoring import monitoring_routes
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.proxy.search import ToolSearch
-from fracta_platform.runner.messages import GRAPH_PATH
+from fracta_platform.runner.task_messages import GRAPH_PATH
 from fracta_platform.runs.tasks import TaskStarter
 from fracta_platform.runs.tracker import CLEAN_UP_SECONDS, RunTracker
 from fracta_platform.server.auth_middleware import AuthMiddleware

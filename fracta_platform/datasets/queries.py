@@ -15,7 +15,9 @@ from fracta_platform.datasets.references import ReferenceResolver, TableReferenc
 from fracta_platform.errors import BadRequestError
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.client import RunnerClient
-from fracta_platform.runner.messages import DataTask, GetLogTypes, ProjectLogTypes, TableInput
+from fracta_platform.runner.messages import ProjectLogTypes
+from fracta_platform.runner.requests import GetLogTypes
+from fracta_platform.runner.task_messages import DataTask, TableInput
 from fracta_platform.runs.sessions import Session, SessionKind
 from fracta_platform.runs.tasks import TaskStarter
 from fracta_platform.runs.tracker import ANSWER_SECONDS, RunTracker

@@ -15,7 +15,7 @@ from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.datasets import records
 from fracta_platform.datasets.records import HANDLE
 from fracta_platform.proxy.pool import Backends, BackendTool
-from fracta_platform.runner.messages import TableInput, ToolTraits
+from fracta_platform.runner.task_messages import TableInput, ToolTraits
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import UsageError
 from fracta_strategies.host import SourceBinding, TablePlan, clip, describe_errors, find_preset, listing, nearest

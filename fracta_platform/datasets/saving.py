@@ -12,8 +12,8 @@ from fracta_platform.datasets.queries import QueryService
 from fracta_platform.datasets.references import CAST_KEYS
 from fracta_platform.errors import BadRequestError, ConflictError, UnavailableError
 from fracta_platform.runner.data_messages import RepeatableQuery
-from fracta_platform.runner.messages import SaveOptions, TableInput
 from fracta_platform.runner.pool import limits_of
+from fracta_platform.runner.task_messages import SaveOptions, TableInput
 from fracta_platform.runs import sessions
 from fracta_platform.runs.sessions import Session
 from fracta_platform.server.tools import Arguments

@@ -9,7 +9,7 @@ from pydantic import Field
 from fracta_platform.auth.roles import Caller
 from fracta_platform.datasets.queries import QueryService
 from fracta_platform.datasets.references import TableReference
-from fracta_platform.runner.messages import SCAN_RULES, ScanChoice
+from fracta_platform.runner.task_messages import SCAN_RULES, ScanChoice
 from fracta_platform.server.tools import MAX_REPLY_BYTES, Arguments, Tool
 
 _SCAN = "Start here with unknown logs. Recognises each file, runs every strategy that fits, and ranks what they found."

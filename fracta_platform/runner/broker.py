@@ -23,9 +23,9 @@ from fracta_platform.config.project import Project
 from fracta_platform.config.secrets import expand
 from fracta_platform.errors import ConfigError
 from fracta_platform.runner.errors import busy, interrupted
-from fracta_platform.runner.messages import DataTask, Task
 from fracta_platform.runner.pool import MAX_WAIT_SECONDS, MAX_WAITING
 from fracta_platform.runner.replies import Heartbeat, read_reply
+from fracta_platform.runner.task_messages import DataTask, Task
 
 QUEUE = "fracta-runs"
 FIRST, BACKLOG = 0, 9

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from fracta_platform.runner.link import connect_to_platform
-from fracta_platform.runner.messages import CheckReport, CheckRequest
+from fracta_platform.runner.messages import CheckReport
 from fracta_platform.runner.printed import keeping_printed
+from fracta_platform.runner.requests import CheckRequest
 from fracta_strategies.errors import DefinitionError, FractaError, Problem
 from fracta_strategies.host import (
     BINDING,

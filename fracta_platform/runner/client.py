@@ -10,8 +10,9 @@ from typing import Protocol
 from fracta_platform.errors import UnavailableError, operator_hint
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import BaseTask, DataTask, ReadsStrategy, Request, Task
 from fracta_platform.runner.replies import Heartbeat, read_reply
+from fracta_platform.runner.requests import ReadsStrategy, Request
+from fracta_platform.runner.task_messages import BaseTask, DataTask, Task
 from fracta_strategies.errors import Hint
 
 CONNECT_SECONDS = 10.0  # Time for a runner that has died to be started again.

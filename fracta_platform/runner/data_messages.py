@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from fracta_platform.runner.messages import Message, TableInput
+from fracta_platform.runner.messages import Message
+from fracta_platform.runner.task_messages import TableInput
 from fracta_strategies.host import QueryDefinition
 
 DATASETS_PATH = "/api/v1/run/datasets"

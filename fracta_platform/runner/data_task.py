@@ -16,10 +16,10 @@ from fracta_platform.runner.data_messages import DATASETS_PATH, DatasetDescripti
 from fracta_platform.runner.gateway_requests import GatewayRequests
 from fracta_platform.runner.inputs import Inputs
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import DataTask, RunOutcome, TableInput
 from fracta_platform.runner.results import outcome_of
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.task import ProgressReporter
+from fracta_platform.runner.task_messages import DataTask, RunOutcome, TableInput
 from fracta_strategies import Contract, RunResult
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import (
@@ -74,7 +74,7 @@ class DataRun:
         if plan.kind == "passed":
             folder = self.scratch / f"dataset-{list(self.plans).index(name)}"
             folder.mkdir()
-            dataset = self.inputs.dataset(name, folder)
+            dataset = self.inputs.dataset(name, folder, self.db)
             return QueryTable(dataset, plan.binding, events or dataset.events)
         self.plans[name] = self.inputs.completed(name, plan, self._template_values())
         return QueryTable(None, self.plans[name].binding, events)

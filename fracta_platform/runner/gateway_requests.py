@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from fracta_platform.errors import error_for
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import BaseTask
+from fracta_platform.runner.task_messages import BaseTask
 from fracta_strategies.errors import MCPGatewayConnectionError
 from fracta_strategies.host import GatewayCaller, http_request
 

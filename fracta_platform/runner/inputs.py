@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
 
 from fracta_platform.runner.data_dirs import find_input
 from fracta_platform.runner.data_messages import DATASETS_PATH, PART_BYTES
@@ -52,14 +54,14 @@ class Inputs:
         self._discovered[name] = found
         return replace(table, binding=found.binding)
 
-    def dataset(self, name: str, folder: Path) -> Dataset:
+    def dataset(self, name: str, folder: Path, db: DuckDBPyConnection | None = None) -> Dataset:
         path = folder / "dataset.parquet"
         with path.open("wb") as file:
             url = f"{DATASETS_PATH}/{self._task.inputs[name].dataset}"
             while file.write(self._gateway.send("GET", f"{url}?offset={file.tell()}")) == PART_BYTES:
                 pass
-        with closing(database.connect()) as db:
-            return Dataset.load(db, path)
+        with nullcontext(db) if db else closing(database.connect()) as reader:
+            return Dataset.load(reader, path)
 
     def found(self, name: str) -> dict[str, str]:
         return self._discovered[name].found if name in self._discovered else {}

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import IsolatedCall, RunOutcome, Task
 from fracta_platform.runner.results import MAX_STORED_BYTES
+from fracta_platform.runner.task_messages import IsolatedCall, RunOutcome, Task
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import Dataset, PassedTables, database
 

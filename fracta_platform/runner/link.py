@@ -13,8 +13,9 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from fracta_platform.runner import frames
-from fracta_platform.runner.messages import BaseTask, CheckRequest, Task
 from fracta_platform.runner.replies import value_of
+from fracta_platform.runner.requests import CheckRequest
+from fracta_platform.runner.task_messages import BaseTask, Task
 
 CONNECT, RUN = b"@", b"&"
 CONNECT_SECONDS = 5.0  # The pool sends no heartbeat meanwhile, and a gateway gives up on a worker after 10 s.

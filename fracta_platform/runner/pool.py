@@ -19,13 +19,15 @@ from fracta_platform.runner import frames
 from fracta_platform.runner.environment import run_environment
 from fracta_platform.runner.errors import busy
 from fracta_platform.runner.link import connector_for
-from fracta_platform.runner.messages import BaseTask, CheckRequest, DataTask, Limits, Policy, SandboxStatus, Task
 from fracta_platform.runner.process import RunProcess
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, Heartbeat
+from fracta_platform.runner.requests import CheckRequest
 from fracta_platform.runner.results import verified
+from fracta_platform.runner.sandbox.messages import Policy, SandboxStatus
 from fracta_platform.runner.sandbox.paths import PrivatePaths
 from fracta_platform.runner.sandbox.policy import private_paths, require_runnable
 from fracta_platform.runner.sandbox.support import THREADS_ABI, landlock_abi, why_unavailable
+from fracta_platform.runner.task_messages import BaseTask, DataTask, Limits, Task
 from fracta_platform.util.fair_semaphore import FairSemaphore
 from fracta_strategies.host import memory_bytes
 

@@ -16,8 +16,9 @@ import psutil
 from fracta_platform.runner import frames
 from fracta_platform.runner.errors import RunAbortedError, interrupted
 from fracta_platform.runner.link import CONNECT, RUN, Connector, hand_over
-from fracta_platform.runner.messages import Limits, Policy, Progress
 from fracta_platform.runner.replies import HEARTBEAT_SECONDS, PROGRESS, Heartbeat, last_frame, value_of
+from fracta_platform.runner.sandbox.messages import Policy
+from fracta_platform.runner.task_messages import Limits, Progress
 from fracta_platform.runner.usage import RAISE_LIMIT, UsageWatch
 from fracta_strategies.errors import FractaError
 

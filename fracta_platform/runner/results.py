@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from fracta_platform.runner.errors import RunAbortedError
-from fracta_platform.runner.messages import RunOutcome
+from fracta_platform.runner.task_messages import RunOutcome
 from fracta_strategies import RunResult
 from fracta_strategies.host import shorten, size_of
 

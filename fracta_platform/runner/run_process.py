@@ -9,11 +9,14 @@ from pathlib import Path
 from fracta_platform.runner import frames
 from fracta_platform.runner.data_task import execute_data_task
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import CheckReport, CheckRequest, DataTask, Policy, Task, read_request
+from fracta_platform.runner.messages import CheckReport
 from fracta_platform.runner.replies import last_frame
+from fracta_platform.runner.requests import CheckRequest, read_request
+from fracta_platform.runner.sandbox.messages import Policy
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.scan_task import execute_scan
 from fracta_platform.runner.task import execute_task
+from fracta_platform.runner.task_messages import DataTask, Task
 from fracta_platform.runner.warm_up import rehearse
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import (

@@ -8,10 +8,10 @@ from typing import Any
 from fracta_platform.runner.gateway_requests import GatewayRequests
 from fracta_platform.runner.inputs import Inputs
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import SCAN_RULES, DataTask, RunOutcome
 from fracta_platform.runner.results import MAX_STORED_BYTES, compact, outcome_of
 from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_platform.runner.task import cache_folder
+from fracta_platform.runner.task_messages import SCAN_RULES, DataTask, RunOutcome
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.host import (

@@ -12,15 +12,17 @@ from functools import partial
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
-from fracta_platform.runner import frames, messages
+from fracta_platform.runner import frames, requests
 from fracta_platform.runner.archive import find_archived, list_archive, remove_strategy
 from fracta_platform.runner.case_graphs import serving_case_graphs
 from fracta_platform.runner.checks import check_statically
-from fracta_platform.runner.messages import CheckReport, CheckRequest, Request, read_request
+from fracta_platform.runner.messages import CheckReport, ProjectLogTypes
 from fracta_platform.runner.pool import MAX_WAITING, Pool, limits_of
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, Heartbeat, last_frame
+from fracta_platform.runner.requests import CheckRequest, Request, read_request
 from fracta_platform.runner.strategy_files import StrategyFiles
 from fracta_platform.runner.strategy_writer import check_draft, write_draft
+from fracta_platform.runner.task_messages import DataTask, Task
 
 logger = logging.getLogger(__name__)
 
@@ -57,17 +59,17 @@ class Runner(socketserver.ThreadingUnixStreamServer):
             return CheckReport.model_validate_json(reply)
 
         received = read_request(encoded)
-        if isinstance(received, messages.ReadsStrategy):
+        if isinstance(received, requests.ReadsStrategy):
             self._pool.keep_private(received.secret_files)
         match received:
-            case messages.Task() | messages.DataTask() as task:
+            case Task() | DataTask() as task:
                 return self._pool.ask(task.caller, task, task.limits, heartbeat)
-            case messages.GetSandboxStatus():
+            case requests.GetSandboxStatus():
                 return self._pool.sandbox.encoded()
-            case messages.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
+            case requests.RunTests(caller=caller, name=name, code_sha256=code_sha256) as asked:
                 grants = asked.model_dump(include={"trusted", "external_access", "allowed_code"})
                 return check(caller, self._files.test_request(name, code_sha256).model_copy(update=grants)).encoded()
-            case messages.CheckDraft(caller=caller, draft=draft):
+            case requests.CheckDraft(caller=caller, draft=draft):
                 if self._pool.sandbox.mode == "auto" and (why := self._pool.sandbox.unavailable):
                     return (
                         check_draft(self._files, draft, check_statically).model_copy(update={"untried": why}).encoded()
@@ -78,21 +80,21 @@ class Runner(socketserver.ThreadingUnixStreamServer):
 
     def _answer_about_files(self, request: Request | CheckRequest) -> bytes:
         match request:
-            case messages.ListAll(digest=digest):
+            case requests.ListAll(digest=digest):
                 return self._files.listing(digest).encoded()
-            case messages.Find(name=name):
+            case requests.Find(name=name):
                 return self._files.bundle(name).encoded()
-            case messages.Describe(name=name):
+            case requests.Describe(name=name):
                 return self._files.describe(name)
-            case messages.GetLogTypes():
-                return messages.ProjectLogTypes(files=self._files.own_log_types()).encoded()
-            case messages.ListArchive(name=name):
+            case requests.GetLogTypes():
+                return ProjectLogTypes(files=self._files.own_log_types()).encoded()
+            case requests.ListArchive(name=name):
                 return list_archive(self._files, name)
-            case messages.FindArchived(name=name, id=wanted):
+            case requests.FindArchived(name=name, id=wanted):
                 return find_archived(self._files, name, wanted).encoded()
-            case messages.Remove(name=name, code_sha256=code_sha256):
+            case requests.Remove(name=name, code_sha256=code_sha256):
                 return remove_strategy(self._files, name, code_sha256)
-            case messages.Write(draft=draft):
+            case requests.Write(draft=draft):
                 return write_draft(self._files, draft)
             case other:
                 raise TypeError(f"the runner takes no {other.kind}")

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
-from fracta_platform.runner.messages import Bundle, CheckRequest, Listing, StrategyInfo
+from fracta_platform.runner.messages import Bundle, Listing, StrategyInfo
+from fracta_platform.runner.requests import CheckRequest
 from fracta_platform.runner.sandbox.paths import PrivatePaths
 from fracta_strategies.errors import DefinitionError, UsageError
 from fracta_strategies.host import (

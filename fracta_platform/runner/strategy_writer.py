@@ -11,7 +11,8 @@ from pathlib import Path
 
 from fracta_platform.errors import BadRequestError, ConflictError, ForbiddenError, UnavailableError
 from fracta_platform.runner.archive import move_to_archive
-from fracta_platform.runner.messages import CheckedDraft, CheckReport, CheckRequest, StrategyDraft
+from fracta_platform.runner.messages import CheckedDraft, CheckReport, StrategyDraft
+from fracta_platform.runner.requests import CheckRequest
 from fracta_platform.runner.strategy_files import StrategyFiles, strategy_info
 from fracta_strategies import Contract
 from fracta_strategies.host import (

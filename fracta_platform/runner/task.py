@@ -18,7 +18,12 @@ from fracta_platform.runner.gateway_requests import GatewayRequests
 from fracta_platform.runner.inputs import Inputs
 from fracta_platform.runner.isolated_calls import passed_tables, run_isolated
 from fracta_platform.runner.link import Link
-from fracta_platform.runner.messages import (
+from fracta_platform.runner.printed import keeping_printed
+from fracta_platform.runner.replies import PROGRESS
+from fracta_platform.runner.results import outcome_of
+from fracta_platform.runner.sandbox.policy import require_runnable
+from fracta_platform.runner.sandbox.state import Sandbox
+from fracta_platform.runner.task_messages import (
     CALLS_PATH,
     GRAPH_PATH,
     ROWS_PATH,
@@ -31,11 +36,6 @@ from fracta_platform.runner.messages import (
     TableProgress,
     Task,
 )
-from fracta_platform.runner.printed import keeping_printed
-from fracta_platform.runner.replies import PROGRESS
-from fracta_platform.runner.results import outcome_of
-from fracta_platform.runner.sandbox.policy import require_runnable
-from fracta_platform.runner.sandbox.state import Sandbox
 from fracta_strategies import RunResult
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import (
@@ -57,8 +57,6 @@ from fracta_strategies.host import (
 
 MAX_PRINTED_CHARACTERS = 2000
 _FROM_CODE = ("step_failed", "invalid_definition")
-
-_GRAPH_PROBE = b'{"action": "ro_query", "cypher": "RETURN 1", "params": {}, "timeout": null}'
 
 
 def execute_task(task: Task, db: DuckDBPyConnection | None, scratch: Path, link: Link, sandbox: Sandbox) -> RunOutcome:
@@ -173,8 +171,7 @@ class _Run:
             from fracta_strategies.host import RelayedGraph
 
             ask = partial(self.gateway.send, "POST", GRAPH_PATH)
-            if "error" not in json.loads(ask(_GRAPH_PROBE)):
-                self._graph = RelayedGraph(self._task.prepared.graph_name, ask)
+            self._graph = RelayedGraph.if_available(self._task.prepared.graph_name, ask)
         self.lacked_graph |= self._graph is None
         return self._graph
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from fracta_platform.runner.messages import Limits
+from fracta_platform.runner.task_messages import Limits
 
 MAX_THREADS = 256 + 8 * (os.cpu_count() or 1)  # DuckDB, pyarrow and BLAS each start some for every core.
 RESERVED_DISK_BYTES = 256 * 10**6  # For the store and the logs, which often share the disk.

@@ -6,9 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fracta_platform.config.project import Project
-from fracta_platform.runner.messages import DataTask, Task, read_request
 from fracta_platform.runner.pool import Pool
 from fracta_platform.runner.replies import PROGRESS, CallerGoneError, last_frame
+from fracta_platform.runner.requests import read_request
+from fracta_platform.runner.task_messages import DataTask, Task
 from fracta_strategies.errors import require_extra
 
 if TYPE_CHECKING:

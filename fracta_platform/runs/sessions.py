@@ -16,8 +16,8 @@ import sqlalchemy as sa
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
-from fracta_platform.runner.messages import Progress
 from fracta_platform.runner.results import compact
+from fracta_platform.runner.task_messages import Progress
 from fracta_platform.store.sessions import session_results, sessions
 from fracta_strategies.host import clip
 

@@ -18,8 +18,8 @@ from fracta_platform.governance.ledger import FinishedRun, Ledger
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.runner.client import RunTransport
 from fracta_platform.runner.errors import interrupted
-from fracta_platform.runner.messages import DataTask, Progress, RunOutcome, Task
 from fracta_platform.runner.results import outcome_of
+from fracta_platform.runner.task_messages import DataTask, Progress, RunOutcome, Task
 from fracta_platform.runs import sessions, staged_rows
 from fracta_platform.runs.sessions import LEASE_SECONDS, RUNNING, Session
 from fracta_platform.store.database import Store

@@ -14,7 +14,8 @@ from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
 from fracta_platform.proxy.pool import Backends
 from fracta_platform.runner.errors import RunAbortedError
-from fracta_platform.runner.messages import Bundle, CheckDraft, CheckedDraft, StrategyDraft, Write
+from fracta_platform.runner.messages import Bundle, CheckedDraft, StrategyDraft
+from fracta_platform.runner.requests import CheckDraft, Write
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.binding_checks import check_binding

@@ -11,7 +11,8 @@ from anyio import to_thread
 from fracta_platform.config.project import Project
 from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.knowledge.sources import GraphSource
-from fracta_platform.runner.messages import Bundle, Prepared, TableInput
+from fracta_platform.runner.messages import Bundle
+from fracta_platform.runner.task_messages import Prepared, TableInput
 from fracta_platform.strategies.grants import Grants
 from fracta_platform.strategies.repository import LoadedStrategy
 from fracta_platform.strategies.resolver import (

@@ -11,9 +11,9 @@ from typing import Any
 
 from fracta_platform.config.project import Project
 from fracta_platform.governance.revision import StrategyRevision
-from fracta_platform.runner import messages
+from fracta_platform.runner import requests
 from fracta_platform.runner.client import RunnerClient
-from fracta_platform.runner.messages import Bundle, StrategyInfo
+from fracta_platform.runner.messages import Bundle, Listing, StrategyInfo
 from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError
 from fracta_strategies.host import BINDING, BindingFile, parse_binding, read_bounded
@@ -55,7 +55,7 @@ class StrategyRepository:
     async def listing(self) -> list[LoadedStrategy]:
         """By name. The runner looks at the disk each time, and sends the entries only when they have changed."""
         digest, known = self._known
-        reply = messages.Listing.model_validate_json(await self.runner.ask(messages.ListAll(digest=digest)))
+        reply = Listing.model_validate_json(await self.runner.ask(requests.ListAll(digest=digest)))
         if reply.entries is not None:
             known = list(map(_loaded, reply.entries))
             self._known = reply.digest, known
@@ -66,10 +66,10 @@ class StrategyRepository:
 
     async def find(self, name: str) -> LoadedStrategy:
         """Its `entry` is a `Bundle`."""
-        return self.with_binding(Bundle.model_validate_json(await self.runner.ask(messages.Find(name=name))))
+        return self.with_binding(Bundle.model_validate_json(await self.runner.ask(requests.Find(name=name))))
 
     async def details(self, name: str) -> dict[str, Any]:
-        return dict(json.loads(await self.runner.ask(messages.Describe(name=name))))
+        return dict(json.loads(await self.runner.ask(requests.Describe(name=name))))
 
     def with_binding(self, entry: StrategyInfo) -> LoadedStrategy:
         return self._overridden(_loaded(entry))

@@ -25,9 +25,10 @@ from fracta_platform.governance.models import (
 )
 from fracta_platform.governance.revision import Reason
 from fracta_platform.governance.rules import Status
-from fracta_platform.runner import messages
+from fracta_platform.runner import requests
 from fracta_platform.runner.errors import RunAbortedError
-from fracta_platform.runner.messages import Bundle, SandboxStatus
+from fracta_platform.runner.messages import Bundle, CheckReport
+from fracta_platform.runner.sandbox.messages import SandboxStatus
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.grants import Grants, grants_of
@@ -76,7 +77,7 @@ class ReviewService:
 
     async def archive(self, name: str) -> list[ArchivedVersion]:
         """Newest first."""
-        found = json.loads(await self.repository.runner.ask(messages.ListArchive(name=name)))
+        found = json.loads(await self.repository.runner.ask(requests.ListArchive(name=name)))
         return [ArchivedVersion(**each) for each in found]
 
     async def diff(self, name: str, archived: str | None = None) -> StrategyDiff:
@@ -92,7 +93,7 @@ class ReviewService:
         """Runs its cases with only the access that it has now, so this is safe before the code is read."""
         strategy, sandbox = await self.repository.find(name), await self._sandbox()
         _, grants = await self.store.run_read(self._status_and_grants, strategy)
-        request = messages.RunTests(
+        request = requests.RunTests(
             caller=caller.owner,
             name=name,
             code_sha256=strategy.code_sha256,
@@ -101,7 +102,7 @@ class ReviewService:
             allowed_code=await self._allowed_code(strategy, sandbox),
         )
         try:
-            report = messages.CheckReport.model_validate_json(await self.repository.runner.ask(request))
+            report = CheckReport.model_validate_json(await self.repository.runner.ask(request))
         except UnavailableError:
             raise
         except FractaError as error:
@@ -158,7 +159,7 @@ class ReviewService:
             authorship.forget_place(db, self.project, name, strategy.entry.relative_path)
 
         await self.store.run_write(keep_authorship)
-        reply = await self.repository.runner.ask(messages.Remove(name=name, code_sha256=strategy.code_sha256))
+        reply = await self.repository.runner.ask(requests.Remove(name=name, code_sha256=strategy.code_sha256))
         await self.store.run_write(record)
         return Removed(removed=name, archived=json.loads(reply))
 
@@ -166,11 +167,11 @@ class ReviewService:
         return self.ledger.status(db, strategy), grants_of(db, self.project, strategy)
 
     async def _sandbox(self) -> SandboxStatus:
-        return SandboxStatus.model_validate_json(await self.repository.runner.ask(messages.GetSandboxStatus()))
+        return SandboxStatus.model_validate_json(await self.repository.runner.ask(requests.GetSandboxStatus()))
 
     async def _run_cases(self, caller: Caller, strategy: LoadedStrategy, sandbox: SandboxStatus) -> None:
         """With the access that the promotion is about to give."""
-        request = messages.RunTests(
+        request = requests.RunTests(
             caller=caller.owner,
             name=strategy.name,
             code_sha256=strategy.code_sha256,
@@ -179,7 +180,7 @@ class ReviewService:
             allowed_code=await self._allowed_code(strategy, sandbox),
         )
         try:
-            failing = messages.CheckReport.model_validate_json(await self.repository.runner.ask(request)).errors
+            failing = CheckReport.model_validate_json(await self.repository.runner.ask(request)).errors
         except RunAbortedError as error:
             failing = [error.text("tool")]
         if failing:
@@ -218,7 +219,7 @@ class ReviewService:
         for each in await self.archive(name):
             by_hash = len(wanted) >= MIN_HASH_PREFIX and each.code_sha256.startswith(wanted)
             if by_hash or wanted in (each.id, each.version, "latest"):
-                reply = await self.repository.runner.ask(messages.FindArchived(name=name, id=each.id))
+                reply = await self.repository.runner.ask(requests.FindArchived(name=name, id=each.id))
                 bundle = Bundle.model_validate_json(reply)
                 return f"version {each.version}, archived as {each.id}", bundle.code_sha256, bundle.files
         raise NotFoundError(

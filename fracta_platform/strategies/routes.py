@@ -13,7 +13,7 @@ from fracta_platform.governance.models import (
     StrategyReview,
 )
 from fracta_platform.governance.routes import ChangeRequest, PromoteRequest
-from fracta_platform.runner.messages import CALLS_PATH, ROWS_PATH, StrategyCall
+from fracta_platform.runner.task_messages import CALLS_PATH, ROWS_PATH, StrategyCall
 from fracta_platform.runs import staged_rows
 from fracta_platform.server.routing import AsAgent, AsOperator, RunSession
 from fracta_platform.store.database import Store

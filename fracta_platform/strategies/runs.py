@@ -14,7 +14,7 @@ from fracta_platform.datasets.references import ReferenceResolver, TableReferenc
 from fracta_platform.errors import BadRequestError, UnavailableError
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.revision import StrategyRevision
-from fracta_platform.runner.messages import Prepared, Task
+from fracta_platform.runner.task_messages import Prepared, Task
 from fracta_platform.runs import sessions, staged_rows
 from fracta_platform.runs.sessions import Session
 from fracta_platform.runs.staged_rows import Staged

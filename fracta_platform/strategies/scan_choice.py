@@ -2,7 +2,7 @@
 
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.rules import Status
-from fracta_platform.runner.messages import ScanChoice
+from fracta_platform.runner.task_messages import ScanChoice
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.repository import StrategyRepository
 

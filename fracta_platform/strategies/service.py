@@ -17,7 +17,7 @@ from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.governance.rules import Status
 from fracta_platform.knowledge.inventory import StrategyEntry
 from fracta_platform.proxy.pool import Backends
-from fracta_platform.runner.messages import Prepared, StrategyCall
+from fracta_platform.runner.task_messages import Prepared, StrategyCall
 from fracta_platform.server.tools import Arguments
 from fracta_platform.store.database import Store
 from fracta_platform.strategies.descriptions import drop_aliases, source_files

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import BadRequestError, ConflictError
-from fracta_platform.runner.messages import Bundle, Progress
+from fracta_platform.runner.messages import Bundle
+from fracta_platform.runner.task_messages import Progress
 from fracta_platform.runs import sessions, staged_rows
 from fracta_platform.runs.sessions import Session
 from fracta_platform.runs.tracker import RunTracker

@@ -60,7 +60,7 @@ def _indirect_use(uses: list[ast.AST], statement: ast.stmt, nodes: list[ast.AST]
 
 def _is_shadowed(use: ast.AST, nodes: list[ast.AST]) -> bool:
     """Whether a function around it has a variable of that name, as after `for step in ...`."""
-    functions = (node for node in nodes if isinstance(node, Function) and _first_name(use) in _bound_in(node))
+    functions = (node for node in nodes if isinstance(node, Function) and _first_name(use) in set(_bound_in(node)))
     return any(use in _nodes(statement) for function in functions for statement in function.body)
 
 

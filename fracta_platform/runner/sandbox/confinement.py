@@ -9,7 +9,7 @@ from pathlib import Path
 
 from landlockpy import AccessFS, AccessNet, RestrictFlag, Ruleset, Scope
 
-from fracta_platform.runner.messages import Policy
+from fracta_platform.runner.sandbox.messages import Policy
 from fracta_platform.runner.sandbox.paths import PrivatePaths, entries, installation
 from fracta_platform.runner.sandbox.support import SIGNALS_ABI, THREADS_ABI, landlock_abi
 from fracta_platform.runner.sandbox.syscalls import signal_filter, syscall_filter

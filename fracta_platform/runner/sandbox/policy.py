@@ -2,7 +2,7 @@
 
 from fracta_platform.config.project import CONFIG_NAME, Project
 from fracta_platform.config.secrets import secret_files
-from fracta_platform.runner.messages import SandboxStatus
+from fracta_platform.runner.sandbox.messages import SandboxStatus
 from fracta_strategies.errors import FractaError
 from fracta_strategies.host import clip
 

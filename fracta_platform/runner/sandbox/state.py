@@ -9,7 +9,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from fracta_platform.runner.messages import Policy
+from fracta_platform.runner.sandbox.messages import Policy
 from fracta_platform.runner.sandbox.paths import PrivatePaths
 from fracta_strategies.host import clip, database
 

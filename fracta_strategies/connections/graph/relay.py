@@ -76,6 +76,12 @@ class RelayedGraph(falkordb.Graph):  # type: ignore[misc]
         super().__init__(_NoCommands(), name)
         self._ask = ask
 
+    @classmethod
+    def if_available(cls, name: str, ask: Callable[[bytes], bytes]) -> Self | None:
+        """None if the other process says that the graph is off or down. An error of `ask` is not caught."""
+        probe = GraphRequest(action="ro_query", cypher="RETURN 1").model_dump_json()
+        return None if "error" in json.loads(ask(probe.encode())) else cls(name, ask)
+
     def explain(self, query: str, params: Mapping[str, object] | None = None) -> Any:
         return falkordb.ExecutionPlan(self._request("explain", query, params)["plan"])
 

@@ -6,8 +6,8 @@ import pytest
 
 from fracta_platform.auth.tokens import authenticate
 from fracta_platform.governance.history import latest_runs
-from fracta_platform.runner.messages import SandboxStatus
 from fracta_platform.runner.pool import Pool
+from fracta_platform.runner.sandbox.messages import SandboxStatus
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.platform.datasets.conftest import ORDERS
 from tests.support.runner import write_strategy

@@ -7,7 +7,7 @@ import pytest
 
 from fracta_platform.apps.control_plane import build_app
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.runner.messages import SandboxStatus
+from fracta_platform.runner.sandbox.messages import SandboxStatus
 from fracta_platform.server.routing import Services
 from tests.support.gateway import running_gateway
 from tests.support.projects import served, write_project

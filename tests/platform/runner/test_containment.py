@@ -8,8 +8,8 @@ import pytest
 from fracta_platform.config.mcp_servers import McpServer
 from fracta_platform.proxy.registry import Registry
 from fracta_platform.runner import usage
-from fracta_platform.runner.messages import RunOutcome
 from fracta_platform.runner.results import outcome_of, verified
+from fracta_platform.runner.task_messages import RunOutcome
 from fracta_strategies import RunResult
 from tests.support.canaries import needs_sandbox
 from tests.support.projects import write_project
