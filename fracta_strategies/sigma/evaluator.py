@@ -17,17 +17,16 @@ from fracta_strategies.sigma.compiler import compile_condition
 from fracta_strategies.sigma.coverage import Coverage
 from fracta_strategies.sigma.findings import Findings
 from fracta_strategies.sigma.partitions import Partition, partitions_of
-from fracta_strategies.sigma.records import FieldSql, Projection, Records, Schema
+from fracta_strategies.sigma.records import Projection, Records, Schema
 from fracta_strategies.sigma.rules import RuleSet
 from fracta_strategies.sigma.sources import LogSource
 from fracta_strategies.sigma.tree import Node, Test
+from fracta_strategies.sigma.values import field_values
 
 RULES_PER_SCAN = 50
 MAX_SCAN_SQL = 200_000
 MIN_SEARCHES = 20
 """Fewer tests on a field cost less than fetching its values."""
-MAX_SEARCHED_BYTES = 1_000_000
-"""A field's distinct values are searched for the rules' literals only up to this size."""
 
 _TABLES = ("sigma_kinds", "sigma_rare", "sigma_rows", "sigma_matches", "sigma_examples", "sigma_example_records")
 _RULE_ERRORS = (duckdb.InvalidInputException, duckdb.ParserException, duckdb.BinderException)
@@ -111,15 +110,15 @@ class _Scanner:
         )
         searches = Counter(test[1] for test in tests if test[0] == "text" and not test[3])
         values = {
-            field: self._distinct_values(projection.column(field, "lower"))
+            field: field_values(self.db, "sigma_rows", projection.column(field, "lower"))
             for field, count in searches.items()
             if count >= MIN_SEARCHES
         }
 
         def decide(test: Test) -> Node:
-            if test[0] != "text" or test[3] or (text := values.get(test[1])) is None:
+            if test[0] != "text" or test[3] or (found := values.get(test[1])) is None:
                 return test
-            return test if all(literal in text for literal in tree.literals(test)) else False
+            return test if found.may_pass(test) else False
 
         for index in indexes:
             detections[index] = tree.simplify(detections[index], decide)
@@ -133,15 +132,6 @@ class _Scanner:
             "fracta_host AS host, 1 AS events, fracta_time AS first_time, fracta_time AS last_time, fracta_id AS id"
         )
         self._scan(f"(SELECT {columns} FROM ({self.partition.select}))", conditions)
-
-    def _distinct_values(self, column: FieldSql) -> str | None:
-        """All of a column's values in one text. None if they are too many."""
-        value = f"unnest({column.sql})" if column.is_list else column.sql
-        values = f"(SELECT DISTINCT {value} AS value FROM sigma_rows)"
-        [(size,)] = self.db.execute(f"SELECT coalesce(sum(strlen(value)), 0) FROM {values}").fetchall()
-        if size > MAX_SEARCHED_BYTES:
-            return None
-        return str(self.db.execute(f"SELECT string_agg(value, chr(10)) FROM {values}").fetchall()[0][0] or "")
 
     def _compile(self, indexes: list[int], projection: Projection) -> dict[int, str]:
         detections = self.partition.detections

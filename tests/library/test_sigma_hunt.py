@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from fracta_strategies import run
+from fracta_strategies.staging.sigma.wide_json import MAX_LONE_KEYS
 from tests.library.running import answer, outcome
 from tests.sdk.sigma.hunting import rule
 from tests.support.small_strategies import write_step
@@ -61,6 +62,16 @@ def test_fields(selection, hit, miss, tmp_path):
     [finding] = answer("sigma-hunt", events=events, rules=rows(rule(selection, logsource=WINDOWS)))["findings"]
 
     assert (finding["matches"], finding["examples"][0]["row"]) == (1, 2)
+
+
+def test_keys_that_differ_only_in_case_are_one_field_however_many(tmp_path):
+    names = [f"Key{number}" for number in range(MAX_LONE_KEYS + 2)]
+    spellings = [dict.fromkeys(map(spell, names), "x") for spell in (str, str.lower, str.upper)]
+    events = write_events(tmp_path / "e.jsonl", *(event(at, **each) for at, each in enumerate([*spellings, {}])))
+    selection = {"selection": dict.fromkeys(names, "x"), "condition": "selection"}
+    [finding] = answer("sigma-hunt", events=events, rules=rows(rule(selection, logsource=WINDOWS)))["findings"]
+
+    assert finding["matches"] == 3
 
 
 @pytest.mark.parametrize("written", [r"C:\\Tools\\Kiwi", r"c:\u005ctools\u005c\u006biwi", r"C:\\\u0054ools\\kiwi"])

@@ -1,6 +1,6 @@
 """One reader's records in one scan: their log type and log sources, and only the fields that the rules read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fracta_strategies.definition.binding import FieldMapping
@@ -12,7 +12,7 @@ from fracta_strategies.staging.casting.projection import Part
 from fracta_strategies.staging.log_types.expressions import Source
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type
-from fracta_strategies.staging.parquet_files import parquet_scan
+from fracta_strategies.staging.parquet_files import parquet_scan, write_scratch
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.sigma.fields import RecordFields
 from fracta_strategies.util.sql import literal
@@ -65,8 +65,9 @@ class PartWriter:
             for each in types
             for at, entry in enumerate(each.expressions.log_type.sigma)
         }
+        guards: dict[str, str] = {}
         values = {
-            self.columns.setdefault(name, f"field{len(self.columns)}"): _only_for(keys, sql)
+            self.columns.setdefault(name, f"field{len(self.columns)}"): _only_for(keys, sql, guards)
             for name, keys in self._wanted(sources).items()
             if (sql := _let(typed, types, name) if name.startswith(f"{_LET} ") else fields.value(name))
         }
@@ -81,11 +82,12 @@ class PartWriter:
             "fracta_text": self._text(fields, sources),
             **values,
         }
-        query = typed.query(*([f"{sql} AS {name}" for name, sql in layer.items()] for layer in (first, second)))
+        layers = (first, {name: sql for sql, name in guards.items()}, second)
+        query = typed.query(*([f"{sql} AS {name}" for name, sql in layer.items()] for layer in layers))
         kept = ["fracta_file", "fracta_broken", "fracta_type", "fracta_sources", "fracta_id", "fracta_host", *second]
         query = f"SELECT {', '.join(kept)} FROM ({query}){'' if limit is None else f' LIMIT {limit}'}"
         self._macros.create_for(query)
-        reader.db.execute(f"COPY ({query}) TO {literal(str(target))} (FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS})")
+        write_scratch(reader.db, query, target, ROW_GROUP_ROWS)
         scan = parquet_scan([target])
         [(count, broken)] = reader.db.execute(
             f"SELECT count(*), count(*) FILTER (fracta_broken) FROM {scan}"
@@ -105,8 +107,8 @@ class PartWriter:
         """NULL where no keyword of a rule for the record can be in it."""
         needed = []
         for logsource, keywords in self._keywords.items():
-            if covered := [f"contains(fracta_sources, '{_listed(key)}')" for key in _covering(logsource, sources)]:
-                needed.append(f"WHEN ({' OR '.join(covered)}) THEN {fields.may_match(keywords)} ELSE false")
+            if covered := _covering(logsource, sources):
+                needed.append(f"WHEN {_is_of(covered)} THEN {fields.may_match(keywords)} ELSE false")
         text = fields.text() if needed else NO_TEXT
         cases = " ".join(f"WHEN CASE {each} END THEN true" for each in needed)
         return f"CASE WHEN CASE WHEN fracta_broken THEN false {cases} END THEN {text} END"
@@ -124,14 +126,24 @@ def _covering(logsource: Sequence[str], sources: Mapping[str, LogSource]) -> dic
     return {key: source for key, source in sources.items() if source in found}
 
 
-def _listed(key: str) -> str:
-    return " " if key == _EVERY_RECORD else f" {key} "
+def _is_of(keys: Iterable[str]) -> str:
+    """Whether the record is of one of these log sources."""
+    tests = [
+        "true" if key == _EVERY_RECORD else f"fracta_type = {key.split('.')[0]} AND contains(fracta_sources, ' {key} ')"
+        for key in sorted(keys)
+    ]
+    return " OR ".join(tests)
 
 
-def _only_for(keys: set[str], sql: str) -> str:
-    """NULL in other log types. Every Windows event may have a long Message, which only few rules read."""
-    types = sorted({key.partition(".")[0] for key in keys})
-    return sql if _EVERY_RECORD in keys else f"CASE WHEN fracta_type IN ({', '.join(types)}) THEN {sql} END"
+def _only_for(keys: set[str], sql: str, guards: dict[str, str]) -> str:
+    """NULL in other log sources. Every Windows event may have a long Message, which only few rules read.
+
+    `guards` gains the condition, with a name for its column, since many fields share one.
+    """
+    if _EVERY_RECORD in keys:
+        return sql
+    guard = guards.setdefault(f"CASE WHEN {_is_of(keys)} THEN true END", f"fracta_guard{len(guards)}")
+    return f"CASE WHEN {guard} THEN {sql} END"
 
 
 def _sources(typed: TypedRecords, types: Sequence[Candidate]) -> str:

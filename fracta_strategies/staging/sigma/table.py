@@ -4,9 +4,10 @@ Every record is counted once: `records = rows + duplicates + invalid_rows`.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from duckdb import DuckDBPyConnection
 
@@ -20,13 +21,12 @@ from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.merging import Merger
 from fracta_strategies.staging.log_types.records import candidates
-from fracta_strategies.staging.parquet_files import parquet_scan
+from fracta_strategies.staging.parquet_files import parquet_scan, write_scratch
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.sigma.fields import MACROS, as_list, is_list
 from fracta_strategies.staging.sigma.parts import ROW_GROUP_ROWS, PartWriter, log_source
 from fracta_strategies.staging.sigma.wide_json import for_many_fields
-from fracta_strategies.util.sql import literal
 
 _MAX_PART_ROWS = 2**40
 _NO_RECORDS = """(SELECT 0 AS fracta_position, 0 AS fracta_type, '' AS fracta_sources, '' AS fracta_id,
@@ -61,8 +61,7 @@ def shape_records(
     merger = Merger(db, rows, staging.scratch)
     if duplicates := merger.drop_duplicates():
         files = [staging.scratch / "distinct.parquet"]
-        options = f"FORMAT parquet, ROW_GROUP_SIZE {ROW_GROUP_ROWS}"
-        db.execute(f"COPY {merger.rows} TO {literal(str(files[0]))} ({options})")
+        write_scratch(db, f"FROM {merger.rows}", files[0], ROW_GROUP_ROWS)
         rows = parquet_scan(files)
 
     kinds = db.execute(f"SELECT fracta_type, fracta_sources, count(*) FROM {rows} GROUP BY ALL ORDER BY ALL").fetchall()
@@ -100,9 +99,15 @@ def _log_types(plan: StagingPlan) -> Mapping[str, LogTypeFile]:
 
 def _select(db: DuckDBPyConnection, rows: str, columns: list[str]) -> str:
     """A field that is a list in any record becomes a list in all."""
-    tests = "".join(f", bool_or({is_list(column)})" for column in columns)
-    [(_, *lists)] = db.execute(f"SELECT count(*){tests} FROM {rows}").fetchall()
-    values = [f"{as_list(each)} AS {each}" if found else each for each, found in zip(columns, lists, strict=True)]
+
+    def having(test: Callable[[str], str], among: list[str]) -> list[str]:
+        tests = "".join(f", bool_or({test(column)})" for column in among)
+        [(_, *found)] = db.execute(f"SELECT count(*){tests} FROM {rows}").fetchall()
+        return list(compress(among, found))
+
+    # The first test takes half of the time, and few columns pass it.
+    lists = having(is_list, having(lambda column: f"starts_with({column}, '[')", columns))
+    values = [f"{as_list(each)} AS {each}" if each in lists else each for each in columns]
     fixed = f"fracta_position AS fracta_id, fracta_time, fracta_host, fracta_sources AS {KIND}, fracta_text"
     return f"SELECT {', '.join([fixed, *values])} FROM {rows}"
 

@@ -5,7 +5,7 @@ the record once, in under half of the time. It writes a fraction in its shortest
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from fracta_strategies.staging.formats.json_lines import HIT, JsonReader
@@ -14,12 +14,17 @@ from fracta_strategies.staging.reader import Field, Reader, inside_json, label_o
 from fracta_strategies.staging.wrappers.synonyms import SynonymReader, with_synonyms
 from fracta_strategies.util.sql import identifier, literal
 
+MAX_LONE_KEYS = 4
+"""Each parses the record again, but only where its value is needed. A further struct parses every record."""
+
 
 class WideJsonReader(SynonymReader):
     def __init__(self, inner: JsonReader) -> None:
         super().__init__(inner, {})
         self._structs: list[dict[str, str]] = []
         """The keys of each struct, by their lower case, since a struct cannot hold two that differ only in case."""
+        self._lone_keys: set[str] = set()
+        """Keys that do not fit in the first struct, and are read one by one."""
 
     def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
         found = []
@@ -47,18 +52,24 @@ class WideJsonReader(SynonymReader):
 
     def _member(self, key: str) -> str:
         if all(keys.get(key.lower(), key) != key for keys in self._structs):
+            if self._structs and len(self._lone_keys | {key}) <= MAX_LONE_KEYS:
+                self._lone_keys.add(key)
+                return f"({_struct_of([key])}).{identifier(key)}"
             self._structs.append({})
         number = next(at for at, keys in enumerate(self._structs) if keys.setdefault(key.lower(), key) == key)
         return f"fracta_keys{number}.{identifier(key)}"
 
     def records(self) -> str:
-        shapes = [literal(json.dumps(dict.fromkeys(keys.values(), "VARCHAR"))) for keys in self._structs]
-        structs = "".join(f", json_transform(json, {shape}) AS fracta_keys{at}" for at, shape in enumerate(shapes))
+        structs = "".join(f", {_struct_of(keys.values())} AS fracta_keys{at}" for at, keys in enumerate(self._structs))
         return f"SELECT *{structs} FROM ({self.inner.records()})"
 
     def forget_fields(self) -> None:
-        self._structs = []
+        self._structs, self._lone_keys = [], set()
         self.inner.forget_fields()
+
+
+def _struct_of(keys: Iterable[str]) -> str:
+    return f"json_transform(json, {literal(json.dumps(dict.fromkeys(keys, 'VARCHAR')))})"
 
 
 def is_json(reader: Reader) -> bool:

@@ -82,7 +82,7 @@ def test_duckdb_agrees_with_plain_python(db, detections, rows, split):
         for number, detection in enumerate(detections)
         if (found := [position for position, row in enumerate(rows) if detection_matches(detection, row)])
     }
-    with patch.object(evaluator, "MIN_SEARCHES", 1):
+    with patch.object(evaluator, "MIN_SEARCHES", 1), patch("fracta_strategies.sigma.values.MIN_BYTES_FOR_WORDS", 8):
         assert matching(db, texts, rows, [LogSource(product="test", split="kind" if split else None)]) == expected
 
 
