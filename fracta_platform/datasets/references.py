@@ -18,7 +18,16 @@ from fracta_platform.proxy.pool import Backends, BackendTool
 from fracta_platform.runner.task_messages import TableInput, ToolTraits
 from fracta_platform.store.database import Store
 from fracta_strategies.errors import UsageError
-from fracta_strategies.host import SourceBinding, TablePlan, clip, describe_errors, find_preset, listing, nearest
+from fracta_strategies.host import (
+    FieldMapping,
+    SourceBinding,
+    TablePlan,
+    clip,
+    describe_errors,
+    find_preset,
+    listing,
+    nearest,
+)
 
 TableReference = str | dict[str, Any]
 
@@ -121,8 +130,9 @@ class ReferenceResolver:
             raise UsageError(f"There is no source {clip(source_name, 80)!r}.", code="unknown_source", hint=hint)
         if source.stager != "fetch":
             raise _invalid(f"The source {source_name!r} is staged by an agent, so the gateway cannot fetch it.")
-        declared = source.binding_for({path: path for path in _formatted_fields(source)}).model_dump(exclude_unset=True)
+        declared = source.binding_for({}).model_dump(exclude_unset=True)
         binding = _binding(name, {"max_rows": MAX_ROWS, **declared, **keys})
+        binding = binding.model_copy(update={"field_map": _with_declared_formats(source, binding.field_map)})
         return TableInput(plan=TablePlan("fetch", binding), source=source_name)
 
     async def _tool(self, name: str) -> BackendTool:
@@ -143,9 +153,16 @@ def _from_json(reference: TableReference) -> TableReference:
     return reference
 
 
-def _formatted_fields(source: DeclaredSource) -> list[str]:
-    """Those that say how they are read. The others need no mapping."""
-    return [path for path, field in source.fields.items() if field.model_dump(exclude={"semantic"}, exclude_none=True)]
+def _with_declared_formats(source: DeclaredSource, given: Mapping[str, FieldMapping]) -> dict[str, FieldMapping]:
+    """A field is read as its source says, under any name, except where the caller says otherwise."""
+    formatted = [
+        path for path, field in source.fields.items() if field.model_dump(exclude={"semantic"}, exclude_none=True)
+    ]
+    declared = source.binding_for({path: path for path in formatted}).field_map
+    return declared | {
+        column: declared.get(mapping.path or column, mapping).model_copy(update=mapping.model_dump(exclude_none=True))
+        for column, mapping in given.items()
+    }
 
 
 def _binding(name: str, keys: Mapping[str, Any]) -> SourceBinding:

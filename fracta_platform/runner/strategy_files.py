@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from fracta_platform.errors import ConflictError
 from fracta_platform.runner.messages import Bundle, Listing, StrategyInfo
 from fracta_platform.runner.requests import CheckRequest
 from fracta_platform.runner.sandbox.paths import PrivatePaths
-from fracta_strategies.errors import DefinitionError, UsageError
+from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.host import (
     BINDING,
     CONTRACT,
@@ -39,6 +40,8 @@ logger = logging.getLogger(__name__)
 
 MAX_CODE_BYTES = 32 * 10**6  # It is sent with every run.
 MAX_README_BYTES = 16 * 1024  # So much of it is searched.
+
+_NOT_UTF8 = re.compile("[\ud800-\udfff]")  # As Python decodes such a name. No message can carry it.
 
 
 class StrategyFiles:
@@ -130,6 +133,8 @@ def strategy_info(
 def _own_info(definition: Definition, files: Mapping[str, bytes], readme: str = "") -> StrategyInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
+    if _NOT_UTF8.search("".join([definition.relative_path, *files])):
+        raise DefinitionError([Problem(directory, None, "has a file or folder whose name is not UTF-8. Rename it")])
     return StrategyInfo(
         contract=parse_contract(files.get(CONTRACT, b""), f"{directory}/{CONTRACT}")[0],
         relative_path=definition.relative_path,

@@ -12,8 +12,8 @@ _MAX_PATH_CHARACTERS = 1000  # That are searched for the part of a wrong path th
 
 
 def slice_of(full: dict[str, Any], path: str, offset: int, limit: int | None, max_bytes: int) -> dict[str, Any]:
-    """Items of a list, members of a mapping or characters of a text. A failed run has no result but its object."""
-    value = _at(full["result"] if full["status"] == "complete" else full, path)
+    """Items of a list, members of a mapping or characters of a text. A failed run or a load gives its object."""
+    value = _at(full.get("result", full) if full["status"] == "complete" else full, path)
     if not isinstance(value, list | dict | str):
         return {"result": value}
     items: Sequence[Any] = list(value.items()) if isinstance(value, dict) else value

@@ -8,6 +8,7 @@ from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Table
 from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.definition.files import BINDING, CODE, CONTRACT
+from fracta_strategies.definition.presets import with_preset
 from fracta_strategies.execution.query import QueryDefinition
 from fracta_strategies.scaffold.query_case import Rows, first_case
 from fracta_strategies.testing.yaml_text import yaml_text
@@ -74,9 +75,17 @@ def _table(table: Table) -> dict[str, Any]:
 
 
 def _entry(binding: SourceBinding) -> dict[str, Any]:
-    entry = binding.model_dump(mode="json", exclude_defaults=True)
+    """Without defaults, except those whose absence means something else: a preset would replace them, for one."""
+    entry, full = binding.model_dump(mode="json", exclude_defaults=True), binding.model_dump(mode="json")
+    if "row_cap" in binding.model_fields_set:
+        entry["row_cap"] = binding.row_cap
     if binding.pagination and binding.pagination.knows_first_page:
         entry["pagination"]["first_page"] = binding.pagination.first_page
+    for key, value in with_preset(entry).items() if binding.preset else ():
+        if key not in entry and value != full[key]:
+            entry[key] = full[key]
+        elif key in ("pagination", "job") and key in entry:
+            entry[key] = {name: full[key][name] for name in value}
     return entry
 
 

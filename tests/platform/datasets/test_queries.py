@@ -166,6 +166,20 @@ def test_a_cloudtrail_dataset_serves_queries_and_the_strategy_that_its_profile_n
     assert query(COUNT, t=events["dataset"])["result"] == [{"n": events["rows"]}]
 
 
+@pytest.mark.parametrize(
+    ("field_map", "column"), [({"ip": "who.at"}, "code"), ({"outcome": "code"}, "outcome"), ({"code": {}}, "code")]
+)
+def test_a_callers_field_map_keeps_how_a_source_says_to_read_its_fields(query, field_map, column):
+    answer = query(f"SELECT DISTINCT {column} AS value FROM t", t={"source": "logons", "field_map": field_map})
+    assert answer["result"] == [{"value": "failure"}]
+
+
+def test_the_answer_of_a_load_can_be_read_again(gateway, me, load):
+    loaded = load("logons")
+    again = gateway.json("strategy_result", {"session_id": loaded["session_id"], "path": "dataset"}, me)
+    assert again["result"] == loaded["dataset"]
+
+
 def test_a_sources_dataset_keeps_its_semantic_tags(gateway, me, load):
     run = {"name": "login-brute-force", "tables": {"logins": load("logons")["dataset"]}}
     [found] = gateway.json("strategy_run", run, me)["result"]["sources"]

@@ -1,7 +1,9 @@
 """`strategy_run`: each run has a process of its own, sees the disk as it is, and harms no other."""
 
 import json
+import os
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -203,3 +205,11 @@ def test_the_scratch_folder_of_a_run_that_lost_its_monitor_is_cleared_by_a_later
     write("sound")
     assert run("orphan")["structured_error"]["retryable"]
     eventually(lambda: run("sound")["result"] and not Path((tmp_path / "at").read_text()).exists())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_whose_name_is_not_utf8_hides_no_other_strategy(gateway, write):
+    write("good")
+    folder = write("latin")
+    folder.rename(folder.with_name(os.fsdecode(b"caf\xe9")))
+    assert "good" in [each["name"] for each in gateway.json("strategy_list", {})]
