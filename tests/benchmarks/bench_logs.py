@@ -166,8 +166,10 @@ def commands(log, folder, rows):
     contract = f"requires: {json.dumps({'tables': {'events': {'columns': columns}}})}"
     files = {"binding.yaml": f"source_bindings: {{events: {{{log.binding}}}}}"} if log.binding else {}
     staging = write_step(folder, f"return ctx.duckdb.execute({CHECKSUM!r}).fetchone()", contract, files=files)
-    tables = [(staging, "events"), *([log.shipped[:2]] if log.shipped else [])]
-    return [[sys.executable, "-c", log.script[0], path, *log.script[1:]], *(command(*each, path) for each in tables)]
+    binding = ["--binding", staging / "binding.yaml"] if log.binding else []  # Only then does it apply to --table.
+    bare = [sys.executable, "-c", log.script[0], path, *log.script[1:]]
+    shipped = [command(*log.shipped[:2], path)] if log.shipped else []
+    return [bare, [*command(staging, "events", path), *binding], *shipped]
 
 
 def command(strategy, table, path):
