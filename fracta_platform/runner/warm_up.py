@@ -25,6 +25,7 @@ _PRELOADED = (
     "fracta_strategies.staging.pipeline",
     "fracta_strategies.staging.rows",
     "fracta_strategies.staging.wrappers.unwrapping",
+    "msgspec.json",
 )
 
 # External access keeps the database from being locked down, which could not be undone for the real run.

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from fracta_strategies.staging.parsing.file_names import is_data
@@ -24,10 +25,13 @@ def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path
         pattern = any(mark in location for mark in "*?[")
         message = f"no file matches {location}." if pattern else f"there is no file or folder {location}."
         raise ReadError(message, code="file_not_found")
-    files: dict[str, Path] = {}
+    files: dict[tuple[str, str], Path] = {}
+    real_folder = cache(os.path.realpath)  # A folder may hold thousands of files.
     for match in map(Path, matches):
         for path in _within(match, left_out) if match.is_dir() else [match]:
-            files.setdefault(os.path.realpath(path), path)
+            is_link = os.path.islink(path)  # noqa: PTH114  Path's may raise
+            folder, name = os.path.split(os.path.realpath(path) if is_link else path)
+            files.setdefault((real_folder(folder), name), path)
     if not files and not left_out:
         raise ReadError(f"{location} holds no data file.", code="file_not_found")
     return list(files.values())

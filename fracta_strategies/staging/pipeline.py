@@ -96,7 +96,7 @@ def open_source(context: FormatContext) -> tuple[list[SourceFile], "Paginator | 
             paths = list(map(Path, files)) or expand_location(location)
             receipt.source, receipt.bytes = location, sum(path.stat().st_size for path in paths)
             partitioned = paths != [Path(location)]
-            return [file for path in paths for file in registry.open_path(path, context, partitioned)], None
+            return registry.open_paths(paths, context, partitioned), None
         case RowSource(rows, label):
             from fracta_strategies.staging.rows import write_rows
 

@@ -19,8 +19,8 @@ from fracta_strategies.staging.fetch.paginator import Page
 from fracta_strategies.staging.fetch.reply_texts import adapted, json_text, json_texts, text_instead, wrapped_text
 from fracta_strategies.staging.parsing.csv_records import count_rows
 from fracta_strategies.staging.parsing.items import ShapeError
-from fracta_strategies.staging.parsing.json_documents import WRAPPER, DocumentSplitter, SplitDocument, encoded
-from fracta_strategies.staging.parsing.json_scanner import ScanError, Scanner
+from fracta_strategies.staging.parsing.json_documents import WRAPPER, DocumentSplitter, SplitDocument
+from fracta_strategies.staging.parsing.json_scanner import ScanError, Scanner, encoded
 from fracta_strategies.staging.parsing.signals import (
     Signal,
     Signals,
@@ -108,6 +108,10 @@ class ReplyReader:
                 raise ReadError(f"{label}, line {error.line}: {error}") from None
             except (ShapeError, FailedReplyError) as error:
                 raise ReadError(f"{label}: {error}") from None
+
+    def note_saved(self, key: str, rows: int) -> None:
+        """Count a saved reply that was split elsewhere, and that holds nothing but its rows under `key`."""
+        self.saved_pages.append(self._page(SplitDocument({key: []}, (key,), rows), {}))
 
     def spool_adapted(self, label: str, source: Path, target: Path) -> bool:
         """Whether the file is a reply that the binding's adapter reads. If so, its rows are now in `target`."""

@@ -44,6 +44,7 @@ class Probe:
         """The first that are not blank, stripped. A very long line comes in pieces, and ends the sample early."""
         lines: list[str] = []
         with open_text(self.path) as text:
+            text.reconfigure(newline=None)  # The lines are the same, and a long one is read many times faster.
             while len(lines) < PROBED_LINES and sum(map(len, lines)) <= SAMPLED_CHARACTERS:
                 if not (line := text.readline(SAMPLED_CHARACTERS)):
                     break

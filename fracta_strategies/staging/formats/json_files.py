@@ -42,12 +42,10 @@ def _may_have_envelope(line: str, plan: StagingPlan, is_alone: bool) -> bool:
     wrapper = WRAPPER.match(line)
     if wrapper and folded(wrapper[1]) not in plan.wanted_names and (is_alone or not _is_object(line, min_members=2)):
         return True
-    if _has_joined_documents(line):
-        return True
     if _is_object(line):
         return bool(usual_location(json.loads(line), plan.wanted_names, is_alone))
     # Only the start of a long line was sampled, so the splitter has to decide between a reply and a record.
-    return len(line) > SAMPLED_CHARACTERS // 2 and bool(USUAL_ROWS.match(line))
+    return (len(line) > SAMPLED_CHARACTERS // 2 and bool(USUAL_ROWS.match(line))) or _has_joined_documents(line)
 
 
 def _has_joined_documents(line: str) -> bool:
@@ -61,7 +59,7 @@ def _has_joined_documents(line: str) -> bool:
 
 def _is_object(line: str, min_members: int = 0) -> bool:
     try:
-        return line.startswith("{") and len(json.loads(line)) >= min_members
+        return line.startswith("{") and line.endswith("}") and len(json.loads(line)) >= min_members
     except (ValueError, RecursionError):
         return False
 

@@ -33,10 +33,29 @@ TEXT_FORMATS = (
     "delimited",  # It accepts anything, so it stays last.
 )
 
+# From this many on, it pays to start threads and to import another parser.
+MANY_FILES = 20
+
 _imported: dict[str, Format] = {}
 
 
-def open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:
+def open_paths(paths: Sequence[Path], context: FormatContext, partitioned: bool) -> list[SourceFile]:
+    if len(paths) < MANY_FILES:
+        return [file for path in paths for file in _open_path(path, context, partitioned)]
+    from fracta_strategies.staging.formats.deliveries import split_deliveries
+    from fracta_strategies.staging.formats.json_lines import converted_file
+
+    files: list[SourceFile] = []
+    for path, delivery in zip(paths, split_deliveries(paths, context), strict=True):
+        if delivery:
+            context.replies.note_saved(delivery.key, delivery.records)
+            files.append(replace(converted_file(str(path), delivery.lines), format=format_in("json_files").name))
+        else:
+            files += _open_path(path, context, partitioned)
+    return files
+
+
+def _open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:
     """A file, or all those of an archive."""
     files = [file for each in context.unpacker.files(path) for file in open_file(each, context, partitioned)]
     if links := context.unpacker.links:

@@ -65,7 +65,7 @@ class SpooledRows(list[Any]):
 
     def copy_to(self, lines: IO[bytes]) -> None:
         self._spool.seek(0)
-        shutil.copyfileobj(self._spool, lines)
+        shutil.copyfileobj(self._spool, lines, SPOOL_MEMORY_BYTES)
 
 
 def rows_location(document: Any, binding: SourceBinding) -> tuple[Step, ...]:

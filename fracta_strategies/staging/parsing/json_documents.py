@@ -29,7 +29,7 @@ from fracta_strategies.staging.parsing.items import (
     rows_location,
     usual_location,
 )
-from fracta_strategies.staging.parsing.json_scanner import Scanner
+from fracta_strategies.staging.parsing.json_scanner import ItemLines, Scanner, as_lines, encoded
 from fracta_strategies.staging.paths import Step, readings
 
 WRAPPER = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:\s*(?=\[\s*[{\]])')
@@ -88,14 +88,14 @@ class DocumentSplitter:
                 )
             columns_path = columns_path or TABLE_COLUMNS
         elif not binding.items_path and location == ("results",) and is_insights_result(envelope):
-            rows = self._spooled([insights_row(cells)] for cells in rows)
+            rows = self._spooled(as_lines([insights_row(cells)]) for cells in rows)
         count = self._write(rows, envelope, columns_path, lines)
         return SplitDocument(envelope, location if location or not binding.single_item else None, count)
 
     def _write(self, rows: Any, envelope: Any, columns_path: str | None, lines: IO[bytes]) -> int:
         binding = self._binding
         if isinstance(rows, list) and not isinstance(rows, SpooledRows):
-            rows = self._spooled([exact_json.dumps(row)] for row in rows)
+            rows = self._spooled(as_lines([exact_json.dumps(row)]) for row in rows)
         if columns_path:
             names = column_names(envelope, columns_path)
             is_one_row = binding.single_item and isinstance(rows, SpooledRows)
@@ -129,10 +129,10 @@ class DocumentSplitter:
             return [TABLE_ROWS[1:]]
         return [route[1:] for route in routes if route[0] in (key, _ANY_KEY)]
 
-    def _spooled(self, batches: Iterable[list[str]]) -> SpooledRows:
+    def _spooled(self, batches: Iterable[ItemLines]) -> SpooledRows:
         rows = self._spools.enter_context(SpooledRows(self._scratch))
-        for texts in batches:
-            rows.add(encoded("\n".join(texts) + "\n"), len(texts))
+        for batch in batches:
+            rows.add(batch.data, batch.items)
         return rows
 
 
@@ -142,8 +142,3 @@ class _Single(dict[str, Any]):
     def __init__(self, members: dict[str, Any], text: str) -> None:
         super().__init__(members)
         self.text = text
-
-
-def encoded(text: str) -> bytes:
-    """Half a character, or a byte of another encoding, stays broken, so that the reader of the rows reports it."""
-    return text.encode(errors="surrogatepass")

@@ -3,22 +3,32 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, TextIO
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from pydantic_core import SchemaValidator, core_schema
+if TYPE_CHECKING:
+    from msgspec import Raw
+    from msgspec.json import Decoder
 
 MAX_RECORD_BYTES = 16 * 2**20
 CHUNK_CHARACTERS = 1 << 20
 # An error this near the end of what has been read may only be a token that is not complete yet.
 TOKEN_CHARACTERS = 400
+# How much of an array is first tried as a run of items. A shorter text is not worth importing the parser for.
+RUN_CHARACTERS = 1 << 15
+RUN_GROWTH = 8
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
 _BETWEEN_OBJECTS = re.compile(r'[ \t\r\n]*,[ \t\r\n]*\{[ \t\r\n]*"[^"]*"')
 _DECODER = json.JSONDecoder()
-# It builds no Python values, and so takes about a third of the time of the standard parser.
-_check_object = SchemaValidator(core_schema.typed_dict_schema({})).validate_json
+
+
+class ItemLines(NamedTuple):
+    """Items of an array, each on a line that ends in a newline."""
+
+    data: bytes
+    items: int
 
 
 class ScanError(ValueError):
@@ -112,27 +122,31 @@ class Scanner:
                 self.expect("]")
                 return
 
-    def item_batches(self) -> Iterator[list[str]]:
-        """The texts of the items of the array that is next, about a chunk at a time."""
+    def item_batches(self) -> Iterator[ItemLines]:
+        """The items of the array that is next, at most about a chunk at a time."""
         for _ in self.indexes():
-            first = self.value()[1]
+            yield as_lines([self.value()[1]])
             limit = self._position + CHUNK_CHARACTERS
-            yield [first, *self._similar_objects(limit), *self._following_items(limit)]
+            yield from self._runs_of_objects(limit)
+            if texts := self._following_items(limit):
+                yield as_lines(texts)
 
-    def _similar_objects(self, limit: int) -> list[str]:
-        """Most rows start with the same key, which suggests where each ends. If that piece is an object, it does."""
-        window, position, texts = self._window, self._position, list[str]()
-        if not (between := _BETWEEN_OBJECTS.match(window, position)):
-            return texts
+    def _runs_of_objects(self, limit: int) -> Iterator[ItemLines]:
+        """Most rows start with the same key, which suggests where one ends. If the text up to there is items, it does.
+
+        Runs grow until one passes the end of the array or ends inside an item. From then on they shrink.
+        """
+        window, length, may_grow = self._window, RUN_CHARACTERS, True
+        if len(window) - self._position < length or not (between := self.match(_BETWEEN_OBJECTS)):
+            return
         separator, gap = between[0], between[0].index("{")
-        with suppress(ValueError):
-            while True:
-                end = window.index(separator, position + gap, limit)
-                _check_object(text := window[position + gap : end])
-                texts.append(text.replace("\n", ""))
-                position = end
-        self._position = position
-        return texts
+        while (end := window.rfind(separator, self._position + gap, min(self._position + length, limit))) > 0:
+            if lines := array_lines(encoded(f"[{window[self._position + gap : end]}]")):
+                self._position = end
+                length *= RUN_GROWTH if may_grow else 1
+                yield lines
+            else:
+                length, may_grow = (end - self._position) // RUN_GROWTH, False
 
     def _following_items(self, limit: int) -> list[str]:
         """It leaves whatever is unusual, such as an error or the window's end, to `value`."""
@@ -172,12 +186,42 @@ class Scanner:
         more = self._file.read(max(CHUNK_CHARACTERS, min(3 * unread, MAX_RECORD_BYTES))) if self._file else ""
         if more:
             done = self._position if self._mark is None else self._mark
-            self._lines_before += self._window.count("\n", 0, done)
+            if "\n" in self._window:  # Searching is much faster than counting.
+                self._lines_before += self._window.count("\n", 0, done)
             self._window, self._position = self._window[done:] + more, self._position - done
             self._mark = None if self._mark is None else 0
         return bool(more)
 
 
+def encoded(text: str) -> bytes:
+    """Half a character, or a byte of another encoding, stays broken, so that the reader of the rows reports it."""
+    return text.encode(errors="surrogatepass")
+
+
+def as_lines(texts: list[str]) -> ItemLines:
+    return ItemLines(encoded("\n".join([*texts, ""])), len(texts))
+
+
 def item_texts(array: str) -> list[str]:
     """The exact text of each item of a valid array."""
-    return [text for batch in Scanner(array).item_batches() for text in batch]
+    data = b"".join(batch.data for batch in Scanner(array).item_batches())
+    return data.decode(errors="surrogatepass").split("\n")[:-1]
+
+
+def array_lines(array: bytes) -> ItemLines | None:
+    """None unless the text is a valid array. Whether its strings are UTF-8 is not checked."""
+    try:
+        items: list[Any] = _array_decoder().decode(array)
+    except (ValueError, RecursionError):
+        return None
+    if b"\n" in array:
+        items = [bytes(item).replace(b"\n", b"") for item in items]
+    return ItemLines(b"\n".join([*items, b""]), len(items))
+
+
+@cache
+def _array_decoder() -> "Decoder[list[Raw]]":
+    """It checks each item and finds its end but builds no values, in a ninth of the standard parser's time."""
+    import msgspec
+
+    return msgspec.json.Decoder(list[msgspec.Raw])

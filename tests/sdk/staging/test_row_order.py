@@ -3,11 +3,12 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fracta_strategies.staging.formats import delimited
 from fracta_strategies.staging.log_types import merging
+from fracta_strategies.staging.parsing import json_scanner
 from fracta_strategies.staging.parsing.json_scanner import ScanError, item_texts
 from tests.support.events import stage_events
 
@@ -40,13 +41,29 @@ def test_the_first_copy_stays_in_its_place_across_files(tmp_path, monkeypatch, m
     assert staged.receipt.duplicates == 3
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
-@given(st.lists(st.dictionaries(st.sampled_from("ab"), VALUES, min_size=1) | VALUES, max_size=8))
-def test_items_are_split_where_they_end_and_not_where_one_seems_to_start(items):
-    texts = [json.dumps(item, separators=(",", ":")) for item in items]
-    assert item_texts(f"[{','.join(texts)}]") == texts
+@pytest.fixture(params=[16, 2**15])
+def run_characters(request, monkeypatch):
+    """With few, even a short array is split a run of items at a time."""
+    monkeypatch.setattr(json_scanner, "RUN_CHARACTERS", request.param)
 
 
-def test_a_damaged_item_among_similar_ones_is_an_error():
+@settings(
+    max_examples=100, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
+@given(st.lists(st.dictionaries(st.sampled_from("ab"), VALUES, min_size=1) | VALUES, max_size=8), st.booleans())
+def test_items_are_split_where_they_end_and_not_where_one_seems_to_start(run_characters, items, is_indented):
+    texts = [json.dumps(item, separators=(",", ":"), indent=1 if is_indented else None) for item in items]
+    array = f"[{','.join(texts)}]"
+    assert item_texts(f"{array},{array}") == [text.replace("\n", "") for text in texts]
+
+
+@pytest.mark.parametrize("value", ["tru", "01", "1.", '"\t"', '"\n"', r'"\x"', "[1,]", "1}"])
+def test_a_damaged_item_among_similar_ones_is_an_error(run_characters, value):
     with pytest.raises(ScanError, match="not valid JSON"):
-        item_texts('[{"a":1},{"a":2},{"a":tru},{"a":4},{"a":5}]')
+        item_texts(f'[{{"a":1}},{{"a":2}},{{"a":{value}}},{{"a":4}},{{"a":5}}]')
+
+
+@pytest.mark.parametrize("value", ["NaN", "1.10", "1e999", r'"\ud800"', '"\udce9"', '"\u2028\x85"'])
+def test_an_unusual_item_among_similar_ones_is_kept_as_it_is(run_characters, value):
+    texts = [f'{{"a":{each}}}' for each in (1, 2, value, 4, 5)]
+    assert item_texts(f"[{','.join(texts)}]") == texts
