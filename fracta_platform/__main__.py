@@ -1,9 +1,12 @@
 """The `fracta` command. It is installed with the SDK, so it says how to get the platform where that is missing."""
 
+import atexit
+import gc
 import sys
 from importlib.util import find_spec
 
 _NEEDED = ("alembic", "fastapi", "mcp", "prometheus_client", "psutil", "sqlalchemy", "uvicorn")
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000  # At Python's 700, a command scans its imports again and again.
 
 
 def main() -> None:
@@ -15,6 +18,8 @@ def main() -> None:
             file=sys.stderr,
         )
         sys.exit(2)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or they are scanned once more at exit
     from fracta_platform.cli.app import main as run_command
 
     run_command()

@@ -1,5 +1,6 @@
 """What every test may use: seeded Hypothesis settings, the public logs and the installed test tools."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,12 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(50_000)  # At Python's 700, scanning the imports again and again is a large part of collection.
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_addoption(parser):

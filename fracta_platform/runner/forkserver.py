@@ -30,8 +30,10 @@ OUTPUT_TAIL_BYTES = 1000  # What a run printed last, which often says why it cra
 
 
 def main(requests: socket.socket, scratch_parent: Path) -> None:
+    gc.disable()
     warm_up.preload()
     gc.freeze()  # A collection in a fork would otherwise copy every page that holds an object.
+    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         request, descriptors, _, _ = socket.recv_fds(requests, 1, 2)

@@ -1,5 +1,6 @@
 """The platform's parts: how each is run, where it listens, how to tell that it is ready, and how it is ended."""
 
+import gc
 import logging
 import socket
 import sys
@@ -26,6 +27,7 @@ _MODULES = {
     "worker": "fracta_platform.runner.worker",
     "supervisor": "fracta_platform.supervisor.supervisor",
 }
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 700  # Python's default, unlike a command's: a cycle may hold a large reply
 _PROBE_SECONDS = 5.0
 _STOP_SECONDS = 10.0  # covers a service's wait for open requests, and then for its backends to end
 
@@ -35,7 +37,12 @@ def run_part(name: str, project: Project) -> None:
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%SZ")
     logging.getLogger("fracta_platform").setLevel(logging.INFO)
-    import_module(_MODULES[name]).serve(project)
+    gc.disable()  # imports make little garbage, yet scanning them costs a third of the start
+    module = import_module(_MODULES[name])
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.enable()
+    module.serve(project)
 
 
 def command_for(name: str, project: Project) -> list[str]:
