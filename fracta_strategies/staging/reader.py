@@ -89,6 +89,14 @@ class Reader(ABC):
     def forget_fields(self) -> None:  # noqa: B027  # Most formats do not track the fields.
         """Start a new query, which need not extract the fields found so far."""
 
+    def from_sample(self) -> "Reader | None":
+        """A reader that saves a pass by looking for fields only in the first records. See `found_all_fields`."""
+        return None
+
+    def found_all_fields(self, notes: str) -> bool:
+        """Whether `fields` has missed none. `notes` is a subquery with this reader's notes on every record."""
+        return True
+
     def starts(self, path: str) -> list[tuple[int, list[tuple[Step, ...]]]]:
         """The position of each name that the path may start with, and the steps that may follow it."""
         onward: dict[str, list[tuple[Step, ...]]] = {}

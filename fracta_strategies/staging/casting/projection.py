@@ -88,7 +88,7 @@ def _in_place(reader: Reader, choices: Sequence[FieldChoice], records: str) -> P
 def _settled_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> Batch:
     """Written again if the source as a whole shows how to read values that did not fit."""
     columns, assumed = list(columns), list[str]()
-    batch = write_batch(reader, columns, first, target, limit)
+    batch = _first_attempt(reader, columns, first, target, limit)
     for attempt in range(ambiguities.MAX_ROUNDS):
         changed = False
         for number, tally in enumerate(batch.tallies, first):
@@ -102,3 +102,12 @@ def _settled_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, ta
         batch.path.unlink()
         batch = write_batch(reader, columns, first, target.with_stem(f"{target.stem}-settled{attempt}"), limit)
     return batch._replace(assumed=assumed)
+
+
+def _first_attempt(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> Batch:
+    if limit is None and (sampled := reader.from_sample()):
+        batch = write_batch(sampled, columns, first, target.with_stem(f"{target.stem}-sampled"), limit)
+        if sampled.found_all_fields(batch.notes):
+            return batch
+        batch.path.unlink()
+    return write_batch(reader, columns, first, target, limit)

@@ -1,9 +1,12 @@
-"""JSON records. One pass finds every top-level key, however late it first appears; a second takes the values."""
+"""JSON records. One pass finds every top-level key, however late it first appears; a second takes the values.
+
+`json_sampling` does both in one pass, where a table only names the fields that it reads.
+"""
 
 import itertools
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -56,8 +59,8 @@ class JsonReader(Reader):
 
     @cached_property
     def _keys(self) -> list[str]:
-        found = self.db.execute(f"SELECT DISTINCT unnest(json_keys(json)) AS key FROM {self._scan} ORDER BY key")
-        return [key for (key,) in found.fetchall() if key and "\0" not in key]
+        found = self.db.execute(f"SELECT DISTINCT unnest(json_keys(json)) FROM {self._scan}")
+        return usable_keys(key for (key,) in found.fetchall())
 
     @cached_property
     def _sample(self) -> list[Any]:
@@ -74,6 +77,13 @@ class JsonReader(Reader):
 
     def indexed_names(self) -> Sequence[str]:
         return self._keys
+
+    def from_sample(self) -> Reader | None:
+        if "_keys" in vars(self) or len(self._sample) < SAMPLED_RECORDS:
+            return None
+        from fracta_strategies.staging.formats.json_sampling import SampledJsonReader, usual_shapes
+
+        return SampledJsonReader(self, shapes) if (shapes := usual_shapes(self._sample)) else None
 
     def forget_fields(self) -> None:
         self._places = {False: {}, True: {}}
@@ -172,6 +182,11 @@ class JsonReader(Reader):
 
     def _record(self, file: int, row: int) -> tuple[int, bytes]:
         return next(itertools.islice(self._lines(file), row - 1, None), (row, b""))
+
+
+def usable_keys(keys: Iterable[str]) -> list[str]:
+    """Sorted, and each once. No path can name an empty key, or one with a NUL."""
+    return sorted(key for key in set(keys) if key and "\0" not in key)
 
 
 def _parsed(text: str) -> Any:

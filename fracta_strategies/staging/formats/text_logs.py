@@ -55,6 +55,9 @@ class TextLogReader(JsonReader):
     def names(self) -> list[str]:
         return self._keys
 
+    def from_sample(self) -> None:
+        """Its keys are known already."""
+
     def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
         """As in CSV, every value is text, and `443` may be a number."""
         return super().fields(paths)
