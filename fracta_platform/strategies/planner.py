@@ -159,7 +159,7 @@ def _plan(
             if isinstance(error, AmbiguousSourceError) or not contract.requires.tables[name].optional:
                 unresolved.append(name)
     if resolved:
-        plan = plan_tables(contract, binding, replace(sources, resolved=resolved))
+        plan = plan_tables(contract, binding, sources._replace(resolved=resolved))
     return StrategyPlan(strategy, plan, why, unresolved, names)
 
 

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from fracta_strategies.definition.files import CODE, CONTRACT, Definition, read_definition
 from fracta_strategies.definition.links import own_file
@@ -19,8 +20,7 @@ LIBRARY = _PACKAGE / "library" if (_PACKAGE / "library").is_dir() else _PACKAGE.
 """Inside the package in a wheel, and beside it in a checkout."""
 
 
-@dataclass(frozen=True)
-class Roots:
+class Roots(NamedTuple):
     """Where to look. A strategy in `folders` shadows a library strategy of the same name."""
 
     folders: tuple[Path, ...] = ()
@@ -42,7 +42,7 @@ class Roots:
         directory = directory.resolve()
         tree = next((parent for parent in directory.parents if parent.name == "strategies"), None)
         near = [tree] if tree else sorted(path.parent for path in directory.parent.glob(f"[!._]*/{CONTRACT}"))
-        return self if directory.is_relative_to(LIBRARY) else replace(self, folders=(*self.folders, *near))
+        return self if directory.is_relative_to(LIBRARY) else self._replace(folders=(*self.folders, *near))
 
 
 @dataclass

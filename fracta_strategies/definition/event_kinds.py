@@ -4,10 +4,9 @@ Those files are ours, and are read on every run that uses events, so they are lo
 """
 
 import re
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import yaml
 
@@ -17,16 +16,15 @@ KindName = Literal["authentication", "network_connection", "dns", "process_start
 KIND_NAMES: tuple[KindName, ...] = get_args(KindName)
 
 
-@dataclass(frozen=True)
-class KindColumn:
+class KindColumn(NamedTuple):
     type: str
     semantic: str
     description: str
     ocsf: str = ""
     ecs: str = ""
-    aliases: list[str] = field(default_factory=list)
+    aliases: list[str] = []
     """Tried after the column's name, in a record of no known log type."""
-    values: list[str] = field(default_factory=list)
+    values: list[str] = []
     """If there are any, every other value becomes NULL."""
     canonical: str = ""
     """SQL over the columns as cast. It applies whatever gave the value, and must be idempotent."""
@@ -38,18 +36,17 @@ class KindColumn:
     """In a record of no known log type, a value that does not fit is NULL and counted, rather than an error."""
 
 
-@dataclass(frozen=True)
-class EventKind:
+class EventKind(NamedTuple):
     name: str
     description: str
     ocsf: str
     ecs: str
     columns: dict[str, KindColumn]
-    generic: dict[str, str] = field(default_factory=dict)
+    generic: dict[str, str] = {}
     """`when` and `fallback` for records of no known log type, over the text of their columns."""
-    if_any: list[dict[str, Any]] = field(default_factory=list)
+    if_any: list[dict[str, Any]] = []
     """If any event meets `row`, the columns in `set` are replaced in all of them."""
-    notes: list[dict[str, str]] = field(default_factory=list)
+    notes: list[dict[str, str]] = []
     """A `warning` for events that meet `when`, over the columns as cast."""
 
     def columns_in(self, sql: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from fracta_strategies.definition.binding import Binding
 from fracta_strategies.definition.contract import Contract
@@ -21,8 +22,7 @@ NOT_CODE = frozenset({"README.md", BINDING, "tests", "fixtures"})
 _IGNORED_SUFFIXES = ("__pycache__", ".pyc", ".DS_Store", ".swp", "~")
 
 
-@dataclass(frozen=True)
-class BindingFile:
+class BindingFile(NamedTuple):
     binding: Binding
     sha256: str
     warnings: tuple[Problem, ...] = ()

@@ -1,14 +1,12 @@
 """What a binding's placeholders are filled from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fracta_strategies.definition.contract import Param
 
 
-@dataclass(frozen=True)
-class TemplateValues:
+class TemplateValues(NamedTuple):
     """A run's checked params, and what the contract says of them."""
 
     params: Mapping[str, Any]

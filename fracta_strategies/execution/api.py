@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fracta_strategies.connections.mcp.tools import ToolCaller
 from fracta_strategies.definition.binding import OnInvalid
@@ -27,18 +27,17 @@ PathLike = str | os.PathLike[str]
 Executor = Callable[[Job, Environment], RunResult]
 
 
-@dataclass(frozen=True)
-class RunRequest:
+class RunRequest(NamedTuple):
     """The options of a run, as `run()` documents them."""
 
     strategy: PathLike
-    params: Mapping[str, Any] = field(default_factory=dict)
-    tables: Mapping[str, Any] = field(default_factory=dict)
+    params: Mapping[str, Any] = {}
+    tables: Mapping[str, Any] = {}
     fixtures: PathLike | None = None
-    map: Mapping[str, str] = field(default_factory=dict)
+    map: Mapping[str, str] = {}
     binding: PathLike | None = None
     on_invalid: OnInvalid | None = None
-    log_type: Mapping[str, str] = field(default_factory=dict)
+    log_type: Mapping[str, str] = {}
     year: int | None = None
     mcp_config: PathLike | None = None
     gateway: str | None = None
@@ -102,7 +101,7 @@ def local_job(
     if samples and (links := list(outside_links(definition.directory, "fixtures"))):
         raise DefinitionError(links)
     own_fixtures = definition.directory / "fixtures" if samples else None
-    sources = replace(sources, binding_reads_files=binding is not None, samples=own_fixtures)
+    sources = sources._replace(binding_reads_files=binding is not None, samples=own_fixtures)
     plan = plan_tables(definition.contract, binding or own_binding(definition.directory), sources)
     return Job(definition, params, plan, sources.tables)
 
@@ -114,7 +113,7 @@ def local_calls(
 
     def prepare(name: str, params: Mapping[str, Any], passed: Collection[str]) -> Job:
         search = roots.beside(caller.directory) if caller.relative_path == "." else roots
-        offered = replace(sources or Sources(), passed=passed)
+        offered = (sources or Sources())._replace(passed=passed)
         return local_job(find_strategy(name, search), params, offered, samples=samples)
 
     return prepare
@@ -126,7 +125,7 @@ def _prepare(request: RunRequest, definition: Definition, roots: Roots, stack: E
     binding_path = _path(request.binding)
     binding = read_binding(binding_path) if binding_path else None
     samples = not (request.tables or request.fixtures or binding or request.mcp_config or request.gateway)
-    sources = replace(shared, tables=request.tables, fields=request.map, log_types=request.log_type)
+    sources = shared._replace(tables=request.tables, fields=request.map, log_types=request.log_type)
     job = replace(local_job(definition, request.params, sources, binding, samples=samples), until=request.until)
     tools = given_tools(request.mcp_config, request.gateway, stack)
     return job, Environment(

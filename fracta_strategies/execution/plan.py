@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from fracta_strategies.definition.binding import FieldMapping, OnInvalid, SourceBinding
 from fracta_strategies.definition.contract import Contract, Table
@@ -35,24 +35,23 @@ class Plan:
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(NamedTuple):
     """The table sources that the caller provides."""
 
-    tables: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, Any] = {}
     """A path, or rows in memory."""
     fixtures: Path | None = None
     passed: Collection[str] = ()
     """The names under which a calling strategy can pass tables."""
-    fields: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, str] = {}
     """`TABLE.COLUMN` to a field."""
     on_invalid: OnInvalid | None = None
-    log_types: Mapping[str, str] = field(default_factory=dict)
+    log_types: Mapping[str, str] = {}
     """By table."""
     year: int | None = None
     binding_reads_files: bool = False
     """Whether the binding was named for this run, and so applies to given tables too."""
-    resolved: Mapping[str, SourceBinding] = field(default_factory=dict)
+    resolved: Mapping[str, SourceBinding] = {}
     """Sources for tables that the binding does not cover."""
     samples: Path | None = None
     """The strategy's own fixtures, used when there is no binding and nothing is given."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -23,24 +23,21 @@ if TYPE_CHECKING:
     from fracta_strategies.sigma import RuleSet
 
 
-@dataclass(frozen=True)
-class FileSource:
+class FileSource(NamedTuple):
     location: str
     """A file, a folder or a glob. It is never changed."""
     files: tuple[str, ...] = ()
     """Its files, if they have been listed already. A confined run may read them, but not list their folders."""
 
 
-@dataclass(frozen=True)
-class RowSource:
+class RowSource(NamedTuple):
     rows: Any
     """Dicts, an Arrow table or a data frame."""
     label: str = "rows"
     """What the receipt calls them."""
 
 
-@dataclass(frozen=True)
-class ToolSource:
+class ToolSource(NamedTuple):
     """The replies of the binding's tool."""
 
     tools: ToolCaller
@@ -50,8 +47,7 @@ class ToolSource:
     """The params that `fetch_arguments` was given, for what is filled in anew for each page or job."""
 
 
-@dataclass(frozen=True)
-class OpenedFiles:
+class OpenedFiles(NamedTuple):
     """Files that are already unpacked and parsed, so that several tables can share that work."""
 
     files: Sequence[SourceFile]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.staging.formats.yearless import YearlessCopy, set_years
@@ -98,8 +98,7 @@ class FormatContext:
         return [layout.reader(self.db, list(group), self.copies) for layout, group in groups]
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     detect: Callable[[Probe], bool]
     open: Callable[[Probe, FormatContext], list[SourceFile] | None]

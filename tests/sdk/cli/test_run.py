@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from textwrap import dedent
 
 import pytest
 
@@ -142,3 +143,22 @@ def test_a_signal_ends_a_long_query_with_a_message_and_no_scratch_file(tmp_path,
 def test_a_terminal_that_lacks_a_character_is_shown_its_escape(tmp_path):
     command, env = [*COMMAND, "run", write_step(tmp_path, "return 'zoë'")], {**os.environ, "PYTHONIOENCODING": "ascii"}
     assert b"zo\\xeb" in subprocess.check_output(command, env=env)
+
+
+@pytest.mark.parametrize("closes", [True, False])
+def test_a_process_ends_only_after_the_files_threads_and_exit_handlers_of_its_steps(tmp_path, closes):
+    body = f"""
+        import atexit, pathlib, threading
+        folder = pathlib.Path({str(tmp_path)!r})
+        pathlib.left_open = open(folder / "file", "w")  # as a library might keep its log
+        pathlib.left_open.write("kept")
+        if {closes}:
+            pathlib.left_open.close()
+        atexit.register((folder / "handler").write_text, "kept")
+        late = lambda: (threading.main_thread().join(), (folder / "thread").write_text("kept"))
+        threading.Thread(target=late).start()
+        return 1 / 0
+    """
+    done = subprocess.run([*COMMAND, "run", write_step(tmp_path, dedent(body)), "--json"], capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)["structured_error"]["code"]) == (1, "step_failed")
+    assert [(tmp_path / name).read_text() for name in ("file", "handler", "thread")] == ["kept"] * 3
