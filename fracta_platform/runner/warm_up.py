@@ -26,6 +26,7 @@ _PRELOADED = (
     "fracta_strategies.staging.rows",
     "fracta_strategies.staging.wrappers.unwrapping",
     "msgspec.json",
+    "zlib_ng.gzip_ng",
 )
 
 # External access keeps the database from being locked down, which could not be undone for the real run.

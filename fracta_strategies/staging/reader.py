@@ -28,6 +28,11 @@ class FileLayout(Protocol):
     def reader(self, db: DuckDBPyConnection, files: Sequence["SourceFile"], scratch: Path) -> "Reader": ...
 
 
+class JoinedFile(NamedTuple):
+    label: str
+    rows_before: int
+
+
 @dataclass(frozen=True)
 class SourceFile:
     label: str
@@ -39,6 +44,13 @@ class SourceFile:
     """Whether the lines of `path` are those that the user sees."""
     format: str = ""
     """The name of the format that opened it. The registry sets it."""
+    joined: Sequence[JoinedFile] = ()
+    """The user's files, where `path` holds the rows of several."""
+
+    @property
+    def origins(self) -> Sequence[JoinedFile]:
+        """The user's files that its rows come from."""
+        return self.joined or [JoinedFile(self.label, 0)]
 
 
 class Field(NamedTuple):
@@ -133,7 +145,12 @@ class Reader(ABC):
         return ""
 
     def place(self, file: int, row: int) -> str:
-        return f"{self.files[file].label}, row {row}"
+        origin = next(each for each in reversed(self.files[file].origins) if each.rows_before < row)
+        return f"{origin.label}, row {row - origin.rows_before}"
+
+    def labels(self) -> list[str]:
+        """What messages call the user's files."""
+        return [origin.label for file in self.files for origin in file.origins]
 
     def why_broken(self, file: int, row: int) -> str:
         return "it cannot be read"

@@ -97,6 +97,15 @@ def test_files_of_several_formats_with_a_copy(tmp_path):
     assert (finding["first_time"], done["receipt"]["tables"]["events"]["duplicates"]) == ("2025-03-14T09:00:02Z", 1)
 
 
+def test_an_example_names_its_own_file_among_many_small_ones(tmp_path):
+    for number in range(25):
+        records = [event(2 * number + row, Image=f"file {number} row {row}") for row in (1, 2) if number != 11]
+        (tmp_path / f"{number:02}.json").write_text(json.dumps({"Records": records}))
+    [finding] = answer("sigma-hunt", events=tmp_path, rules=rows(keywords("file 12 row")))["findings"]
+
+    assert [(each["file"][-7:], each["row"]) for each in finding["examples"]] == [("12.json", 1), ("12.json", 2)]
+
+
 def test_a_broken_record_is_an_error_or_makes_the_run_partial(tmp_path):
     events = write_events(tmp_path / "e.jsonl", event(1), event(2), [1])
     tables = {"events": events, "rules": rows(keywords("evil"))}

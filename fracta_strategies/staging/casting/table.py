@@ -74,7 +74,7 @@ def with_recovery(readers: Sequence[Reader], work: Callable[[], _T]) -> _T:
                 raise
             return work()
     except _UNREADABLE as error:
-        labels = listing((file.label for reader in readers for file in reader.files), 3)
+        labels = listing((label for reader in readers for label in reader.labels()), 3)
         raise ReadError(f"{labels} cannot be read: {clip(str(error).splitlines()[0], 300)}") from None
 
 
@@ -154,7 +154,7 @@ def _refuse_missing_columns(plan: StagingPlan, columns: Sequence[ColumnSpec], pa
         return
     readers = [part.reader for part in parts]
     available = list(dict.fromkeys(leaf for reader in readers for leaf in reader.leaves()))
-    labels = listing((file.label for reader in readers for file in reader.files), 3)
+    labels = listing((label for reader in readers for label in reader.labels()), 3)
     sought = "; ".join(
         each.name if each.paths == (each.name,) else f"{each.name} (looked for {listing(each.paths, 8)})"
         for each in missing[:10]
@@ -194,7 +194,7 @@ def _report_column(plan: StagingPlan, column: ColumnSpec, at: int, parts: Sequen
         receipt.invalid[column.name] = receipt.invalid.get(column.name, 0) + invalid
     if labels != column.name:
         receipt.fields[column.name] = labels
-    lacking = [file.label for part in parts if not part.tallies[at].sources for file in part.reader.files]
+    lacking = [label for part in parts if not part.tallies[at].sources for label in part.reader.labels()]
     if lacking and not column.optional:
         dataset.warnings.append(f"{about} is NULL for the rows of {listing(lacking, 3)}, where no field gives it.")
 

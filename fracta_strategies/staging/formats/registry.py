@@ -33,7 +33,7 @@ TEXT_FORMATS = (
     "delimited",  # It accepts anything, so it stays last.
 )
 
-# From this many on, it pays to start threads and to import another parser.
+# From this many on, it pays to import another parser, and to join small files.
 MANY_FILES = 20
 
 _imported: dict[str, Format] = {}
@@ -41,18 +41,28 @@ _imported: dict[str, Format] = {}
 
 def open_paths(paths: Sequence[Path], context: FormatContext, partitioned: bool) -> list[SourceFile]:
     if len(paths) < MANY_FILES:
-        return [file for path in paths for file in _open_path(path, context, partitioned)]
-    from fracta_strategies.staging.formats.deliveries import split_deliveries
-    from fracta_strategies.staging.formats.json_lines import converted_file
+        files = [file for path in paths for file in _open_path(path, context, partitioned)]
+        return files if len(files) < MANY_FILES else _joined(files, context)
+    from fracta_strategies.staging.formats.deliveries import keys_of_rows, split_delivery
+    from fracta_strategies.staging.formats.joining import FileJoiner
 
-    files: list[SourceFile] = []
-    for path, delivery in zip(paths, split_deliveries(paths, context), strict=True):
-        if delivery:
-            context.replies.note_saved(delivery.key, delivery.records)
-            files.append(replace(converted_file(str(path), delivery.lines), format=format_in("json_files").name))
-        else:
-            files += _open_path(path, context, partitioned)
-    return files
+    keys = keys_of_rows(context.plan)
+    with FileJoiner(context.new_path) as joiner:
+        for path in paths:
+            if delivery := split_delivery(path, keys):
+                context.replies.note_saved(delivery.key, delivery.lines.items)
+                joiner.add_rows(str(path), *delivery.lines)
+            else:
+                joiner.add(_open_path(path, context, partitioned))
+    return joiner.files
+
+
+def _joined(files: Sequence[SourceFile], context: FormatContext) -> list[SourceFile]:
+    from fracta_strategies.staging.formats.joining import FileJoiner
+
+    with FileJoiner(context.new_path) as joiner:
+        joiner.add(files)
+    return joiner.files
 
 
 def _open_path(path: Path, context: FormatContext, partitioned: bool) -> list[SourceFile]:

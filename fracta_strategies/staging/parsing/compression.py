@@ -18,11 +18,12 @@ class Compression(NamedTuple):
 
     def chunks(self, label: str, path: Path) -> Iterator[bytes]:
         import lzma
-        import zlib
+
+        from zlib_ng import zlib_ng
 
         try:
             yield from self.read(path)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except (OSError, EOFError, zlib_ng.error, lzma.LZMAError) as error:
             message = f"{label} is not a complete {self.name} file: {str(error).rstrip('.')}."
             raise ReadError(message, code="corrupt_file") from None
 
@@ -32,9 +33,10 @@ def compression_of(head: bytes) -> Compression | None:
 
 
 def _gzip(path: Path) -> Iterator[bytes]:
-    import gzip
+    """zlib-ng takes less than half of the standard library's time."""
+    from zlib_ng import gzip_ng
 
-    with gzip.open(path) as stream:
+    with gzip_ng.open(path) as stream:
         yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 

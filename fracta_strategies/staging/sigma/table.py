@@ -127,8 +127,13 @@ def _sources(log_types: Sequence[LogTypeFile], kinds: Sequence[str]) -> list[Log
 
 
 def _file_starts(db: DuckDBPyConnection, parts: Sequence[Part]) -> list[tuple[int, str]]:
-    return sorted(
-        (at * _MAX_PART_ROWS + start, part.reader.files[file].label)
+    """A file with no rows starts where the next one does, and gives way to it."""
+    starts = {
+        at * _MAX_PART_ROWS + start + origin.rows_before: origin.label
         for at, part in enumerate(parts)
-        for file, start in db.execute(f"SELECT fracta_file, min(file_row_number) {part.select} GROUP BY 1").fetchall()
-    )
+        for file, start in db.execute(
+            f"SELECT fracta_file, min(file_row_number) {part.select} GROUP BY 1 ORDER BY 1"
+        ).fetchall()
+        for origin in part.reader.files[file].origins
+    }
+    return sorted(starts.items())

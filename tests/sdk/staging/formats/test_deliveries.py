@@ -1,6 +1,8 @@
 """A folder of `{"Records": [...]}` files gives the same table, or error, whether they are split in memory or not."""
 
 import gzip
+import json
+import zipfile
 
 import pytest
 
@@ -34,11 +36,11 @@ PACKED = gzip.compress(PLAIN)
 def both_ways(tmp_path, monkeypatch):
     """Asserts that the outcomes are equal. Returns whether the file was split in memory."""
     monkeypatch.setattr(deliveries, "MAX_DELIVERY_BYTES", 500)
-    original, split = deliveries.split_deliveries, []
+    original, split = deliveries.split_delivery, {}
 
-    def spy(paths, context):
-        split.extend(original(paths, context))
-        return split
+    def spy(path, keys):
+        split[path.name] = original(path, keys)
+        return split[path.name]
 
     def outcome(many_files, columns, binding):
         monkeypatch.setattr(registry, "MANY_FILES", many_files)
@@ -52,9 +54,9 @@ def both_ways(tmp_path, monkeypatch):
             (tmp_path / each).write_bytes(data)
         columns = columns or {"a": "VARCHAR"}
         assert outcome(1, columns, binding) == outcome(100, columns, binding)
-        return split[1] is not None
+        return split[name] is not None
 
-    monkeypatch.setattr(deliveries, "split_deliveries", spy)
+    monkeypatch.setattr(deliveries, "split_delivery", spy)
     return compare
 
 
@@ -82,3 +84,43 @@ def test_unusual_gzip_is_left_to_the_unpacker(both_ways, packed):
 )
 def test_the_binding_still_applies(both_ways, binding, is_split):
     assert both_ways("1.json", PLAIN, **binding) == is_split
+
+
+def write_folder(folder, records):
+    """Thirty files of two records each, but for an empty one and one of JSON Lines. `records` replaces some."""
+    for number in range(30):
+        rows = [] if number == 7 else [records.get(row, {"a": row}) for row in (2 * number, 2 * number + 1)]
+        text = "\n".join(map(json.dumps, rows)) if number == 20 else json.dumps({"Records": rows})
+        (folder / f"{number:02}.json").write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_joined_files_keep_their_order(tmp_path, is_zipped):
+    (location := tmp_path / "logs").mkdir()
+    files = list(write_folder(location, {}).iterdir())
+    if is_zipped:
+        with zipfile.ZipFile(location := tmp_path / "logs.zip", "w") as archive:
+            for file in files:
+                archive.write(file, file.name)
+    assert stage_location(location, {"a": "BIGINT"}).values == [row for row in range(60) if row // 2 != 7]
+
+
+@pytest.mark.parametrize(
+    ("row", "place"),
+    [
+        (0, "00.json, row 1:"),
+        (13, "06.json, row 2:"),
+        (16, "08.json, row 1:"),
+        (41, r"20.json, row 2 \(line 2"),
+        (59, "29.json, row 2:"),
+    ],
+)
+def test_an_error_names_the_file_that_a_joined_row_came_from(tmp_path, row, place):
+    with pytest.raises(InputError, match=place):
+        stage_location(write_folder(tmp_path, {row: {"a": "x"}}), {"a": "BIGINT"})
+
+
+def test_a_missing_column_counts_every_joined_file(tmp_path):
+    with pytest.raises(InputError, match=r"02\.json and 27 more"):
+        stage_location(write_folder(tmp_path, {}), {"b": "BIGINT"})
