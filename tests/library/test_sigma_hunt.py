@@ -98,10 +98,11 @@ def test_files_of_several_formats_with_a_copy(tmp_path):
 
 
 def test_an_example_names_its_own_file_among_many_small_ones(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
     for number in range(25):
         records = [event(2 * number + row, Image=f"file {number} row {row}") for row in (1, 2) if number != 11]
-        (tmp_path / f"{number:02}.json").write_text(json.dumps({"Records": records}))
-    [finding] = answer("sigma-hunt", events=tmp_path, rules=rows(keywords("file 12 row")))["findings"]
+        (logs / f"{number:02}.json").write_text(json.dumps({"Records": records}))
+    [finding] = answer("sigma-hunt", events=logs, rules=rows(keywords("file 12 row")))["findings"]
 
     assert [(each["file"][-7:], each["row"]) for each in finding["examples"]] == [("12.json", 1), ("12.json", 2)]
 
