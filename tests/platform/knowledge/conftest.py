@@ -7,6 +7,7 @@ from fracta_strategies.connections.graph.opener import open_graph
 from tests.platform.knowledge.gateways import graph_gateway
 from tests.support.graphs import skip_without_falkordb
 from tests.support.projects import write_project
+from tests.support.waiting import PATIENCE
 
 
 @pytest.fixture(scope="package")
@@ -14,6 +15,13 @@ def graph_url(tmp_path_factory):
     skip_without_falkordb()
     with embedded_server(tmp_path_factory.mktemp("graph")) as url:
         yield url
+
+
+@pytest.fixture(autouse=True)
+def patient_gateway(monkeypatch):
+    """On a busy machine it would otherwise go on without what the graph has yet to tell it."""
+    monkeypatch.setattr("fracta_platform.knowledge.sources.SOURCES_WAIT_SECONDS", PATIENCE)
+    monkeypatch.setattr("fracta_platform.knowledge.inventory_sync.MAX_WAIT_SECONDS", PATIENCE)
 
 
 @pytest.fixture

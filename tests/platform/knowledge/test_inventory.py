@@ -2,7 +2,6 @@ import pytest
 
 from fracta_platform.config.settings import DeclaredSource
 from fracta_platform.errors import UnavailableError
-from fracta_platform.knowledge import inventory_sync
 from fracta_platform.knowledge.inventory import Inventory, StrategyEntry, mirror
 from fracta_platform.knowledge.sources import GraphSource, written_sources
 from tests.platform.knowledge.gateways import graph_gateway
@@ -47,7 +46,6 @@ def test_the_gateway_keeps_its_inventory_and_rebuilds_it(project, store, graph, 
     def chain():
         return gateway.json("graph_query", {"cypher": CHAIN})["rows"]
 
-    monkeypatch.setattr(inventory_sync, "MAX_WAIT_SECONDS", 60)
     with graph_gateway(project, strategies) as gateway:
         assert eventually(chain) == COMPLETE
 
