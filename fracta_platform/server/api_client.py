@@ -50,6 +50,7 @@ class ApiClient:
     @contextmanager
     def _reply(self, method: str, path: str, query: dict[str, Any], body: Any = None) -> Iterator[httpx2.Response]:
         try:
+            url = httpx2.URL(self._url)
             with httpx2.stream(
                 method,
                 f"{self._url}/api/v1/{path.lstrip('/')}",
@@ -57,7 +58,8 @@ class ApiClient:
                 json=body,
                 headers={"Authorization": f"Bearer {self._token}"},
                 timeout=httpx2.Timeout(_REPLY_SECONDS, connect=_CONNECT_SECONDS),
-                trust_env=httpx2.URL(self._url).host not in ("127.0.0.1", "localhost", "::1"),
+                trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
+                verify=url.scheme != "http",  # loading the certificates takes longer than most requests
             ) as reply:
                 if not reply.is_success:
                     raise error_for(reply.status_code, self._error_body(reply))

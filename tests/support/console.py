@@ -4,13 +4,12 @@ import csv
 import re
 from contextlib import contextmanager
 
-import httpx2
-
+from tests.support.http_client import plain_client
 from tests.support.projects import running_platform
 from tests.support.runner import code_of, write_strategy
 from tests.support.scripted_server import scripted
 from tests.support.swarm import SHELL, Api, make_repository
-from tests.support.waiting import PATIENCE, eventually
+from tests.support.waiting import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ADDRESS = "https://phish.example/login"
@@ -28,17 +27,12 @@ def console_platform(root):
         yield platform
 
 
-def _client(**options):
-    """There is no TLS here, and loading the certificates would cost more than most requests."""
-    return httpx2.Client(timeout=PATIENCE, trust_env=False, verify=False, **options)
-
-
 def api_of(platform):
-    return Api(platform.project, platform.token(), _client())
+    return Api(platform.project, platform.token())
 
 
 def sign_in_link(platform, token):
-    path = Api(platform.project, token, _client()).ok("POST", "/console/links")["path"]
+    path = Api(platform.project, token).ok("POST", "/console/links")["path"]
     return platform.project.control_plane_url + path
 
 
@@ -46,7 +40,7 @@ class Visitor:
     """A browser with no JavaScript. Without a token it is not signed in."""
 
     def __init__(self, platform, token=None):
-        self.http = _client(base_url=platform.project.control_plane_url)
+        self.http = plain_client(base_url=platform.project.control_plane_url)
         self.csrf = ""
         if token:
             page = self.http.get(sign_in_link(platform, token), follow_redirects=True)

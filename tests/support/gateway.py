@@ -13,6 +13,7 @@ from fracta_platform.auth import tokens
 from fracta_platform.config.roles import Role
 from fracta_platform.store.database import open_store
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
+from tests.support.http_client import plain_client
 from tests.support.projects import served
 from tests.support.waiting import PATIENCE, eventually
 
@@ -37,7 +38,7 @@ class RunningGateway:
     @cached_property
     def http(self):
         """A client that sends no token unless given `headers=gateway.headers(who)`."""
-        return httpx2.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
+        return plain_client(base_url=self.url)
 
     def tools(self, who="operator"):
         return {tool["name"]: tool for tool in GatewayCaller(self.url, self.token(who)).list_tools()}

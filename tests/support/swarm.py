@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-import httpx2
 import pytest
 
 from fracta_platform.apps.control_plane import build_app
@@ -13,6 +12,7 @@ from fracta_platform.apps.gateway import agent_tools
 from fracta_platform.server.routing import Services
 from fracta_strategies.connections.mcp.gateway import GatewayCaller
 from tests.support.gateway import running_gateway
+from tests.support.http_client import plain_client
 from tests.support.projects import served, write_project
 from tests.support.waiting import PATIENCE, eventually
 
@@ -59,7 +59,7 @@ class Api:
 
     def __init__(self, project, token, http=None):
         self.project, self.root, self.token = project, project.root, token
-        self._http = http or httpx2.Client(timeout=PATIENCE, trust_env=False)
+        self._http = http or plain_client()
 
     def using(self, token):
         return Api(self.project, token, self._http)
