@@ -31,13 +31,16 @@ async function diagram(source) {
   };
 }
 
+const charts = new Map(); // Most pages share theirs with others.
+const diagramOnce = (source) => charts.get(source) ?? charts.set(source, diagram(source)).get(source);
+
 async function read(path) {
   let all;
   const keepTree = () => (tree) => void (all = nodes(structuredClone(tree)));
   await compile({ path, value: readFileSync(path) }, { remarkPlugins: [frontmatter, gfm, keepTree] });
   const ofType = (type) => all.filter((node) => node.type === type);
   const diagrams = [];
-  for (const block of ofType("code").filter((node) => node.lang === "mermaid")) diagrams.push(await diagram(block.value));
+  for (const block of ofType("code").filter((node) => node.lang === "mermaid")) diagrams.push(await diagramOnce(block.value));
   return {
     front: ofType("yaml").map((node) => require("yaml").parse(node.value))[0] ?? null,
     paragraphs: ofType("paragraph").map(textOf),

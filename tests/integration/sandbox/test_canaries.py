@@ -58,12 +58,12 @@ def public():
         library = folder / "python/lib" / standard.name
         ignored = shutil.ignore_patterns("site-packages", "test", "config-*")
         shutil.copytree(standard, library, ignore=ignored, copy_function=link_or_copy)
-        ignored = shutil.ignore_patterns("*.pth", "kubernetes", "mypy*", "pandas")
+        ignored = shutil.ignore_patterns("*.pth", "kubernetes", "mypy*", "pandas", "playwright")
         shutil.copytree(sysconfig.get_path("purelib"), folder / "packages", ignore=ignored, copy_function=link_or_copy)
         for package in ("fracta_platform", "fracta_strategies"):
             shutil.copytree(source / package, folder / "packages" / package, dirs_exist_ok=True)
-        for shared in standard.parent.glob("libpython*.so*"):
-            shutil.copy(shared, library.parent)
+        for shared in standard.parent.glob("lib*.so*"):  # Python's own, and what conda builds its modules against
+            link_or_copy(shared.resolve(), library.parent / shared.name)
         (folder / "python/bin").mkdir()
         shutil.copy(sys.executable, folder / "python/bin/python")
         yield folder

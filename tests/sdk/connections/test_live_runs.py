@@ -123,7 +123,8 @@ def test_a_server_that_hangs_at_its_start_times_out(runs):
 @needs_mcp
 def test_a_page_that_hangs_is_tried_three_times_and_fails_the_run(runs):
     options = runs.configured([FIRST_PAGE, {"hang": True}], PAGED | {"timeout": "300ms"})
-    code, printed = runs.json(*options, setup="from fracta_strategies.staging import fetch; fetch.RETRY_PAUSES = 0, 0")
+    no_pauses = "from fracta_strategies.staging.fetch import calls; calls.RETRY_PAUSES = 0, 0"
+    code, printed = runs.json(*options, setup=no_pauses)
     assert (code, printed["result"]) == (1, None)
     assert printed["error"].startswith("Table events, page 2: logs.search timed out: no answer within 0.3s.")
     assert [call["arguments"]["offset"] for call in events(runs.server, "call")][-4:] == [0, 1, 1, 1]
