@@ -9,6 +9,7 @@ match: >-
   OR lower(Channel) IN ('system', 'application') OR regexp_matches(concat(Channel, Provider_Name), '(?i)windows'))
 let:
   log: lower(Channel)
+  is_kernel_file: lower(Provider_Name) = 'microsoft-windows-kernel-file' OR log = 'microsoft-windows-kernel-file/analytic'
 code: EventID
 identity: [lower(Computer), log, EventRecordID, TimeCreated]
 sigma:
@@ -26,6 +27,10 @@ sigma:
     when: log IN ('microsoft-windows-powershell/operational', 'powershellcore/operational') AND EventID = '4103'
   - logsource: {product: windows, category: ps_script}
     when: log IN ('microsoft-windows-powershell/operational', 'powershellcore/operational') AND EventID = '4104'
+  - logsource: {product: windows, category: file_access}
+    when: is_kernel_file AND EventID = '12'
+  - logsource: {product: windows, category: file_rename}
+    when: is_kernel_file AND EventID = '27'
   - logsource: {product: windows, service: application}
     when: log = 'application'
   - logsource: {product: windows, service: system}
@@ -73,11 +78,11 @@ sigma:
   - logsource: {product: windows, service: firewall-as}
     when: log = 'microsoft-windows-windows firewall with advanced security/firewall'
   - logsource: {product: windows, service: hyper-v-worker}
-    when: log = 'microsoft-windows-hyper-v-worker'
+    when: starts_with(log, 'microsoft-windows-hyper-v-worker')
   - logsource: {product: windows, service: iis-configuration}
     when: log = 'microsoft-iis-configuration/operational'
   - logsource: {product: windows, service: kernel-event-tracing}
-    when: log = 'microsoft-windows-kernel-eventtracing'
+    when: starts_with(log, 'microsoft-windows-kernel-eventtracing')
   - logsource: {product: windows, service: kernel-shimengine}
     when: log IN ('microsoft-windows-kernel-shimengine/operational', 'microsoft-windows-kernel-shimengine/diagnostic')
   - logsource: {product: windows, service: ldap}
@@ -102,6 +107,10 @@ sigma:
       'microsoft-windows-security-mitigations/user mode',
       'microsoft-windows-security-mitigations/kernelmode',
       'microsoft-windows-security-mitigations/usermode')
+  - logsource: {product: windows, service: sense}
+    when: log = 'microsoft-windows-sense/operational'
+  - logsource: {product: windows, service: servicebus-client}
+    when: log IN ('microsoft-servicebus-client/operational', 'microsoft-servicebus-client/admin')
   - logsource: {product: windows, service: shell-core}
     when: log = 'microsoft-windows-shell-core/operational'
   - logsource: {product: windows, service: smbclient-connectivity}
@@ -112,8 +121,13 @@ sigma:
     when: log = 'microsoft-windows-smbserver/connectivity'
   - logsource: {product: windows, service: taskscheduler}
     when: log = 'microsoft-windows-taskscheduler/operational'
+  - logsource: {product: windows, service: vhdmp}
+    when: log IN ('microsoft-windows-vhdmp/operational', 'microsoft-windows-vhdmp-operational')
   - logsource: {product: windows, service: windefend}
     when: log = 'microsoft-windows-windows defender/operational'
+  - logsource: {category: antivirus}
+    when: log = 'microsoft-windows-windows defender/operational' AND EventID = '1116'
+    fields: {Signature: ThreatName, Filename: Path}
   - logsource: {product: windows, service: wmi}
     when: log = 'microsoft-windows-wmi-activity/operational'
   - logsource: {product: windows, service: microsoft-servicebus-client}

@@ -8,10 +8,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from fracta_strategies.definition.log_type_files import find_log_types
 from fracta_strategies.execution import database
 from fracta_strategies.sigma import Records, RuleSet, hunt, load_rules, tree
+from fracta_strategies.sigma.sources import sources_for
 from fracta_strategies.staging.pipeline import stage
 from fracta_strategies.staging.plan import FileSource, StagingContext, StagingPlan
+from fracta_strategies.staging.sigma.parts import log_source
 from tests.benchmarks.bench_sigma import captures
 
 
@@ -45,6 +48,14 @@ def counts(db, records, rules, sources, key="id"):
 def test_all_but_the_two_with_placeholders_are_supported(rules):
     assert len(rules.rules) == 3752
     assert ["placeholder" in each.reason.lower() for each in rules.unsupported] == [True, True]
+
+
+def test_every_windows_rule_has_a_log_source(rules):
+    types = [file.log_type for file in find_log_types([]).values()]
+    sources = [log_source(log_type, entry) for log_type in types for entry in log_type.sigma]
+    wanted = {tuple(rule.logsource) for rule in rules.rules if rule.logsource[0] == "windows"}
+
+    assert [each for each in wanted if not sources_for(each, sources)] == []
 
 
 @pytest.mark.parametrize("suffix", [".evtx", ".json"])
@@ -156,6 +167,19 @@ SYNTHETIC = {
     ),
     "New Federated Domain Added - Exchange": line(
         CreationTime=WHEN, Operation="Add-FederatedDomain", Workload="Exchange", ResultStatus="True", UserId="ada"
+    ),
+    "Access To Crypto Currency Wallets By Uncommon Applications": line(
+        EventID=12,
+        Provider_Name="Microsoft-Windows-Kernel-File",
+        FileName="C:\\Users\\ada\\AppData\\Roaming\\Bitcoin\\wallet.dat",
+    ),
+    "Suspicious Appended Extension": line(
+        EventID=27, Provider_Name="Microsoft-Windows-Kernel-File", SourceFilename="a.pdf", TargetFilename="a.pdf.locked"
+    ),
+    "Antivirus - Password Dumper Signature": line(
+        EventID=1116,
+        Channel="Microsoft-Windows-Windows Defender/Operational",
+        **{"Threat Name": "HackTool:Win64/Mimikatz.A"},
     ),
     "Whoami.EXE Execution From Privileged Process": line(
         EventID=4688,
