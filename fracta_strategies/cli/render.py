@@ -65,15 +65,39 @@ def _records(rows: list[dict[str, Any]], screen: Console) -> Table:
         for row in shown
     ]
     widths = [max(len(header), *(len(cell(row[index])) for row in cells)) for index, header in enumerate(headers)]
+    # A list of records that a cell would cut, such as a finding's examples, gets a line for each of their members.
+    spread = {
+        key for row in shown for key, item in row.items() if _is_records(item) and len(cell(item)) > MAX_CELL_CHARACTERS
+    }
     grid = Table.grid()
-    if sum(min(width, _MIN_COLUMN_WIDTH) + 2 for width in widths) <= screen.width:
+    if not spread and sum(min(width, _MIN_COLUMN_WIDTH) + 2 for width in widths) <= screen.width:
         grid.add_row(table(headers, cells))
     else:
-        lines = [line for row in cells for line in [*zip(headers, map(cell, row), strict=True), ("", "")]]
+        lines = [line for row in shown for line in [*_record_lines(row, headers, spread), ("", "")]]
         grid.add_row(_key_values(lines[:-1]))
     if len(rows) > MAX_ROWS:
         grid.add_row(styled(f"... and {counted(len(rows) - MAX_ROWS, 'more row')}. --json prints all.", "dim"))
     return grid
+
+
+def _record_lines(row: dict[str, Any], headers: list[str], spread: set[str]) -> Iterator[tuple[str, str]]:
+    for key in headers:
+        if key not in spread or not _is_records(row.get(key)):
+            yield key, _cell_text(row.get(key))
+            continue
+        for number, record in enumerate(row[key][:MAX_ROWS], 1):
+            for at, (name, value) in enumerate(_members(record)):
+                yield "" if at else f"{key} {number}", f"{name}: {_cell_text(value)}"
+        if more := row[key][MAX_ROWS:]:
+            yield "", f"... and {counted(len(more), 'more row')}. --json prints all."
+
+
+def _members(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict) and value:
+            yield from ((f"{name}.{key}", member) for key, member in value.items())
+        else:
+            yield name, value
 
 
 def _cell_text(value: Any) -> str:

@@ -2,15 +2,18 @@
 
 import csv
 import json
+import re
 import sys
 import zipfile
 
 import pytest
 
 from fracta_strategies import run
+from fracta_strategies.cli.app import main
 from fracta_strategies.staging.sigma.wide_json import MAX_LONE_KEYS
 from tests.library.running import answer, outcome
 from tests.sdk.sigma.hunting import rule
+from tests.support.commands import command_line
 from tests.support.small_strategies import write_step
 
 WINDOWS = {"product": "windows"}
@@ -182,6 +185,16 @@ def test_a_binding_gives_a_field_another_path(tmp_path):
     tables = {"events": [event(exe={"path": "evil"})], "rules": rows(rule("Image: evil", logsource=WINDOWS))}
 
     assert run("sigma-hunt", tables=tables, binding=binding).result["findings_total"] == 1
+
+
+def test_the_terminal_shows_every_example_of_one_rule(tmp_path, capfd):
+    events = write_events(tmp_path / "e.jsonl", *(event(at, CommandLine=f"tool-{at}.exe") for at in range(9)))
+    (rules := tmp_path / "r.yml").write_text(rule("CommandLine|contains: tool", logsource=WINDOWS))
+    printed = command_line(main, capfd)(
+        "run", "sigma-hunt", "--table", f"events={events}", "--table", f"rules={rules}", "-p", "rule=Test"
+    )
+
+    assert re.findall(r"fields.CommandLine: tool-(\d)", printed.out) == list("012345678")
 
 
 def test_a_zeek_boolean_matches_in_both_spellings(tmp_path):

@@ -38,5 +38,6 @@ class SigmaHunt(Strategy):
             clause((rules - evaluated) * is_thin, "rule", f"of {rules:,}, for the reasons in coverage"),
             clause(coverage["records_without_source"], "record", "of no known log source"),
         ]
-        clear = f"No rule matched. {evaluated:,} of {rules:,} had all their fields in the {events:,} events."
+        searched = "the one event" if events == 1 else f"the {events:,} events"
+        clear = f"No rule matched. {evaluated:,} of {rules:,} had all their fields in {searched}."
         return {**conclude(ctx, **clauses, gaps=gaps, clear=clear), "events": events, **matches}
