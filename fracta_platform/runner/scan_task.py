@@ -95,6 +95,8 @@ def _brief(found: dict[str, Any]) -> dict[str, Any]:
             about = {"error": clip(run["error"], MAX_ERROR_CHARACTERS), "path": f"runs.{position}"}
         else:
             about = {key: run["result"][key] for key in ("verdict", "severity", "summary") if run["result"].get(key)}
+            if "included_in" in run:
+                about = {"verdict": about["verdict"], "included_in": run["included_in"]}
             about["path"] = f"runs.{position}.result"
         runs.append({"strategy": run["strategy"], **about})
     files = [{key: value for key, value in file.items() if key != "strategies"} for file in found["files"]]

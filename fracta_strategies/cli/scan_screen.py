@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from fracta_strategies.cli.render import print_result
-from fracta_strategies.execution.result import RunResult
 from fracta_strategies.scanning.pipeline import SIGMA_HUNT, Phase
 from fracta_strategies.scanning.result import ScanResult, Skipped, answer_of
 from fracta_strategies.util.terminal import cell, console, styled, table, visible, warn
@@ -54,7 +53,7 @@ def print_scan(result: ScanResult, commands: Mapping[str, str], in_full: bool) -
         for run in result.runs:
             print_result(run)
     else:
-        _print_runs(screen, result.runs, commands)
+        _print_runs(screen, result, commands)
         _print_files(screen, result.files)
     _print_skipped(screen, result.skipped)
     if not in_full:
@@ -65,10 +64,11 @@ def print_scan(result: ScanResult, commands: Mapping[str, str], in_full: bool) -
         warn(f"{counted(len(more), 'more warning')}. --json prints them.")
 
 
-def _print_runs(screen: Console, runs: Sequence[RunResult], commands: Mapping[str, str]) -> None:
+def _print_runs(screen: Console, result: ScanResult, commands: Mapping[str, str]) -> None:
+    runs, included = result.runs, result.included
     clear = [run.strategy for run in runs if answer_of(run).get("verdict") == "clear"]
     for run in runs:
-        if run.strategy in clear:
+        if run.strategy in clear or run.strategy in included:
             continue
         answer = answer_of(run)
         label = "failed" if run.error else cell(answer.get("severity") or answer.get("verdict") or "no verdict")
@@ -80,8 +80,12 @@ def _print_runs(screen: Console, runs: Sequence[RunResult], commands: Mapping[st
             _print_row(screen, "", f"- {rule['level']}: {rule['title']}, {counted(rule['matches'], 'event')}{by}")
         if rules and (more := answer["findings_total"] - len(rules[:MAX_RULES])):
             _print_row(screen, "", f"- and {counted(more, 'more rule')}")
+        if others := [name for name, caller in included.items() if caller == run.strategy]:
+            _print_row(screen, "", f"- includes the findings of {listing(others)}")
         # Never wrapped, so that it can be copied.
         screen.print(styled(f"{'':{_LABEL_WIDTH}}  {commands[run.strategy]}", "cyan"), soft_wrap=True)
+        if rules:
+            _print_row(screen, "", "Add -p rule=TITLE to see one rule's events.")
     if clear:
         _print_row(screen, "clear", listing(clear))
 

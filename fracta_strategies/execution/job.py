@@ -53,6 +53,8 @@ class Environment:
     """For `ctx.mcp`."""
     graph: Callable[[], Any] = lambda: None
     """Called for each strategy that requires the graph. None means that there is none; an error fails the run."""
+    warns_without_graph: bool = True
+    """False where the user has no way to give one."""
     run_elsewhere: "Callable[[Job, tuple[str, ...], PassedTables], RunResult | None]" = lambda *_: None
     """The result of a called strategy that must not share this process, or else None."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))

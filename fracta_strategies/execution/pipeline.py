@@ -126,7 +126,7 @@ class _Run:
             raise UsageError(f"{self.result.strategy} requires ctx.mcp.", code="mcp_required", hint=_GIVE_TOOLS)
         if requires.graph:
             ctx.graph = environment.graph()
-            if ctx.graph is None:
+            if ctx.graph is None and environment.warns_without_graph:
                 self.warnings.append("The strategy asks for the graph and none is available, so ctx.graph is None.")
         return ctx
 

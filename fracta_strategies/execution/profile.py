@@ -11,23 +11,22 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection, OutOfMemoryException
 
-from fracta_strategies.definition.contract import Column, Contract, Table
-from fracta_strategies.definition.event_kinds import event_kind
+from fracta_strategies.definition.contract import Column, Contract
 from fracta_strategies.definition.log_type_files import NO_LOG_TYPE, find_log_types, named_log_type
 from fracta_strategies.errors import FractaError, UsageError
 from fracta_strategies.execution import database
 from fracta_strategies.execution.activity import time_column
 from fracta_strategies.execution.job import Environment
 from fracta_strategies.execution.profile_size import fitted
+from fracta_strategies.execution.profile_strategies import fitting_strategies
 from fracta_strategies.execution.query_tables import QueryTable, stage_chosen, staging_plan
 from fracta_strategies.execution.result import bounded_warnings, partial_warning
 from fracta_strategies.staging.casting.source_fields import SourceFields
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.log_types.census import Census, take_census
-from fracta_strategies.staging.log_types.expressions import expressions_of
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
-from fracta_strategies.staging.reader import Reader, ReadError
+from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.wrappers.unwrapping import unwrap
 from fracta_strategies.util.json_values import jsonable
 from fracta_strategies.util.scratch import scratch_folder
@@ -79,8 +78,6 @@ class _Inspection:
     globs: Sequence[str]
     formats: list[str] = field(default_factory=list)
     census: Census = field(default_factory=Census)
-    mapped: set[tuple[str | None, str]] = field(default_factory=set)
-    """The event kinds and columns that the source's log types fill."""
     strategies: list[dict[str, Any]] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
@@ -114,41 +111,7 @@ class _Inspection:
         context = FormatContext(self.plan, StagingContext(self.staging.db, folder))
         unwrapped = [unwrap(reader, context) for reader in readers]
         self.census = take_census(unwrapped, files, forced)
-        for name in self.census.log_types:
-            for kind, event in expressions_of(files[name]).log_type.events.items():
-                self.mapped |= {(kind, column) for column in event.columns}
-        for contract in self.contracts:
-            tables = contract.requires.tables
-            fitting = [
-                name for name, table in tables.items() if self._fits(table, unwrapped if table.events else readers)
-            ]
-            needs = [name for name, table in tables.items() if not table.optional and name not in fitting]
-            if fitting and (not needs or any(not tables[name].optional for name in fitting)):
-                self.strategies.append({"name": contract.name, "tables": fitting} | ({"needs": needs} if needs else {}))
-
-    def _fits(self, table: Table, readers: Sequence[Reader]) -> bool:
-        has_events = bool(table.events and self.census.kinds[table.events])
-        if table.events and not has_events and not self.census.unknown:
-            return False
-        required = {name: column for name, column in table.columns.items() if not column.optional}
-        derived = event_kind(table.events).columns if table.events else {}
-        needed = [
-            [name, *each.aliases] for name, each in required.items() if not (name in derived and derived[name].derived)
-        ]
-        if has_events:
-            needed = [paths for paths in needed if (table.events, paths[0]) not in self.mapped]
-        elif not needed:
-            return False
-        return any(all(_has(reader, paths) for paths in needed) for reader in readers)
-
-
-def _has(reader: Reader, paths: Sequence[str]) -> bool:
-    try:
-        found = reader.fields(paths)
-    except ReadError:  # It has the header twice.
-        return True
-    nested = {each.label.lower() for each in found if each.exists}
-    return any(not each.exists for each in found) or not nested.isdisjoint(map(str.lower, reader.leaves()))
+        self.strategies = fitting_strategies(self.contracts, context, self.census, readers, unwrapped)
 
 
 def _profile(db: DuckDBPyConnection, dataset: Dataset, inspection: _Inspection) -> dict[str, Any]:

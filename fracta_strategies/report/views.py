@@ -39,6 +39,8 @@ class RunView:
     trace: Mapping[str, Any]
     command: str
     sql: str
+    included_in: str
+    """In a scan, the strategy that reports its findings too."""
 
     @property
     def status(self) -> str:
@@ -112,6 +114,7 @@ def run_view(
         trace=run.get("trace") or {},
         command=command,
         sql=sql,
+        included_in=run.get("included_in", ""),
     )
 
 

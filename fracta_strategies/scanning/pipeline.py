@@ -18,13 +18,14 @@ from fracta_strategies.definition.log_type_files import find_log_types
 from fracta_strategies.errors import FractaError, Hint, InputError, worded
 from fracta_strategies.execution import database
 from fracta_strategies.execution.job import Environment, Job
+from fracta_strategies.execution.matching import UnfedError
 from fracta_strategies.execution.pipeline import execute
 from fracta_strategies.execution.plan import Sources, plan_tables
 from fracta_strategies.execution.result import bounded_warnings
 from fracta_strategies.scanning.collection import Collector
 from fracta_strategies.scanning.evidence import Evidence, as_source
 from fracta_strategies.scanning.result import ScanResult, Skipped, rank
-from fracta_strategies.scanning.tables import EventTables, Feed, UnfedError
+from fracta_strategies.scanning.tables import EventTables, Feed
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.plan import FileSource, StagingContext, StagingPlan
@@ -112,7 +113,7 @@ class _Scan:
 
         result.runs.sort(key=rank)
         result.files = [file.to_dict() for file in evidence.files]
-        files = sorted([*self._collector.skipped, *evidence.skipped], key=lambda each: (not each.is_damaged, each.name))
+        files = sorted([*self._collector.skipped, *evidence.skipped], key=Skipped.rank)
         result.skipped[:0] = files
         warnings = [warning for file in evidence.files for warning in file.warnings]
         for kind, dataset in tables.datasets.items():
@@ -164,16 +165,7 @@ class _Scan:
             if not (files := self._evidence.files):
                 raise UnfedError("There are no records of a known log type.")
             return {"events": Feed(as_source(files), files)}
-        feeds = {}
-        for name, table in definition.contract.requires.tables.items():
-            try:
-                feeds[name] = tables.feed(table, definition.contract)
-            except UnfedError:
-                if not table.optional:
-                    raise
-        if not feeds:
-            raise UnfedError(f"There are no {' or '.join(definition.contract.requires.event_kinds)} events.")
-        return feeds
+        return tables.feeds(definition.contract)
 
     def _run_strategy(self, definition: Definition, feeds: Mapping[str, Feed]) -> None:
         rules = self._job.rules if definition.name == SIGMA_HUNT else None
@@ -183,7 +175,7 @@ class _Scan:
             given = replace(plan.tables["rules"], kind="file", location=rules.location, files=rules.files)
             plan = replace(plan, tables={**plan.tables, "rules": given})
         with tempfile.TemporaryDirectory(dir=self._context.staging.scratch) as folder:
-            environment = replace(self._environment, database=None, scratch=Path(folder))
+            environment = replace(self._environment, database=None, scratch=Path(folder), warns_without_graph=False)
             run = execute(
                 Job(definition, self._job.params, plan), environment, passed=lambda name, _: feeds[name].source
             )

@@ -10,6 +10,8 @@ from fracta_strategies.util.text import clip, counted, listing
 SEVERITIES = ("high", "medium", "low")
 MAX_REASON_CHARACTERS = 500
 
+_HARMLESS = ("not_a_log", "empty", "duplicate")
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -20,6 +22,10 @@ class Skipped:
     reason: str
     is_damaged: bool = False
     """Whether it is, or may be, a log that could not be read."""
+
+    def rank(self) -> tuple[bool, bool, str]:
+        """Those that may hide something come first, since a short list shows only the first."""
+        return not self.is_damaged, self.code in _HARMLESS, self.name
 
     def to_dict(self) -> dict[str, Any]:
         entry = {self.kind: self.name, "code": self.code, "reason": clip(self.reason, MAX_REASON_CHARACTERS)}
@@ -46,19 +52,26 @@ class ScanResult:
             or any(run.partial for run in self.runs)
         )
 
+    @property
+    def included(self) -> dict[str, str]:
+        """For each strategy whose findings another run reports too, that run's strategy."""
+        return {run.strategy: other.strategy for run in self.runs for other in self.runs if _includes(other, run)}
+
     def to_dict(self) -> dict[str, Any]:
+        notes = {name: {"included_in": other} for name, other in self.included.items()}
         return {
             "status": "complete",
             **self._conclusion(),
             "partial": self.partial,
             "files": self.files,
-            "runs": [run.to_dict() for run in self.runs],
+            "runs": [run.to_dict() | notes.get(run.strategy, {}) for run in self.runs],
             "skipped": [each.to_dict() for each in self.skipped],
             "warnings": self.warnings,
         }
 
     def _conclusion(self) -> dict[str, Any]:
         found = [run for run in self.runs if answer_of(run).get("verdict") == "findings"]
+        found = [run for run in found if run.strategy not in self.included]
         gaps = "; ".join(self._gaps())
         if found:
             summary = f"Findings from {listing((run.strategy for run in found), 10)}."
@@ -87,6 +100,18 @@ class ScanResult:
 def answer_of(run: RunResult) -> Mapping[str, Any]:
     """A project's own strategy may return anything."""
     return run.result if isinstance(run.result, dict) else {}
+
+
+def _includes(caller: RunResult, run: RunResult) -> bool:
+    """Whether both have findings, those of the caller are as bad, and it made the same run as a call of its own."""
+
+    def request(strategy: str, receipt: Mapping[str, Any]) -> object:
+        params = {name: value for name, value in receipt.get("params", {}).items() if name != "limit"}
+        return strategy, params, {name: table["rows"] for name, table in receipt.get("tables", {}).items()}
+
+    calls = [request(call["strategy"], call) for call in caller.receipt.get("calls", ())]
+    has_findings = answer_of(run).get("verdict") == "findings"
+    return has_findings and rank(caller)[:2] <= rank(run)[:2] and request(run.strategy, run.receipt) in calls
 
 
 def rank(run: RunResult) -> tuple[int, int, bool, str]:

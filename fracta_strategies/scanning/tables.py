@@ -4,26 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fracta_strategies.definition.contract import Column, Contract, Table, kind_column
-from fracta_strategies.definition.event_kinds import event_kind
+from fracta_strategies.definition.contract import Contract, Table
 from fracta_strategies.errors import Audience, FractaError
+from fracta_strategies.execution.matching import UnfedError, check_events, event_columns, match_tables
 from fracta_strategies.scanning.evidence import Evidence, LogFile, as_source, attempt
 from fracta_strategies.staging.dataset import Dataset
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.pipeline import stage
 from fracta_strategies.staging.plan import TableSource
-from fracta_strategies.util.text import listing
 
 
 class Feed(NamedTuple):
     source: TableSource
     files: Sequence[LogFile]
-
-
-class UnfedError(FractaError):
-    """The evidence lacks what a table needs."""
-
-    code = "no_events"
 
 
 class EventTables:
@@ -51,14 +44,18 @@ class EventTables:
         if staged:
             self.datasets[kind] = staged[0] if len(staged) == 1 else self._stage(kind, self._files(kind))
 
-    def feed(self, table: Table, contract: Contract) -> Feed:
-        if not table.events:
-            raise UnfedError("It reads a table that is not of events.")
-        if not (dataset := self.datasets.get(table.events)) or not dataset.receipt.rows:
-            raise UnfedError(f"There are no {table.events} events.")
-        files, receipt = self._files(table.events), dataset.receipt
-        if missing := [name for name in receipt.absent if name in table.columns and not table.columns[name].optional]:
-            raise UnfedError(f"The {table.events} events have no {listing(missing)}.", code="missing_column")
+    def feeds(self, contract: Contract) -> dict[str, Feed]:
+        """Raises UnfedError unless the strategy can run."""
+        match = match_tables(contract, lambda table: check_events(table, self.datasets))
+        if match.unfed:
+            raise next(iter(match.unfed.values()))
+        if not match.fitting:
+            raise UnfedError(f"There are no {' or '.join(contract.requires.event_kinds)} events.")
+        return {name: self._feed(contract.requires.tables[name], contract) for name in match.fitting}
+
+    def _feed(self, table: Table, contract: Contract) -> Feed:
+        dataset, files = self.datasets[str(table.events)], self._files(str(table.events))
+        receipt = dataset.receipt
         has_codes = any(contract.params[name].default for name in table.also_events if name in contract.params)
         if has_codes or any(name not in dataset.schema or table.own_aliases(name) for name in table.columns):
             return Feed(as_source(files), files)  # It wants more of the records than their kind keeps.
@@ -76,14 +73,11 @@ class EventTables:
             file for file in files if kind in file.summary.fallback_kinds
         ]
 
-    def _columns(self, kind: str) -> dict[str, Column]:
-        wanted = {name for table in self._tables if table.events == kind for name in table.columns}
-        known = event_kind(kind)
-        return {name: kind_column(known, name) for name in known.columns if name in wanted | {"ts", "time"}}
-
     def _stage(self, kind: str, files: Sequence[LogFile]) -> Dataset:
         context = self._context
-        plan = replace(context.plan, name=kind, source=as_source(files), columns=self._columns(kind), events=kind)
+        wanted = {name for table in self._tables if table.events == kind for name in table.columns}
+        columns = event_columns(kind, wanted)
+        plan = replace(context.plan, name=kind, source=as_source(files), columns=columns, events=kind)
         folder = context.new_path("")
         folder.mkdir()
         return stage(plan, replace(context.staging, scratch=folder))

@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import shutil
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,12 @@ from tests.support.small_strategies import write_files, write_step
 
 INCIDENT = Path(__file__).parents[3] / "examples/incident"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10\0\0\0\x10\x08\x02\0\0\0" + bytes(range(256))
+RULES = (
+    "aws_cloudtrail_disable_logging",
+    "proc_access_win_lsass_powershell_access",
+    "proc_access_win_lsass_python_based_tool",
+    "win_security_susp_lsass_dump_generic",
+)
 LOGINS = "requires: {tables: {logins: {events: authentication, columns: [src_ip, outcome]}}}"
 COUNT = """
 [row] = ctx.rows("SELECT count(*) AS n FROM logins")
@@ -64,7 +71,10 @@ def skipped(scan, kind="file"):
     return {each[kind].removeprefix("logs/"): each["code"] for each in scan["skipped"] if kind in each}
 
 
-def test_public_logs_give_their_known_answers(command, data):
+def test_public_logs_give_their_known_answers(command, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with tarfile.open(data / "sigma/rules.tar.xz") as archive:
+        archive.extractall("rules", [each for each in archive if Path(each.name).stem in RULES], filter="data")
     for name in (
         "auth/auth.log",
         "cloudtrail/stratus_attack.jsonl.gz",
@@ -74,7 +84,7 @@ def test_public_logs_give_their_known_answers(command, data):
     ):
         shutil.copy(data / name, "logs")
     save({"screen.png": PNG})
-    printed = command("scan", "logs", "--json")
+    printed = command("scan", "logs", "--rules", "rules", "--json")
     scan, found = printed.json(), answers(printed.json())
     assert (printed.code, scan["verdict"], scan["severity"]) == (0, "findings", "high")
     assert skipped(scan) == {"screen.png": "not_a_log"}
@@ -84,6 +94,13 @@ def test_public_logs_give_their_known_answers(command, data):
     assert (found["cloudtrail-triage"]["denied_calls"], len(found["cloudtrail-triage"]["tampering"])) == (60, 6)
     beacon = found["beacon-hunt"]["beacons"][0]
     assert (beacon["src_ip"], beacon["connections"], beacon["median_interval_s"]) == ("10.136.0.18", 407, 247.561)
+    hunt = found["sigma-hunt"]
+    assert (hunt["coverage"]["rules"], hunt["coverage"]["evaluated"]) == (len(RULES), len(RULES))
+    assert {each["title"]: (each["matches"], each["hosts"]) for each in hunt["findings"]} == {
+        "AWS CloudTrail Important Change": (6, []),
+        "Potential Credential Dumping Attempt Via PowerShell": (1, ["WORKSTATION5.theshire.local"]),
+        "Potentially Suspicious AccessMask Requested From LSASS": (2, ["WORKSTATION5.theshire.local"]),
+    }
 
 
 def test_the_example_is_as_the_readme_shows_and_each_command_gives_the_same_answer(command):
@@ -108,9 +125,43 @@ def test_the_example_is_as_the_readme_shows_and_each_command_gives_the_same_answ
     shown = command("scan", "examples/incident/logs").out
     check_printed(next(each for each in fences(INCIDENT.parents[1] / "README.md") if each.language == "text"), shown)
     commands = [shlex.split(line)[1:] for line in shown.splitlines() if "fracta-strategies run" in line]
-    assert len(commands) == 5
+    assert len(commands) == 4
     for words in commands:
         assert command(*words, "--json").json()["result"] == answers(scan)[words[1]]
+
+
+def test_a_beacon_is_shown_once_and_with_no_warning_about_the_graph(command):
+    printed = command("scan", INCIDENT / "logs/conn.log", "--report", "scan.html")
+    overview = Path("scan.html").read_text().partition("<article")[0]
+    assert (printed.out.count("198.51.100.23"), overview.count("198.51.100.23")) == (1, 1)
+    scan = command("scan", INCIDENT / "logs/conn.log", "--json").json()
+    assert scan["summary"] == "Findings from beacon-triage."
+    assert [(run["strategy"], run.get("included_in"), run.get("warnings")) for run in scan["runs"]] == [
+        ("beacon-triage", None, None),
+        ("beacon-hunt", "beacon-triage", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "severity", "included_in"),
+    [("{'limit': 5}", "high", "caller"), ("{'least': 2}", "high", None), ("{}", "low", None)],
+)
+def test_a_run_is_included_only_in_one_that_repeats_it_and_is_as_bad(count, tmp_path, call, severity, included_in):
+    save({"auth.log": failures(1)})
+    params = "params: {limit: {type: int, default: 1}, least: {type: int, default: 1}}\n"
+    write_step(tmp_path / "own", "return {'verdict': 'findings', 'severity': 'medium'}", params + LOGINS, name="called")
+    body = f"return ctx.run_strategy('called', {call}) | {{'severity': '{severity}'}}"
+    write_step(tmp_path / "own", body, LOGINS, name="caller")
+    scan = count("--json").json()
+    [run] = [run for run in scan["runs"] if run["strategy"] == "called"]
+    assert (answers(scan)["caller"]["severity"], run.get("included_in")) == (severity, included_in)
+
+
+@pytest.mark.parametrize("name", ["auth.log", "conn.log", "sysmon.jsonl"])
+def test_a_profile_offers_the_strategies_that_a_scan_runs(command, name):
+    offered = command("profile", INCIDENT / "logs" / name, "--json").json()["strategies"]
+    runs = command("scan", INCIDENT / "logs" / name, "--json").json()["runs"]
+    assert {each["name"] for each in offered if "needs" not in each} == {run["strategy"] for run in runs}
 
 
 def test_events_of_several_files_are_one_run_and_its_command_repeats_it(command):
@@ -181,6 +232,11 @@ def test_records_of_no_known_type_feed_nothing_and_rule_out_a_clear_verdict(coun
     scan = printed.json()
     assert (printed.code, scan["verdict"], answers(scan)["probe"]["n"]) == (0, "inconclusive", 1)
     assert skipped(scan) == {"notes.txt": "no_log_type", "staff.csv": "no_log_type"}
+
+
+def test_files_that_may_hide_something_are_listed_first(count):
+    save({"auth.log": failures(1), "a.png": PNG, "staff.csv": b"name,desk\nann,4\n", "z.gz": b"\x1f\x8b\x08"})
+    assert list(skipped(count("--json").json())) == ["z.gz", "staff.csv", "a.png"]
 
 
 def test_a_log_in_a_format_of_its_own_is_no_damage(count):
