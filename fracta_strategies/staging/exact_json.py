@@ -116,7 +116,7 @@ def parse_float(text: str) -> float | ExactNumber:
 
 
 def loads(text: str | bytes) -> Any:
-    return json.loads(text, parse_float=parse_float)
+    return _DECODER.decode(text) if isinstance(text, str) else json.loads(text, parse_float=parse_float)
 
 
 def dumps(value: Any) -> str:
@@ -150,4 +150,5 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
+_DECODER = json.JSONDecoder(parse_float=parse_float)  # Making one costs as much as parsing a small record.
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=_plain)

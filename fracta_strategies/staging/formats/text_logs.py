@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from fracta_strategies.staging.parsing.log_lines.formats import LineFormat
 
 _HEADER = re.compile(r"""["']?[^\W\d][^=:\[\]]*|["']?[@_,].*""")
+_WRITTEN_BYTES = 2**18
 _NUL_RUN = re.compile("\0{2,}")
 
 
@@ -105,17 +106,17 @@ def read_text_log(probe: Probe, context: FormatContext, line_format: "LineFormat
 
     path, layout = context.new_path(".jsonl"), TextLogLayout()
     lacks_year = lacks_zone = False
-    with path.open("w", encoding="utf-8", newline="") as copy:
+    with path.open("wb", buffering=_WRITTEN_BYTES) as copy:
         for record in _records(probe, context, line_format, layout):
             layout.names.update(record)
             if (time := record.get("timestamp")) and time.startswith("--"):
                 record["timestamp"] = dated_header(time, record.get("message"))
-            text = to_json(record).decode()
-            if time and time[-1].isdigit() and ":" in time:
-                lacks_zone = lacks_zone or not has_zone(time)
-            if text.startswith('{"timestamp":"--') and is_yearless(record["timestamp"]):
-                lacks_year, text = True, text.replace("-", YEAR_MARK, 1)
-            copy.write(f"{text}\n")
+            text = to_json(record)
+            if not lacks_zone and time and time[-1].isdigit() and ":" in time:
+                lacks_zone = not has_zone(time)
+            if text.startswith(b'{"timestamp":"--') and is_yearless(record["timestamp"]):
+                lacks_year, text = True, text.replace(b"-", YEAR_MARK, 1)
+            copy.write(text + b"\n")
     if lacks_year:
         context.yearless.append(YearlessCopy(probe.label, path))
     if lacks_zone and not any(mapping.timezone for mapping in context.plan.binding.field_map.values()):

@@ -5,8 +5,10 @@ log. So each copy is first written with a mark in place of the year.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +16,7 @@ from fracta_strategies.staging.parsing.years import YearTracker, assumption
 from fracta_strategies.staging.reader import ReadError
 from fracta_strategies.util.text import listing
 
-YEAR_MARK = "\0"
+YEAR_MARK = b"\0"
 """JSON text never holds it."""
 
 _MARKED_TIME = re.compile(rb"\0-([0-9-]{5}T[0-9:]{8})")
@@ -33,7 +35,7 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
     for rotated in rotated_logs(copies):
         survey = YearTracker()
         for chunk in (chunk for copy in rotated for chunk in _chunks(copy.path)):
-            for time in _MARKED_TIME.findall(chunk):
+            for time, _ in groupby(_MARKED_TIME.findall(chunk)):
                 survey.add(time.decode())
         base = survey.base_year(given, now)
         assert survey.first
@@ -42,9 +44,9 @@ def set_years(copies: list[YearlessCopy], given: int | None, now: datetime) -> l
         if not survey.fits(base):
             message = f"{rotated[-1].label} has no years, and its 29 February does not exist if it starts in {first}."
             raise ReadError(message, code="invalid_value", hint="Give the year that the log starts in.")
-        timeline = YearTracker()
+        with_years = _in_one_year(first) if first == last else _along_timeline(base)
         for copy in rotated:
-            _rewrite(copy.path, timeline, base)
+            _rewrite(copy.path, with_years)
         spans.setdefault((first, last), []).extend(copy.label for copy in rotated)
     return [assumption(listing(labels, 3), first, last, given) for (first, last), labels in spans.items()]
 
@@ -65,10 +67,21 @@ def _chunks(path: Path) -> Iterator[bytes]:
             yield chunk + lines.readline()
 
 
-def _rewrite(path: Path, timeline: YearTracker, base: int) -> None:
+def _in_one_year(year: int) -> Callable[[bytes], bytes]:
+    return lambda chunk: chunk.replace(YEAR_MARK, b"%04d" % year)
+
+
+def _along_timeline(base: int) -> Callable[[bytes], bytes]:
+    """It must be given a log's chunks in order."""
+    timeline = YearTracker()
+
     def dated(time: re.Match[bytes]) -> bytes:
         return b"%04d-%b" % (base + timeline.add(time[1].decode()), time[1])
 
+    return partial(_MARKED_TIME.sub, dated)
+
+
+def _rewrite(path: Path, with_years: Callable[[bytes], bytes]) -> None:
     with path.with_suffix(".dated").open("wb") as rewritten:
-        rewritten.writelines(_MARKED_TIME.sub(dated, chunk) for chunk in _chunks(path))
+        rewritten.writelines(map(with_years, _chunks(path)))
     path.with_suffix(".dated").replace(path)

@@ -23,10 +23,14 @@ _BSD_TIME = re.compile(
     rf"[.*]?{_WEEKDAY}(?:([0-9]{{4}}) )?({MONTH}) {{1,2}}([0-9]{{1,2}})(?: ([0-9]{{4}}))? "
     rf"({CLOCK})(?:\.([0-9]+))?(?: ({_ZONE}))?(?: ((?:19|20)[0-9]{{2}})(?= ))?:?(?: +|$)"
 )
-_HOST = re.compile(r"([\w:(][\w.:%@/()-]{0,255}(?<!:)|::1)(?: +|$)")
-_FACILITY = re.compile(rf"<?({'|'.join(FACILITIES)})\.({'|'.join(SEVERITIES)}|warn)>? ")
-_TAG = re.compile(r"([^\s\[\]:=,\"|]{1,128})(?:\[([0-9]{1,10})\](?::| (?=\S))|:(?= |$)) ?")
-_SOLARIS_ID = re.compile(r"\[ID [0-9]+ \w+\.\w+\] ")
+_HOST = r"([\w:(][\w.:%@/()-]{0,255}(?<!:)|::1)(?: +|$)(?:: )?"
+_FACILITY = rf"<?({'|'.join(FACILITIES)})\.({'|'.join(SEVERITIES)}|warn)>? "
+_TAG = r"(?!CEF:)([^\s\[\]:=,\"|]{1,128})(?:\[([0-9]{1,10})\](?::| (?=\S))|:(?= |$)) ?"
+_SOLARIS_ID = r"\[ID [0-9]+ \w+\.\w+\] "
+# Every part is optional, so each is taken where it fits, and these always match. Only a time is followed by a host.
+_AFTER_HOST = rf"(?:{_FACILITY})?(?:{_TAG})?(?:{_SOLARIS_ID})?"
+_AFTER_TIME = re.compile(rf"(?:(?!last message |{_FACILITY.replace('(', '(?:')}){_HOST})?{_AFTER_HOST}")
+_AFTER_PRIORITY = re.compile(rf"(){_AFTER_HOST}")
 
 _ELEMENT = r'\[([^\s\]="]+)((?: +[^\s\]="]+="(?:[^"\\]|\\.)*+")*+) *\]'
 _RFC_5424 = re.compile(rf"1 (\S+) (\S+) (\S+) (\S+) (\S+)(?: (-|(?:{_ELEMENT})++))?(?: +\ufeff?(?P<message>.*))?", re.S)
@@ -64,16 +68,12 @@ def parse_header(line: str) -> Record | None:
     record["timestamp"], at = parse_time(line, at)
     if not record["timestamp"] and not priority:
         return None
-    lacks_host = not record["timestamp"] or line.startswith("last message ", at) or _FACILITY.match(line, at)
-    if not lacks_host and (host := _HOST.match(line, at)):
-        record["hostname"], at = host[1], host.end() + 2 * line.startswith(": ", host.end())
-    if named := _FACILITY.match(line, at):
-        record["facility"], record["severity"], at = named[1], named[2], named.end()
-    if (tag := _TAG.match(line, at)) and not line.startswith("CEF:", at):
-        record["program"], record["pid"], at = tag[1], tag[2], tag.end()
-    if solaris := _SOLARIS_ID.match(line, at):
-        at = solaris.end()
-    record["message"] = line[at:] or None
+    rest = (_AFTER_TIME if record["timestamp"] else _AFTER_PRIORITY).match(line, at)
+    assert rest
+    host, facility_name, severity_name, record["program"], record["pid"] = rest.groups()
+    if facility_name:
+        record["facility"], record["severity"] = facility_name, severity_name
+    record["hostname"], record["message"] = host or None, line[rest.end() :] or None
     return record
 
 

@@ -42,6 +42,7 @@ def iso_time(date: str | None, clock: str, fraction: str | None = None, zone: st
     return minute and f"{minute}{clock[5:]}{fraction}Z"
 
 
+@lru_cache(maxsize=16)
 def is_yearless(time: str) -> bool:
     found = _YEARLESS.match(time)
     return bool(found and iso_date(None, found[1], found[2]))
