@@ -162,6 +162,8 @@ def _readme(definition: Definition) -> str:
 
 def _digest(entries: Iterable[StrategyInfo], log_types: Mapping[str, LogTypeFile]) -> str:
     """Of all that a listing is made from."""
-    identities = [(each.relative_path, each.shipped, each.code_sha256, each.binding, each.readme) for each in entries]
-    hashes = {name: file.sha256 for name, file in log_types.items()}
-    return hashlib.sha256(repr((identities, hashes)).encode()).hexdigest()
+    digest = hashlib.sha256(repr({name: file.sha256 for name, file in log_types.items()}).encode())
+    for each in entries:
+        digest.update(repr((each.relative_path, each.shipped, each.code_sha256, each.binding)).encode())
+        digest.update(hashlib.sha256(each.readme.encode()).digest())
+    return digest.hexdigest()

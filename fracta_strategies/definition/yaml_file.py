@@ -21,6 +21,7 @@ _EXPECTED = {
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
     **dict.fromkeys(("float_type", "float_parsing"), "a number"),
 }
+_USUAL_BYTES = 16 * 1024  # Making room for the limit takes three times as long as reading a contract.
 _EMPTY: dict[str, type] = {"model_type": dict, "dict_type": dict, "list_type": list}
 
 
@@ -149,8 +150,9 @@ def unreadable(path: Path | str, error: OSError) -> Problem:
 def read_bounded(path: Path | str, limit: int = MAX_BYTES + 1) -> bytes:
     """A YAML file's bytes: all of them, or just enough for `parse_yaml` to refuse it."""
     try:
-        with open(path, "rb") as file:  # noqa: PTH123
-            return file.read(limit)
+        with open(path, "rb", _USUAL_BYTES) as file:  # noqa: PTH123
+            start = file.read(min(limit, _USUAL_BYTES))
+            return start if len(start) < _USUAL_BYTES else start + file.read(limit - len(start))
     except OSError as error:
         raise DefinitionError([unreadable(path, error)]) from None
 
