@@ -8,12 +8,14 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from fracta_platform.config.project import Project
 from fracta_platform.errors import ConflictError
 from fracta_platform.runner.messages import Bundle, Listing, StrategyInfo
 from fracta_platform.runner.requests import CheckRequest
 from fracta_platform.runner.sandbox.paths import PrivatePaths
+from fracta_strategies import Contract
 from fracta_strategies.errors import DefinitionError, Problem, UsageError
 from fracta_strategies.host import (
     BINDING,
@@ -124,18 +126,29 @@ class StrategyFiles:
         return CheckRequest(directory=directory, roots=roots, library=library, validating=validating, testing=testing)
 
 
+class _OwnInfo(NamedTuple):
+    """The members of a `StrategyInfo` that come from the strategy's own folder."""
+
+    contract: Contract
+    relative_path: str
+    shipped: bool
+    code_sha256: str
+    binding: bytes | None
+    readme: str
+
+
 def strategy_info(
     definition: Definition, files: Mapping[str, bytes], log_types: Mapping[str, LogTypeFile]
 ) -> StrategyInfo:
     return _with_log_types(_own_info(definition, files), log_types)
 
 
-def _own_info(definition: Definition, files: Mapping[str, bytes], readme: str = "") -> StrategyInfo:
+def _own_info(definition: Definition, files: Mapping[str, bytes], readme: str = "") -> _OwnInfo:
     """The contract is taken from the bytes that are hashed, in case it has changed since it was found."""
     directory = definition.directory
     if _NOT_UTF8.search("".join([definition.relative_path, *files])):
         raise DefinitionError([Problem(directory, None, "has a file or folder whose name is not UTF-8. Rename it")])
-    return StrategyInfo(
+    return _OwnInfo(
         contract=parse_contract(files.get(CONTRACT, b""), f"{directory}/{CONTRACT}")[0],
         relative_path=definition.relative_path,
         shipped=definition.shipped,
@@ -145,10 +158,11 @@ def _own_info(definition: Definition, files: Mapping[str, bytes], readme: str = 
     )
 
 
-def _with_log_types(entry: StrategyInfo, log_types: Mapping[str, LogTypeFile]) -> StrategyInfo:
-    kinds = entry.contract.requires.event_kinds
-    entry.log_types_hash, entry.log_types = hash_for_kinds(log_types, kinds), log_types_by_kind(log_types, kinds)
-    return entry
+def _with_log_types(own: _OwnInfo, log_types: Mapping[str, LogTypeFile]) -> StrategyInfo:
+    kinds = own.contract.requires.event_kinds
+    return StrategyInfo(
+        **own._asdict(), log_types_hash=hash_for_kinds(log_types, kinds), log_types=log_types_by_kind(log_types, kinds)
+    )
 
 
 def _readme(definition: Definition) -> str:
@@ -160,7 +174,7 @@ def _readme(definition: Definition) -> str:
         return ""
 
 
-def _digest(entries: Iterable[StrategyInfo], log_types: Mapping[str, LogTypeFile]) -> str:
+def _digest(entries: Iterable[_OwnInfo], log_types: Mapping[str, LogTypeFile]) -> str:
     """Of all that a listing is made from."""
     digest = hashlib.sha256(repr({name: file.sha256 for name, file in log_types.items()}).encode())
     for each in entries:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from fracta_strategies.util.text import clip
 
+_PLAIN_TYPES = frozenset({str, int, bool, type(None)})
 _SHORTEST_TEXT = 60  # when shortening, texts stop shrinking here, so that names and addresses stay intact
 _TEXT_PER_ITEM = 40
 
@@ -24,14 +25,14 @@ def jsonable(value: Any) -> Any:
 
     Raises TypeError for a value that has no repeatable form, and for keys that would become one.
     """
-    if value is None or type(value) in (str, int, bool):
+    if type(value) in _PLAIN_TYPES:
         return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):  # Writing a union here would build it for every value.
         return [jsonable(item) for item in value]
-    if isinstance(value, Mapping):
-        members = {_key(key): jsonable(item) for key, item in value.items()}
+    if isinstance(value, (dict, Mapping)):
+        members = {key if type(key) is str else _key(key): jsonable(item) for key, item in value.items()}
         if len(members) < len(value):
             raise TypeError("a dict has keys that are the same once they are text, such as 1 and '1'")
         return members
