@@ -71,12 +71,20 @@ class CloudTrailTriage(Strategy):
             [[vars(rule) | {"calls": rule.calls.split()} for rule in TECHNIQUES]],
         )
         # Policies are JSON inside JSON, laid out as their authors liked.
-        ctx.duckdb.execute(r"""
+        plain = r"""regexp_replace(lower(arguments::VARCHAR), '\\+[nrt]|[\\\s"]', '', 'g')"""
+        # A pattern that comes from a column is compiled again for every row.
+        patterns = list(dict.fromkeys(rule.pattern for rule in TECHNIQUES if rule.pattern))
+        cases = " ".join(f"WHEN ${at} THEN regexp_matches(plain, ${at})" for at in range(1, len(patterns) + 1))
+        ctx.duckdb.execute(
+            f"""
             CREATE TABLE matched AS
             SELECT tactic, technique, what, min_calls, by_name, event_name, principal, succeeded, time,
-                   regexp_replace(lower(arguments::VARCHAR), '\\+[nrt]|[\\\s"]', '', 'g') AS plain,
-                   pattern = '' OR regexp_matches(plain, pattern) AS fits
-            FROM calls JOIN rules USING (event_name);
+                   CASE pattern WHEN '' THEN true {cases} END AS fits
+            FROM (SELECT *, CASE WHEN pattern <> '' THEN {plain} END AS plain FROM calls JOIN rules USING (event_name))
+            """,
+            patterns,
+        )
+        ctx.duckdb.execute("""
             CREATE TABLE risky_actions AS
             SELECT tactic, technique, what, event_name, principal, count(*) AS calls,
                    count(*) FILTER (succeeded) AS succeeded, min(time) AS first_seen

@@ -1,41 +1,49 @@
 """The SQL of each step. A guess is a failure that is not one of a few just before that account logged in from there."""
 
 # A loopback address says only that the login was local. The machine's name tells such sources apart.
-TRIES = """
-    CREATE TABLE tries AS
-    WITH judged AS (
-        SELECT *, CASE WHEN len($successes::VARCHAR[]) + len($failures::VARCHAR[]) = 0 THEN outcome
-                       WHEN list_has_any([lower(trim(outcome_code)), lower(event_kind)], $successes) THEN 'success'
-                       WHEN list_has_any([lower(trim(outcome_code)), lower(event_kind)], $failures) THEN 'failure'
-                       ELSE outcome END AS result
-        FROM logins
-    )
-    SELECT if(src_ip IN ('127.0.0.1', '::1') AND src_host IS NOT NULL, NULL, src_ip) AS address, src_host,
-           coalesce(address, upper(src_host)) AS source, "user", result, result = 'failure' AS failed, ts, sequence,
-           coalesce(attempts, if(failed, nullif(session_tries, 0), 1), 1) AS attempts, logon_type,
+# Most questions need only `tallies`, which has far fewer rows than the log.
+TALLIES = """
+    CREATE VIEW judged AS
+    SELECT if(src_ip IN ('127.0.0.1', '::1') AND src_host IS NOT NULL, NULL, src_ip) AS address, src_host, "user",
+           CASE WHEN len(getvariable('successes') || getvariable('failures')) = 0 THEN outcome
+                WHEN list_has_any(codes, getvariable('successes')) THEN 'success'
+                WHEN list_has_any(codes, getvariable('failures')) THEN 'failure' ELSE outcome END AS result,
+           result = 'failure' AS failed, ts, sequence, logon_type,
+           coalesce(attempts, if(failed, nullif(session_tries, 0), 1), 1) AS attempts,
            CASE WHEN result = 'unknown' THEN left(outcome_code, 100) END AS unknown_word
-    FROM judged
+    FROM (SELECT *, [lower(trim(outcome_code)), lower(event_kind)] AS codes FROM logins);
+    CREATE TABLE tallies AS
+    SELECT *, result = 'failure' AS failed, coalesce(address, upper(src_host)) AS source FROM (
+        SELECT address, src_host, "user", result, logon_type, unknown_word,
+               count(*) AS rows, sum(attempts) AS attempts, min(ts) AS first_ts, max(ts) AS last_ts
+        FROM judged GROUP BY ALL)
 """
 # A domain controller logs failures under a workstation's name alone, and the server then logs a success by address.
-BY_WORKSTATION = """
-    UPDATE tries SET source = upper(src_host)
-    WHERE NOT failed AND upper(src_host) IN (SELECT source FROM tries WHERE failed AND address IS NULL)
-      AND NOT EXISTS (FROM tries AS other WHERE other.failed AND other.address = tries.address)
+TRIES = """
+    UPDATE tallies SET source = upper(src_host)
+    WHERE NOT failed AND upper(src_host) IN (SELECT source FROM tallies WHERE failed AND address IS NULL)
+      AND NOT EXISTS (FROM tallies AS other WHERE other.failed AND other.address = tallies.address);
+    CREATE TABLE by_workstation AS
+    SELECT DISTINCT address, src_host, result, source FROM tallies WHERE source <> address;
+    CREATE VIEW tries AS
+    SELECT judged.*, coalesce(source, address, upper(src_host)) AS source
+    FROM judged LEFT JOIN by_workstation USING (address, src_host, result)
 """
 SAME_PAIR = 'tries.source IS NOT DISTINCT FROM mixed.source AND tries."user" IS NOT DISTINCT FROM mixed."user"'
 # Where the log does not say which came first, the failure did: better one login too many to check.
 GUESSES = f"""
+    CREATE TABLE mixed AS
+    SELECT source, "user", row_number() OVER ()::INTEGER AS pair FROM tallies
+    GROUP BY source, "user" HAVING bool_or(failed) AND bool_or(result = 'success');
     CREATE TABLE guesses AS
-    WITH mixed AS MATERIALIZED (
-        SELECT source, "user", row_number() OVER () AS pair FROM tries
-        GROUP BY source, "user" HAVING bool_or(failed) AND bool_or(result = 'success')
-    ), history AS (
-        SELECT pair, ts, sequence, attempts, failed, count(nullif(failed, true)) OVER (
-            PARTITION BY pair ORDER BY ts DESC NULLS FIRST, sequence DESC NULLS FIRST, failed
-            ROWS UNBOUNDED PRECEDING) AS logins_after
+    WITH history AS (
+        SELECT pair, ts, sequence, attempts, failed, row_number() OVER (
+            PARTITION BY pair ORDER BY ts DESC NULLS FIRST, sequence DESC NULLS FIRST, failed) AS age
         FROM tries JOIN mixed ON {SAME_PAIR} WHERE result IN ('failure', 'success')
+    ), failures AS (
+        SELECT *, age - row_number() OVER (PARTITION BY pair ORDER BY age) AS logins_after FROM history WHERE failed
     )
-    SELECT source, "user", ts, sequence, attempts FROM history JOIN mixed USING (pair) WHERE failed
+    SELECT source, "user", ts, sequence, attempts FROM failures JOIN mixed USING (pair)
     QUALIFY logins_after = 0 OR sum(attempts) OVER (PARTITION BY pair, logins_after) > least($few, $min_failures - 1)
     UNION ALL
     SELECT source, "user", ts, sequence, attempts FROM tries ANTI JOIN mixed ON {SAME_PAIR} WHERE failed
@@ -49,8 +57,8 @@ SOURCES = f"""
     WITH counts AS (
         SELECT source, min(address) FILTER (failed) AS src_ip, min(src_host) FILTER (failed) AS src_host, {TOTALS},
                count(DISTINCT "user") FILTER (failed) AS users,
-               min(ts) FILTER (failed) AS first_failure, max(ts) FILTER (failed) AS last_failure
-        FROM tries GROUP BY source
+               min(first_ts) FILTER (failed) AS first_failure, max(last_ts) FILTER (failed) AS last_failure
+        FROM tallies GROUP BY source
     ), attacks AS (
         SELECT source, sum(attempts) AS guessed, count(DISTINCT "user") AS guessed_users, min((ts, sequence)) AS began
         FROM guesses GROUP BY source
@@ -67,7 +75,7 @@ ACCOUNTS = f"""
     CREATE TABLE accounts AS
     SELECT "user", {TOTALS}, count(DISTINCT source) FILTER (failed) AS addresses,
            "user" IN (SELECT "user" FROM guesses GROUP BY 1 HAVING sum(attempts) >= $min_failures) IS TRUE AS attacked
-    FROM tries WHERE "user" IS NOT NULL GROUP BY "user" HAVING failures >= $min_failures
+    FROM tallies WHERE "user" IS NOT NULL GROUP BY "user" HAVING failures >= $min_failures
 """
 # A spray's very first try may be the one that works, so a spray begins a little before its first failure.
 FROM_ATTACKERS = """
@@ -88,8 +96,8 @@ FROM_ATTACKERS = """
 FROM_NEWCOMERS = """
     WITH firsts AS (
         SELECT source, "user", min(address) AS src_ip, min(src_host) AS src_host, sum(attempts) AS successes,
-               min(ts) AS first_success
-        FROM tries SEMI JOIN (FROM accounts WHERE attacked AND addresses >= $spray) USING ("user")
+               min(first_ts) AS first_success
+        FROM tallies SEMI JOIN (FROM accounts WHERE attacked AND addresses >= $spray) USING ("user")
         ANTI JOIN (FROM every_source WHERE attacking) USING (source)
         WHERE result = 'success' AND logon_type IS DISTINCT FROM 'system' AND source IS NOT NULL GROUP BY ALL
     )
@@ -110,10 +118,10 @@ SUSPECTS = f"""
 STOPPED = """
     CREATE TABLE stopped_logins AS
     SELECT min(address) AS src_ip, min(src_host) AS src_host, "user", min(result) FILTER (stopped) AS outcome,
-           sum(attempts) FILTER (stopped) AS attempts, min(ts) FILTER (stopped) AS first_seen,
+           sum(attempts) FILTER (stopped) AS attempts, min(first_ts) FILTER (stopped) AS first_seen,
            source IN (SELECT source FROM every_source WHERE attacking) IS TRUE AS from_attacker
-    FROM (SELECT *, result IN ('mfa_stopped', 'blocked') AS stopped FROM tries)
-    WHERE EXISTS (FROM tries WHERE result IN ('mfa_stopped', 'blocked')) GROUP BY source, "user"
+    FROM (SELECT *, result IN ('mfa_stopped', 'blocked') AS stopped FROM tallies)
+    GROUP BY source, "user"
     HAVING bool_or(stopped) AND (from_attacker OR NOT bool_or(result = 'success')
-                                 OR max(ts) FILTER (result = 'success') < first_seen - INTERVAL 1 MINUTE)
+                                 OR max(last_ts) FILTER (result = 'success') < first_seen - INTERVAL 1 MINUTE)
 """

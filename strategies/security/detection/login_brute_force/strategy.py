@@ -14,27 +14,26 @@ NAMED = "SELECT *, coalesce(src_ip, src_host) AS source FROM"
 
 
 def execute(ctx: StrategyContext, query: str) -> None:
-    taught = {
-        name: [str(value).strip().lower() for value in ctx.params.get(param, [])]
-        for name, param in (("failures", "failure_values"), ("successes", "success_values"))
-    }
-    ctx.rows(query, {**ctx.params, **taught, "spray": SPRAY_USERS, "few": FEW_FAILURES})
+    ctx.rows(query, {**ctx.params, "spray": SPRAY_USERS, "few": FEW_FAILURES})
 
 
 class LoginBruteForce(Strategy):
     @step("Tell guesses from typing mistakes")
     def coverage(self, ctx: StrategyContext) -> dict[str, Any]:
-        for query in (queries.TRIES, queries.BY_WORKSTATION, queries.GUESSES):
+        for name, param in (("failures", "failure_values"), ("successes", "success_values")):
+            words = [str(value).strip().lower() for value in ctx.params.get(param, [])]
+            ctx.duckdb.execute(f"SET VARIABLE {name} = ?::VARCHAR[]", [words])
+        for query in (queries.TALLIES, queries.TRIES, queries.GUESSES):
             execute(ctx, query)
         ctx.duckdb.execute("""
-            CREATE TABLE unknown_outcomes AS SELECT unknown_word AS outcome, count(*) AS rows FROM tries
+            CREATE TABLE unknown_outcomes AS SELECT unknown_word AS outcome, sum(rows) AS rows FROM tallies
             WHERE result = 'unknown' OR (result IS NULL AND source IS NOT NULL) GROUP BY 1
         """)
         [totals] = ctx.rows(
             f"""
-            SELECT count(*) + $other AS rows, $other AS other_events, {queries.TOTALS},
+            SELECT coalesce(sum(rows), 0) + $other AS rows, $other AS other_events, {queries.TOTALS},
                    coalesce(sum(attempts) FILTER (failed AND address IS NULL), 0) AS failures_without_address
-            FROM tries
+            FROM tallies
             """,
             {"other": ctx.receipt("logins")["other_events"]},
         )

@@ -17,25 +17,35 @@ RECORDS_PER_PORT = 10  # TCP takes a new source port for each connection, so thi
 ROUTINE_WEIGHT = 0.5
 ROUTINE_PORTS = {67: "DHCP", 123: "NTP", 137: "NetBIOS", 138: "NetBIOS"}
 
+# Ports are counted only where the log does not say whether a record continues a connection.
+NUMBER_CONNECTIONS = """
+    CREATE TABLE numbered AS
+    SELECT pair, batch, ts, conn.bytes_out,
+           if(continued_share IS NULL AND protocol = 'tcp' AND NOT refused, src_port, NULL) AS tcp_port
+    FROM flows AS conn JOIN pairs
+      ON conn.src_ip = pairs.src_ip AND conn.dst_ip = pairs.dst_ip AND conn.dst_port IS NOT DISTINCT FROM pairs.dst_port
+"""
 MEASURE = f"""
     WITH gaps AS (
-        SELECT pair, conn.bytes_out, continued, if(protocol = 'tcp' AND NOT refused, src_port, NULL) AS tcp_port,
-               epoch(ts - lag(ts) OVER (PARTITION BY pair ORDER BY ts)) AS gap,
+        SELECT pair, bytes_out, epoch(ts - lag(ts) OVER (PARTITION BY pair ORDER BY ts)) AS gap,
                least(floor({SLICES} * epoch(ts - $start) / $seconds), {SLICES} - 1) AS slice
-        FROM flows AS conn JOIN pairs
-          ON conn.src_ip = pairs.src_ip AND conn.dst_ip = pairs.dst_ip
-         AND conn.dst_port IS NOT DISTINCT FROM pairs.dst_port
-        WHERE batch = $batch
+        FROM numbered WHERE batch = $batch
+    ), measures AS (
+        SELECT pair, quantile_cont(gap, [0.5, 0.9]) AS quantiles, mad(gap) AS mad_gap,
+               count(*) FILTER (gap > {BURST_SECONDS}) AS pauses,
+               median(gap) FILTER (gap > {BURST_SECONDS}) AS median_pause,
+               mad(gap) FILTER (gap > {BURST_SECONDS}) AS mad_pause,
+               median(bytes_out) AS median_bytes, mad(bytes_out::DOUBLE) AS mad_bytes,
+               bit_count(bit_or(1 << slice::INTEGER)) / {SLICES} AS persistence
+        FROM gaps GROUP BY pair
+    ), ports AS (
+        SELECT pair, count(*) AS with_port, count(DISTINCT tcp_port) AS ports
+        FROM numbered WHERE batch = $batch AND tcp_port IS NOT NULL GROUP BY pair
     )
-    SELECT pair, median(gap) AS median_gap, mad(gap) AS mad_gap, quantile_cont(gap, 0.9) AS long_gap,
-           coalesce(avg(continued::INTEGER) > 0.5,
-                    count(tcp_port) > greatest({RECORDS_PER_PORT} * count(DISTINCT tcp_port), count(*) / 2)) AS held,
-           count(*) FILTER (gap > {BURST_SECONDS}) AS pauses,
-           median(gap) FILTER (gap > {BURST_SECONDS}) AS median_pause,
-           mad(gap) FILTER (gap > {BURST_SECONDS}) AS mad_pause,
-           median(bytes_out) AS median_bytes, mad(bytes_out::DOUBLE) AS mad_bytes,
-           bit_count(bit_or(1 << slice::INTEGER)) / {SLICES} AS persistence
-    FROM gaps GROUP BY pair
+    SELECT *, quantiles[1] AS median_gap, quantiles[2] AS long_gap,
+           coalesce(continued_share > 0.5, with_port > greatest({RECORDS_PER_PORT} * ports, connections / 2),
+                    false) AS held
+    FROM measures JOIN pairs USING (pair) LEFT JOIN ports USING (pair)
 """
 
 
@@ -142,17 +152,19 @@ class BeaconHunt(Strategy):
             CREATE TABLE pairs AS
             WITH every_pair AS (
                 SELECT src_ip, dst_ip, dst_port, count(*) AS connections, sum(bytes_out) AS bytes_out,
-                       max(direction) AS direction
+                       max(direction) AS direction, avg(continued::INTEGER) AS continued_share
                 FROM flows GROUP BY ALL
             ), busy AS (FROM every_pair WHERE connections >= $least), clients AS (
                 SELECT dst_ip, count(DISTINCT src_ip) AS dst_clients
                 FROM every_pair SEMI JOIN busy USING (dst_ip) GROUP BY dst_ip
             )
-            SELECT *, row_number() OVER in_turn AS pair, (sum(connections) OVER in_turn) // $rows AS batch
+            SELECT *, (row_number() OVER in_turn)::INTEGER AS pair,
+                   ((sum(connections) OVER in_turn) // $rows)::INTEGER AS batch
             FROM busy JOIN clients USING (dst_ip) WINDOW in_turn AS (ORDER BY src_ip, dst_ip, dst_port)
             """,
             {"least": ctx.params["min_connections"], "rows": BATCH_ROWS},
         )
+        ctx.duckdb.execute(NUMBER_CONNECTIONS)
         return [row["batch"] for row in ctx.rows("SELECT DISTINCT batch FROM pairs ORDER BY batch")]
 
     @step("Score timing, persistence and size")
@@ -162,10 +174,7 @@ class BeaconHunt(Strategy):
         total = 0
         for batch in pairs:
             seconds = max((span["last_seen"] - span["first_seen"]).total_seconds(), 1)
-            measured = ctx.rows(
-                f"FROM ({MEASURE}) JOIN pairs USING (pair)",
-                {"batch": batch, "start": span["first_seen"], "seconds": seconds},
-            )
+            measured = ctx.rows(MEASURE, {"batch": batch, "start": span["first_seen"], "seconds": seconds})
             beacons = [beacon for beacon in map(scored, measured) if beacon["score"] >= ctx.params["min_score"]]
             suspects += [each for each in beacons if not each["routine"] and (each["timer"] or each["score"] >= UNEVEN)]
             total += len(beacons)
