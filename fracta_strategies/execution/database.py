@@ -20,6 +20,7 @@ if TYPE_CHECKING:  # so that `connecting_ahead` can start before pydantic is imp
     from fracta_strategies.definition.contract import Table
 
 BYTES_PER_THREAD = 50 * 10**6  # under 400MB, a large GROUP BY passes on 16 threads and fails on 64
+BYTES_PER_STAGING_THREAD = 100 * 10**6  # each that reads JSON holds 64 MiB of buffers
 MIN_MEMORY_BYTES = 10**7
 
 _OPEN: WeakSet[DuckDBPyConnection] = WeakSet()
@@ -89,10 +90,18 @@ def memory_bytes(limit: str) -> int:
 
 
 def set_limits(db: DuckDBPyConnection, memory_limit: str, scratch: Path) -> None:
+    """With as many threads as staging has the memory for."""
     memory = memory_bytes(memory_limit)
     db.execute(f"SET memory_limit = '{memory}B'; SET temp_directory = {literal(str(scratch / 'spill'))}")
-    if (threads := max(1, memory // BYTES_PER_THREAD)) < (os.cpu_count() or 1):
+    if (threads := max(1, memory // BYTES_PER_STAGING_THREAD)) < (os.cpu_count() or 1):
         db.execute(f"SET threads = {threads}")
+
+
+def add_threads(db: DuckDBPyConnection, memory_limit: str) -> None:
+    """Once the tables are staged, the same memory is enough for more threads."""
+    memory, cores = memory_bytes(memory_limit), os.cpu_count() or 1
+    if memory // BYTES_PER_STAGING_THREAD < cores:
+        db.execute(f"SET threads = {min(cores, max(1, memory // BYTES_PER_THREAD))}")
 
 
 def lock_down(db: DuckDBPyConnection, scratch: Path, paths: Iterable[str]) -> None:

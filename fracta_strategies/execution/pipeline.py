@@ -109,6 +109,7 @@ class _Run:
         tables.stage(scratch)
         self._record_tables(tables)
         environment.observer.staged(job, db, len(self.callers))
+        database.add_threads(db, environment.memory_limit)
         if not contract.requires.external_access:
             database.lock_down(db, scratch, tables.paths)
 

@@ -151,6 +151,7 @@ class _QueryRun:
             self.tables[plan.name] = staged
             db.execute(f"CREATE VIEW {identifier(plan.name)} AS {staged.dataset.select}")
         self._record_tables()
+        database.add_threads(db, environment.memory_limit)
         database.lock_down(db, scratch, [str(path) for each in self.tables.values() for path in each.dataset.files])
 
         self.phase, started = "execution", time.perf_counter()

@@ -12,6 +12,7 @@ from fracta_strategies.util.sql import identifier, literal
 
 # Each thread holds a few row groups while they wait to be written in order.
 ROW_GROUP_ROWS = 32_768
+ROW_GROUP_BYTES = 8 * 2**20
 
 _NOT_IN_PARQUET = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH TIME ZONE)\b(?![\"' ]\w)")
 
@@ -34,7 +35,8 @@ def storage_type(kind: DuckDBPyType | str, huge: str = "VARCHAR") -> str:
 
 def write_scratch(db: DuckDBPyConnection, query: str, path: Path, row_group: int = ROW_GROUP_ROWS) -> int:
     """Write a file that lasts only as long as a run, and so is not worth compressing. Returns how many rows it has."""
-    options = f"FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {row_group}"
+    sizes = f"ROW_GROUP_SIZE {row_group}, ROW_GROUP_SIZE_BYTES {ROW_GROUP_BYTES}"
+    options = f"FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false, {sizes}"
     [(rows,)] = db.execute(f"COPY ({query}) TO {literal(str(path))} ({options})").fetchall()
     return int(rows)
 
@@ -52,5 +54,5 @@ def write_parquet(
         for name, kind, *_ in db.execute(f"DESCRIBE FROM {relation}").fetchall()
     ]
     pairs = ", ".join(f"{literal(key)}: {literal(value)}" for key, value in (metadata or {}).items())
-    options = f"FORMAT parquet, KV_METADATA {{{pairs}}}" if pairs else "FORMAT parquet"
+    options = f"FORMAT parquet, ROW_GROUP_SIZE_BYTES {2 * ROW_GROUP_BYTES}" + f", KV_METADATA {{{pairs}}}" * bool(pairs)
     db.execute(f"COPY (SELECT {', '.join(columns)} FROM {relation}) TO {literal(str(path))} ({options})")

@@ -73,6 +73,8 @@ class Reader(ABC):
     """The Parquet files that `records` reads, if a dataset may go on reading them with no copy."""
     notes: Sequence[str] = ()
     """More columns of `records`, which are staged beside the values."""
+    computed: Sequence[str] = ()
+    """The table's columns to which `after_cast` may give a value though no field does."""
 
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile]) -> None:
         self.db = db

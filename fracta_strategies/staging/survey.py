@@ -1,10 +1,10 @@
 """The fields of a source, for drafting a contract from it."""
 
 from fracta_strategies.staging.casting.inference import distinct_names, infer_types
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.pipeline import format_context, open_source
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 
 # An object with more fields than this differs from record to record, as CloudTrail's requestParameters do.
 MAX_NESTED_FIELDS = 20

@@ -95,7 +95,8 @@ events:
         CASE WHEN conn_state IN ('SF', 'S1', 'S2', 'S3', 'RSTO', 'RSTR') THEN 'established'
         WHEN conn_state IN ('S0', 'SH', 'RSTOS0') THEN 'unanswered' WHEN conn_state = 'REJ' THEN 'rejected' END
       continued: >-
-        CASE WHEN proto <> 'tcp' THEN false WHEN regexp_matches(history, '[SsHh]') THEN false
+        CASE WHEN proto <> 'tcp' THEN false WHEN starts_with(history, 'S') THEN false
+        WHEN regexp_matches(history, '[SsHh]') THEN false
         WHEN history IS NOT NULL AND proto = 'tcp' OR regexp_matches(history, '[AaFfRr]') THEN true
         WHEN conn_state <> 'OTH' THEN false WHEN proto = 'tcp' THEN conn_state = 'OTH' END
   dns:

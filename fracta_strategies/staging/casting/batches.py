@@ -34,7 +34,9 @@ class Tally:
 
 class Batch(NamedTuple):
     path: Path
-    """It has `valueN` for each column, and the struct `notes`."""
+    """It has the struct `notes`, and `valueN` for each column that is not absent."""
+    values: list[str]
+    """SQL for each column, over that file."""
     notes: str
     """A subquery with the values, `file_row_number`, the reader's notes, and `invalidN` for each checked column."""
     records: int
@@ -59,26 +61,40 @@ def write_batch(reader: Reader, specs: Sequence[ColumnSpec], first: int, target:
     written = [*carried, *(each.value() for each in columns), *(f"{sql} AS {name}" for name, sql in notes.items())]
     query = reader.after_cast(f"(SELECT {', '.join(written)} FROM ({query}))", values)
     # The more columns there are, the fewer threads DuckDB writes them in order with. A struct counts as one.
-    query = f"SELECT {', '.join(values.values())}, struct_pack({', '.join([*carried, *notes])}) AS notes FROM {query}"
+    stored = [values[each.spec.name] for each in columns if each.names or each.spec.name in reader.computed]
+    constants = {"fracta_file": "0"} if len(reader.files) == 1 else {}
+    packed = ", ".join(name for name in (*carried, *notes) if name not in constants)
+    query = f"SELECT {', '.join([*stored, f'struct_pack({packed}) AS notes'])} FROM {query}"
     # A reader of every column holds a row group of each.
     is_narrow = len(columns) < BATCH_COLUMNS // 4 and not first
     write_scratch(reader.db, query, target, ROW_GROUP_ROWS if is_narrow else ROW_GROUP_ROWS // 8)
 
-    unpacked = [f"notes.{name} AS {name}" for name in (*carried, *notes)]
+    typed = {
+        name: f"CAST({name if name in stored else 'NULL'} AS {each.spec.type})"
+        for name, each in zip(values.values(), columns, strict=True)
+    }
+    unpacked = [f"{sql} AS {name}" for name, sql in typed.items()]
+    unpacked += [f"{constants.get(name, f'notes.{name}')} AS {name}" for name in (*carried, *notes)]
     unpacked += [f"notes.invalid[{place}] AS invalid{each.number}" for place, each in enumerate(checked, 1)]
-    scan = f"(SELECT file_row_number, {', '.join([*values.values(), *unpacked])} FROM {parquet_scan([target])})"
+    scan = f"(SELECT file_row_number, {', '.join(unpacked)} FROM {parquet_scan([target])})"
+    return Batch(target, list(typed.values()), scan, *_tally(reader, records, columns, scan))
+
+
+def _tally(reader: Reader, records: str, columns: Sequence["_Column"], scan: str) -> tuple[int, int, list[Tally]]:
+    """How many records there are, how many are broken, and each column's tally."""
+    checked = [each for each in columns if each.is_checked]
     used = ", ".join(each.used_fields() for each in columns)
     counts = f"count(*), count(*) FILTER (fracta_broken), {'count(invalid)' if checked else 0}"
     [(count, broken, unfit, *positions)] = reader.db.execute(f"SELECT {counts}, {used} FROM {scan}").fetchall()
-    tallies = [
-        Tally(choice.sources(found, reader, records), bool(found))
-        for choice, found in zip(choices, positions, strict=True)
-    ]
+    tallies = {
+        each: Tally(each.choice.sources(found, reader, records), bool(found))
+        for each, found in zip(columns, positions, strict=True)
+    }
     if unfit:
-        losses = ", ".join(each.losses() for each in checked)
-        for each, loss in zip(checked, reader.db.execute(f"SELECT {losses} FROM {scan}").fetchall()[0], strict=True):
-            tallies[each.number - first].invalid, tallies[each.number - first].has_valid = loss
-    return Batch(target, scan, count, broken, tallies)
+        [losses] = reader.db.execute(f"SELECT {', '.join(each.losses() for each in checked)} FROM {scan}").fetchall()
+        for each, loss in zip(checked, losses, strict=True):
+            tallies[each].invalid, tallies[each].has_valid = loss
+    return count, broken, list(tallies.values())
 
 
 class _Column:

@@ -31,7 +31,7 @@ class FieldChoice:
         pairs = list(zip(names, results, strict=True))
         cases = [f"WHEN {name} IS NOT NULL THEN {result}" for name, result in pairs]
         if len(pairs) > 1 and self._is_text and self.column.type.id not in casts.NESTED:
-            cases[:0] = [f"WHEN NOT ({_is_object(name)}) THEN {result}" for name, result in pairs]
+            cases[:0] = [f"WHEN {name} < '{{' OR NOT ({_is_object(name)}) THEN {result}" for name, result in pairs]
         return f"CASE {' '.join(cases)} END" if cases else otherwise
 
     def value(self, names: Sequence[str]) -> str:

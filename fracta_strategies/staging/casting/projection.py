@@ -61,9 +61,8 @@ def make_part(reader: Reader, columns: Sequence[ColumnSpec], target: Path, limit
     if part := part_in_place(reader, columns, limit):
         return part
     batches = [_settled_batch(reader, columns, start, target, limit) for start in range(0, len(columns), BATCH_COLUMNS)]
-    values = ", ".join(
-        f"CAST(value{number} AS {column.type}) AS {identifier(column.name)}" for number, column in enumerate(columns)
-    )
+    typed = [sql for batch in batches for sql in batch.values]
+    values = ", ".join(f"{sql} AS {identifier(column.name)}" for sql, column in zip(typed, columns, strict=True))
     first = batches[0]
     scans = " POSITIONAL JOIN ".join(
         f"{parquet_scan([batch.path])} AS batch{number}" for number, batch in enumerate(batches)

@@ -6,8 +6,8 @@ from functools import cached_property
 from fracta_strategies.definition.binding import SourceBinding
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.staging.casting.inference import distinct_names, infer_types, type_for
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 
 
 class SourceFields:

@@ -4,12 +4,9 @@ Every record is staged, counted on the receipt, or an error. So is every value.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
-
-import duckdb
 
 from fracta_strategies.definition.contract import Column
 from fracta_strategies.errors import Hint, InputError
@@ -19,14 +16,12 @@ from fracta_strategies.staging.casting.projection import Part, make_part
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
-from fracta_strategies.staging.reader import Reader, ReadError
+from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.util.sql import identifier
 from fracta_strategies.util.text import clip, counted, listing, nearest
 
 MAX_LISTED_FIELDS = 60
-
-_T = TypeVar("_T")
-_UNREADABLE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
 
 
 def shape(
@@ -62,20 +57,6 @@ def report_losses(plan: StagingPlan, columns: Sequence[ColumnSpec], parts: Seque
         receipt.assume(sentence)
     for number, column in enumerate(columns if receipt.rows else ()):
         _report_column(plan, column, number, parts, dataset)
-
-
-def with_recovery(readers: Sequence[Reader], work: Callable[[], _T]) -> _T:
-    """Do the work, and once more if DuckDB refuses files that their readers can repair."""
-    try:
-        try:
-            return work()
-        except _UNREADABLE:
-            if True not in [reader.recover() for reader in readers]:
-                raise
-            return work()
-    except _UNREADABLE as error:
-        labels = listing((label for reader in readers for label in reader.labels()), 3)
-        raise ReadError(f"{labels} cannot be read: {clip(str(error).splitlines()[0], 300)}") from None
 
 
 def _parts(readers: Sequence[Reader], columns: list[ColumnSpec], scratch: Path, limit: int | None) -> Iterator[Part]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fracta_strategies.definition.log_type_files import LogTypeFile
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type, candidates
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.util.sql import literal
 
 _FALLBACK = "?"

@@ -17,9 +17,12 @@ from fracta_strategies.staging.log_types.records import NO_NUMBER, NO_TEXT, Cand
 from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.util.sql import literal
 
-RARE_NOTES = {"fracta_rival": NO_NUMBER, "fracta_id": NO_TEXT, "fracta_key": NO_TEXT, "fracta_rank": NO_NUMBER}
+RARE_NOTES = {
+    **dict.fromkeys(["fracta_rival", "fracta_rank"], NO_NUMBER),
+    **dict.fromkeys(["fracta_sort", "fracta_id", "fracta_key"], NO_TEXT),
+}
 """Each is staged only where some record may have it."""
-_NOTES = ("fracta_type", "fracta_sort", "fracta_keep", "fracta_fallback", "fracta_remarks")
+_NOTES = ("fracta_type", "fracta_keep", "fracta_fallback", "fracta_remarks")
 
 
 class EventReader(Reader):
@@ -41,6 +44,7 @@ class EventReader(Reader):
             for kind, event in each.expressions.log_type.events.items()
             if kind == columns.kind.name
         }
+        self.computed = [each.name for each in columns.specs if columns.inputs(each.name)]
         self.reads_unknown = not types
         """Whether to read records of no known type, by name and alias. Most logs have none, and it slows the scan."""
         self.is_mixed = False
@@ -124,7 +128,7 @@ class EventReader(Reader):
         second = {"keep": self._keep()}
         third = {"fallback": self._fallback(), **self._grouping(), "remarks": self._remarks(), **self._typed_values}
         # The code, for messages about records that are not plainly events.
-        fourth = {"sort": "CASE WHEN fracta_fallback OR NOT fracta_keep THEN fracta_code END"}
+        fourth = {"sort": "CASE WHEN fracta_fallback OR NOT fracta_keep THEN fracta_code END" if codes else NO_TEXT}
         layers = [{f"fracta_{name}": sql for name, sql in each.items()} for each in (first, second, third, fourth)]
         rare = [name for layer in layers for name, sql in layer.items() if RARE_NOTES.get(name, sql) != sql]
         self.notes = (*_NOTES, *rare)

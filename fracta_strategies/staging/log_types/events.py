@@ -10,7 +10,7 @@ from functools import partial
 from fracta_strategies.definition.event_kinds import event_kind
 from fracta_strategies.definition.log_type_files import NO_LOG_TYPE, LogTypeFile, find_log_types, named_log_type
 from fracta_strategies.errors import UsageError
-from fracta_strategies.staging.casting.table import shape, with_recovery
+from fracta_strategies.staging.casting.table import shape
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.log_types.columns import EventColumns
 from fracta_strategies.staging.log_types.event_reader import EventReader
@@ -21,6 +21,7 @@ from fracta_strategies.staging.log_types.records import candidates
 from fracta_strategies.staging.log_types.table import EventTable
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.util.text import listing
 
 

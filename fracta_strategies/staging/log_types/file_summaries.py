@@ -12,13 +12,13 @@ from fracta_strategies.definition.event_kinds import KIND_NAMES
 from fracta_strategies.definition.log_type_files import LogTypeFile
 from fracta_strategies.staging.casting.columns import column_specs
 from fracta_strategies.staging.casting.projection import make_part
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.log_types.census import kinds_sql, parse_kinds
 from fracta_strategies.staging.log_types.expressions import Source
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.records import NO_TEXT, Candidate, Spellings, TypedRecords, by_type, candidates
 from fracta_strategies.staging.plan import StagingPlan
 from fracta_strategies.staging.reader import Field, Reader
+from fracta_strategies.staging.recovery import with_recovery
 
 # For a record whose log type gives no time, because it maps no event.
 _TIME = Column(type="TIMESTAMP", optional=True, aliases=["TimeCreated", "export_time", "ts"])

@@ -9,10 +9,10 @@ import duckdb
 
 from fracta_strategies.errors import DefinitionError, Hint
 from fracta_strategies.staging.casting.projection import Part, make_part
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.log_types.columns import EventColumns
 from fracta_strategies.staging.log_types.event_reader import RARE_NOTES, EventReader
 from fracta_strategies.staging.reader import ReadError
+from fracta_strategies.staging.recovery import with_recovery
 
 
 @dataclass

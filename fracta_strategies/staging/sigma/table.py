@@ -16,7 +16,7 @@ from fracta_strategies.sigma import LogSource, RuleSet
 from fracta_strategies.sigma.records import StagedRecords
 from fracta_strategies.sigma.sources import KIND
 from fracta_strategies.staging.casting.projection import Part
-from fracta_strategies.staging.casting.table import report_losses, with_recovery
+from fracta_strategies.staging.casting.table import report_losses
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.merging import Merger
@@ -24,6 +24,7 @@ from fracta_strategies.staging.log_types.records import candidates
 from fracta_strategies.staging.parquet_files import parquet_scan, write_scratch
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
+from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.staging.sigma.fields import MACROS, as_list, is_list
 from fracta_strategies.staging.sigma.parts import ROW_GROUP_ROWS, PartWriter, log_source
 from fracta_strategies.staging.sigma.wide_json import for_many_fields

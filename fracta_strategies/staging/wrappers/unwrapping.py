@@ -13,11 +13,11 @@ from typing import Any
 
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.casting import casts
-from fracta_strategies.staging.casting.table import with_recovery
 from fracta_strategies.staging.formats.base import FormatContext
 from fracta_strategies.staging.formats.json_lines import JsonLayout, JsonReader
 from fracta_strategies.staging.paths import folded
 from fracta_strategies.staging.reader import Field, Reader, ReadError
+from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.staging.wrappers.base import Record, Wrapper, as_object
 from fracta_strategies.staging.wrappers.registry import WRAPPERS, names_for, unwrap_record
 from fracta_strategies.staging.wrappers.synonyms import with_synonyms

@@ -3,12 +3,14 @@
 import json
 from datetime import datetime
 
+import duckdb
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from fracta_strategies.definition.event_kinds import KIND_NAMES, event_kind
 from fracta_strategies.errors import InputError, UsageError
+from fracta_strategies.staging.log_types.functions import Macros
 from tests.support.events import stage_events
 
 LOGIN = {"when": "acme = 'login'"}
@@ -206,3 +208,14 @@ def test_canonical_rows_match_no_shipped_log_type_and_are_read_unchanged(kind):
     once = stage_events(kind, [row])
     assert (len(once.rows), once.receipt.log_types) == (1, {})
     assert stage_events(kind, once.rows).rows == once.rows
+
+
+@pytest.mark.parametrize("name", KIND_NAMES)
+def test_a_rule_that_reads_only_its_own_column_keeps_null(name):
+    """So such a column need not be staged where no field gives it."""
+    kind, db = event_kind(name), duckdb.connect()
+    for column, rules in kind.columns.items():
+        for rule in filter(None, (rules.canonical, rules.derived)):
+            if set(kind.columns_in(rule)) == {column}:
+                Macros(db).create_for(rule)
+                assert db.execute(f'SELECT {rule} FROM (SELECT NULL::VARCHAR AS "{column}")').fetchall() == [(None,)]
