@@ -38,7 +38,7 @@ def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | No
     """
     with format_context(plan, staging) as context:
         files, fetch = open_source(context)
-        readers = context.readers(files)
+        readers = unchanged = context.readers(files)
         if plan.unwrap or plan.events or plan.sigma_rules:
             from fracta_strategies.staging.wrappers.unwrapping import unwrap
 
@@ -46,7 +46,7 @@ def stage(plan: StagingPlan, staging: StagingContext, choose: ColumnChooser | No
         if choose:
             context.plan = replace(plan, columns=choose(readers))
         dataset = _shape(context, readers, max_rows=fetch.rows if fetch else None)
-        warnings = check_replies(context, files, fetch)
+        warnings = check_replies(context, files, fetch, unchanged)
     warnings += context.warnings[:MAX_FILE_WARNINGS]
     if not (plan.events or plan.sigma_rules):  # Log types tell mixed logs apart.
         warnings += registry.warnings(files)
@@ -131,8 +131,13 @@ def _fetch(source: ToolSource, context: FormatContext) -> tuple[list[SourceFile]
     return files, fetch.paginator
 
 
-def check_replies(context: FormatContext, files: list[SourceFile], fetch: "Paginator | None") -> list[str]:
-    """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings."""
+def check_replies(
+    context: FormatContext, files: list[SourceFile], fetch: "Paginator | None", readers: Sequence[Reader] = ()
+) -> list[str]:
+    """Put on the receipt whether the replies, live or saved, hold all the rows. Returns the warnings.
+
+    The files' `readers`, if they have been made already, need not look for the keys again.
+    """
     if not context.has_replies:
         return []
     from fracta_strategies.staging.fetch.completeness import check_ids, check_saved_pages, report
@@ -142,5 +147,5 @@ def check_replies(context: FormatContext, files: list[SourceFile], fetch: "Pagin
     if not paginator:
         return []
     if not fetch or binding.pagination or binding.id_path:
-        check_ids(binding, context.db, paginator, files, context.readers)
+        check_ids(binding, context.db, paginator, files, readers or context.readers(files))
     return [*report(binding, context.receipt, paginator, is_live=bool(fetch)), *replies.warnings()]

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from duckdb import DuckDBPyConnection
@@ -65,14 +65,15 @@ def check_ids(
     db: DuckDBPyConnection,
     paginator: Paginator,
     files: Sequence[SourceFile],
-    readers: Callable[[Sequence[SourceFile]], list[Reader]],
+    readers: Sequence[Reader],
 ) -> None:
     """Mark the source as changed if several rows have the same id."""
     paths = [binding.id_path] if binding.id_path else ["_index", "_id"]
     if not paginator.rows or not (binding.id_path or any(map(_holds_hits, files[:1]))):
         return
     selects = []
-    for reader in readers(files):
+    for reader in readers:
+        reader.forget_fields()
         found = [reader.fields([path]) for path in paths]
         if all(found):
             parts = [f"coalesce({', '.join(f'CAST({each.sql} AS VARCHAR)' for each in fields)})" for fields in found]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from fracta_strategies.staging.dataset import TableReceipt
 from fracta_strategies.staging.formats.yearless import YearlessCopy, set_years
@@ -16,6 +16,8 @@ from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader, SourceFile
 
 if TYPE_CHECKING:
+    from io import TextIOWrapper
+
     from fracta_strategies.staging.fetch.replies import ReplyReader
 
 PROBED_BYTES = 512
@@ -44,7 +46,8 @@ class Probe:
         """The first that are not blank, stripped. A very long line comes in pieces, and ends the sample early."""
         lines: list[str] = []
         with open_text(self.path) as text:
-            text.reconfigure(newline=None)  # The lines are the same, and a long one is read many times faster.
+            # The lines are the same, and a long one is read several times faster.
+            cast("TextIOWrapper", text).reconfigure(newline=None)
             while len(lines) < PROBED_LINES and sum(map(len, lines)) <= SAMPLED_CHARACTERS:
                 if not (line := text.readline(SAMPLED_CHARACTERS)):
                     break

@@ -50,7 +50,7 @@ def split_delivery(path: Path, keys: Collection[str]) -> Delivery | None:
         data = _content(path).rstrip(b" \r\n")
         if not data.isascii():
             data.decode()
-    except (OSError, zlib_ng.error, UnicodeDecodeError):
+    except (OSError, zlib_ng.error, UnicodeDecodeError):  # type: ignore[misc]
         return None
     opening = _OPENING.match(data)
     if not opening or (key := opening[1].decode()) not in keys or not data.endswith(b"}") or b"\r" in data:

@@ -156,6 +156,8 @@ class JsonReader(Reader):
         except UnicodeDecodeError:
             return NOT_UTF8
         except (ValueError, RecursionError) as error:
+            if b"}\r{" in data:
+                return "its records end in a lone carriage return. Save the file with LF or CRLF line ends."
             reason = getattr(error, "msg", "too deep or too long").removesuffix(" at")
             return f"it is not valid JSON ({reason}): {shown}"
         if isinstance(value, dict):

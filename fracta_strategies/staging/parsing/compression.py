@@ -23,7 +23,7 @@ class Compression(NamedTuple):
 
         try:
             yield from self.read(path)
-        except (OSError, EOFError, zlib_ng.error, lzma.LZMAError) as error:
+        except (OSError, EOFError, zlib_ng.error, lzma.LZMAError) as error:  # type: ignore[misc]
             message = f"{label} is not a complete {self.name} file: {str(error).rstrip('.')}."
             raise ReadError(message, code="corrupt_file") from None
 
@@ -36,7 +36,7 @@ def _gzip(path: Path) -> Iterator[bytes]:
     """zlib-ng takes less than half of the standard library's time."""
     from zlib_ng import gzip_ng
 
-    with gzip_ng.open(path) as stream:
+    with gzip_ng.open(path) as stream:  # type: ignore[no-untyped-call]
         yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
 
 

@@ -192,3 +192,8 @@ rows = st.lists(st.sampled_from(["ann,1", '"b\r\nob",2', "", ","]), max_size=5)
 def test_no_mix_of_titles_and_line_ends_loses_a_row(above, rows, data):
     text = "".join(line + data.draw(st.sampled_from(["\n", "\r\n", "\r"])) for line in [*above, "user,n", *rows])
     assert [n for _, n in stage(text, COLUMNS).rows] == [int(row[-1]) for row in rows if row.strip(",")]
+
+
+def test_json_lines_with_lone_carriage_returns_say_so():
+    with pytest.raises(InputError, match="lone carriage return"):
+        stage('{"a": 1}\r{"a": 2}\r', {"a": "BIGINT"})
