@@ -13,6 +13,7 @@ from fracta_strategies.util.sql import literal
 
 _WILDCARDS = {ANY_TEXT: ".*", ANY_CHARACTER: ".", ANY_DASH: f"[{DASHES}]"}
 _PUNCTUATION = re.compile(r"[^0-9A-Za-z\x80-\U0010ffff]")
+_LENGTH_TEST = re.compile(r"\.\{[0-9]+(,\}|\}\Z)")
 _COMPARISONS = {
     "equals": "{} = {}",
     "contains": "contains({}, {})",
@@ -76,7 +77,7 @@ def _test(test: Test, projection: Projection) -> str:
             condition = _text(_value(column), parts)
         case ["regex", field, pattern]:
             column = projection.column(field, "written")
-            condition = f"regexp_matches({_value(column)}, {_literal(pattern)})"
+            condition = f"regexp_matches({_value(column)}, {_literal(_anchored(pattern))})"
         case ["exists", field]:
             return f"({projection.column(field, 'lower').sql} IS NOT NULL)"
         case ["cidr", field, network]:
@@ -123,6 +124,11 @@ def _pattern(parts: Sequence[str | int]) -> str:
     ]
     pieces = pieces[1:] if parts[0] == ANY_TEXT else ["^", *pieces]
     return "".join(pieces[:-1] if parts[-1] == ANY_TEXT else [*pieces, "$"])
+
+
+def _anchored(pattern: str) -> str:
+    """A test of length, such as `.{1000,}`, need be tried only at the start of a line. That is far quicker."""
+    return f"(?m:^){pattern}" if _LENGTH_TEST.match(pattern) else pattern
 
 
 def _number(value: str, unit: str | None, comparison: str) -> str:

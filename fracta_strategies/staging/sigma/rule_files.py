@@ -67,7 +67,9 @@ def _rule_files(
     """A file that the user named is a rule whatever its suffix."""
     unpacker = Unpacker(folder)
     for path in paths:
-        if is_named or path.name.lower().endswith((*_RULE_SUFFIXES, *_PACKED_SUFFIXES)):
+        if not is_named and path.name.lower().endswith(_RULE_SUFFIXES) and path.is_file():
+            yield UnpackedFile(str(path), path.name.lower(), path)  # There are thousands, and none is packed.
+        elif is_named or path.name.lower().endswith((*_RULE_SUFFIXES, *_PACKED_SUFFIXES)):
             try:
                 for file in unpacker.files(path):
                     if file.name.endswith(_RULE_SUFFIXES) or (is_named and file.label == str(path)):
