@@ -104,16 +104,13 @@ class _Scanner:
             "arg_min(fracta_id, (fracta_time, fracta_id)) AS id",
         )
         groups = ", ".join(["fracta_host", *projection.inputs])
-        self.db.execute(
-            f"CREATE OR REPLACE TEMP TABLE sigma_rows AS SELECT {columns} FROM ({self.partition.select}) "
-            f"GROUP BY {groups}"
-        )
+        rows = f"(SELECT {columns} FROM ({self.partition.select}) GROUP BY {groups})"
         searches = Counter(test[1] for test in tests if test[0] == "text" and not test[3])
-        values = {
-            field: field_values(self.db, "sigma_rows", projection.column(field, "lower"))
-            for field, count in searches.items()
-            if count >= MIN_SEARCHES
-        }
+        searched = [field for field, count in searches.items() if count >= MIN_SEARCHES]
+        if searched or len(indexes) > RULES_PER_SCAN:  # They are read more than once.
+            self.db.execute(f"CREATE OR REPLACE TEMP TABLE sigma_rows AS FROM {rows}")
+            rows = "sigma_rows"
+        values = {field: field_values(self.db, rows, projection.column(field, "lower")) for field in searched}
 
         def decide(test: Test) -> Node:
             if test[0] != "text" or test[3] or (found := values.get(test[1])) is None:
@@ -122,7 +119,7 @@ class _Scanner:
 
         for index in indexes:
             detections[index] = tree.simplify(detections[index], decide)
-        self._scan("sigma_rows", self._compile(indexes, projection))
+        self._scan(rows, self._compile(indexes, projection))
 
     def scan_keywords(self) -> None:
         """Complete records are large and rarely equal, so they are streamed and never copied."""

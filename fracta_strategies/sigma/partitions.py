@@ -43,10 +43,11 @@ def partitions_of(
         return
     kinds = Kinds(db, records, schema, [selection for _, selection in candidates])
     for number, (rule_fields, selection) in enumerate(candidates):
+        rules = [_Fitter(index, fields, selection.source, coverage) for index, fields in rule_fields.items()]
         for group in kinds.groups(number):
             partition = Partition(selection.source, group.select, group.present, group.split_value)
-            for index, fields in rule_fields.items():
-                _fit(partition, index, coverage.rules[index].detection, fields, coverage)
+            for rule in rules:
+                rule.add_to(partition)
             if partition.detections:
                 yield partition
 
@@ -59,26 +60,49 @@ def _exclusive(sources: list[LogSource]) -> Iterator[tuple[LogSource, Node]]:
         earlier.append(source.condition())
 
 
-def _fit(partition: Partition, index: int, detection: Node, fields: set[str], coverage: Coverage) -> None:
-    if partition.source.split and partition.split_value is not None:
-        split_key = field_key(partition.source.split)
-        split_fields = {name for name in fields if field_key(name) == split_key}
+class _Fitter:
+    """Fits one rule to each partition of a log source."""
+
+    def __init__(self, index: int, fields: set[str], source: LogSource, coverage: Coverage) -> None:
+        self._index, self._fields, self._coverage = index, fields, coverage
+        self._detection = coverage.rules[index].detection
+        self._split = source.split or ""
+        self._split_fields = {name for name in fields if self._split and field_key(name) == field_key(self._split)}
+        tests = tree.tests(self._detection) if self._split_fields else ()
+        self._named = {value for test in tests if (value := self._split_value(test)) is not None}
+        self._by_value: dict[str | None, Node] = {}
+
+    def add_to(self, partition: Partition) -> None:
+        detection, fields = self._detection, self._fields
+        if self._named and (value := partition.split_value) is not None:
+            # Every value that the rule does not name leaves the same tests.
+            if (detection := self._for_value(value if value in self._named else None)) is False:
+                return
+            fields = tree.fields(detection)
+        absent = fields - partition.present
+        remaining = tree.without_fields(detection, absent)
+        self._coverage.note_fields(self._index, detection, absent, can_match=remaining is not False)
+        if remaining is not False:
+            partition.detections[self._index] = remaining
+            partition.absent[self._index] = absent
+
+    def _split_value(self, test: Test) -> str | None:
+        """The value that the test asks the split field to equal, if it is such a test."""
+        if test[0] == "text" and test[1] in self._split_fields and not test[3] and tree.literals(test) == test[2]:
+            return "".join(test[2])
+        return None
+
+    def _for_value(self, value: str | None) -> Node:
         wanted: list[str] = []
 
         def decide(test: Test) -> Node:
-            if test[0] == "text" and test[1] in split_fields and not test[3] and tree.literals(test) == test[2]:
-                wanted.append("".join(test[2]))
-                return wanted[-1] == partition.split_value
-            return test
+            if (named := self._split_value(test)) is None:
+                return test
+            wanted.append(named)
+            return named == value
 
-        detection = tree.simplify(detection, decide)
-        if detection is False:
-            coverage.note_other_events(index, partition.source.split, wanted)
-            return
-        fields = tree.fields(detection)
-    absent = fields - partition.present
-    remaining = tree.without_fields(detection, absent)
-    coverage.note_fields(index, detection, absent, can_match=remaining is not False)
-    if remaining is not False:
-        partition.detections[index] = remaining
-        partition.absent[index] = absent
+        if value not in self._by_value:
+            self._by_value[value] = tree.simplify(self._detection, decide)
+            if self._by_value[value] is False:
+                self._coverage.note_other_events(self._index, self._split, wanted)
+        return self._by_value[value]

@@ -14,6 +14,9 @@ from fracta_strategies.util.sql import identifier, literal
 ROW_GROUP_ROWS = 32_768
 ROW_GROUP_BYTES = 8 * 2**20
 
+_SPARSE_SIZES = f"ROW_GROUP_SIZE 16384, ROW_GROUP_SIZE_BYTES {8 * ROW_GROUP_BYTES}, DICTIONARY_SIZE_LIMIT 512"
+"""For hundreds of nearly empty columns. A NULL counts as 16 bytes, and each column costs time in every row group."""
+
 _NOT_IN_PARQUET = re.compile(r"\b(U?HUGEINT|BIGNUM|INTERVAL|BIT|TIME WITH TIME ZONE)\b(?![\"' ]\w)")
 
 
@@ -33,9 +36,11 @@ def storage_type(kind: DuckDBPyType | str, huge: str = "VARCHAR") -> str:
     return _NOT_IN_PARQUET.sub(lambda found: huge if found[0] == "HUGEINT" else "VARCHAR", str(kind))
 
 
-def write_scratch(db: DuckDBPyConnection, query: str, path: Path, row_group: int = ROW_GROUP_ROWS) -> int:
+def write_scratch(
+    db: DuckDBPyConnection, query: str, path: Path, row_group: int = ROW_GROUP_ROWS, *, is_sparse: bool = False
+) -> int:
     """Write a file that lasts only as long as a run, and so is not worth compressing. Returns how many rows it has."""
-    sizes = f"ROW_GROUP_SIZE {row_group}, ROW_GROUP_SIZE_BYTES {ROW_GROUP_BYTES}"
+    sizes = _SPARSE_SIZES if is_sparse else f"ROW_GROUP_SIZE {row_group}, ROW_GROUP_SIZE_BYTES {ROW_GROUP_BYTES}"
     options = f"FORMAT parquet, COMPRESSION uncompressed, WRITE_BLOOM_FILTER false, {sizes}"
     [(rows,)] = db.execute(f"COPY ({query}) TO {literal(str(path))} ({options})").fetchall()
     return int(rows)

@@ -17,8 +17,6 @@ from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.sigma.fields import RecordFields
 from fracta_strategies.util.sql import literal
 
-ROW_GROUP_ROWS = 16_384
-
 _TIMES = ("TimeCreated", "export_time", "ts", "time")
 _HOSTS = ("Computer", "hostname", "host.name", "DeviceName")
 _LET = "fracta_let"
@@ -87,7 +85,7 @@ class PartWriter:
         kept = ["fracta_file", "fracta_broken", "fracta_type", "fracta_sources", "fracta_id", "fracta_host", *second]
         query = f"SELECT {', '.join(kept)} FROM ({query}){'' if limit is None else f' LIMIT {limit}'}"
         self._macros.create_for(query)
-        write_scratch(reader.db, query, target, ROW_GROUP_ROWS)
+        write_scratch(reader.db, query, target, is_sparse=True)
         scan = parquet_scan([target])
         [(count, broken)] = reader.db.execute(
             f"SELECT count(*), count(*) FILTER (fracta_broken) FROM {scan}"

@@ -26,7 +26,7 @@ from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.staging.sigma.fields import MACROS, as_list, is_list
-from fracta_strategies.staging.sigma.parts import ROW_GROUP_ROWS, PartWriter, log_source
+from fracta_strategies.staging.sigma.parts import PartWriter, log_source
 from fracta_strategies.staging.sigma.wide_json import for_many_fields
 
 _MAX_PART_ROWS = 2**40
@@ -62,7 +62,7 @@ def shape_records(
     merger = Merger(db, rows, staging.scratch)
     if duplicates := merger.drop_duplicates():
         files = [staging.scratch / "distinct.parquet"]
-        write_scratch(db, f"FROM {merger.rows}", files[0], ROW_GROUP_ROWS)
+        write_scratch(db, f"FROM {merger.rows}", files[0], is_sparse=True)
         rows = parquet_scan(files)
 
     kinds = db.execute(f"SELECT fracta_type, fracta_sources, count(*) FROM {rows} GROUP BY ALL ORDER BY ALL").fetchall()
