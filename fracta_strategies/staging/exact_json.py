@@ -59,6 +59,13 @@ def extract(document: str, path: str, *, many: bool = False, as_json: bool = Fal
     return f"CASE WHEN {at_risk(document)} THEN {exact} ELSE {rounded} END"
 
 
+def holds_fraction(value: str) -> str:
+    """SQL: whether a value from `extract_rounded` is or holds a fraction. A string that looks so is a false alarm."""
+    is_nested = f"starts_with({value}, '{{') OR starts_with({value}, '[')"
+    return f"""CASE WHEN {value} < ':' THEN regexp_full_match({value}, {literal(_FRACTION)})
+        WHEN {is_nested} THEN regexp_matches({value}, {literal(_NESTED_FRACTION)}) END"""
+
+
 def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], *, as_json: bool) -> str:
     """SQL: the list from `extract_rounded` with every digit. `keys` holds the last step of each path.
 
@@ -70,13 +77,10 @@ def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], 
     same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
     confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
     is_fraction = f"regexp_full_match(part, {literal(_FRACTION)})"
-    holds_fraction = f"""CASE WHEN part < ':' THEN {is_fraction}
-        WHEN starts_with(part, '{{') OR starts_with(part, '[') THEN regexp_matches(part, {literal(_NESTED_FRACTION)})
-        END"""
-    unverified = f"CASE WHEN {is_fraction} THEN ({confirmed}) IS NOT TRUE ELSE {holds_fraction} END"
+    unverified = f"CASE WHEN {is_fraction} THEN ({confirmed}) IS NOT TRUE ELSE {holds_fraction('part')} END"
     # Each test is slower than the one before it, and sees fewer records. DuckDB copies no list if all take one branch.
     values = f"list_filter({found}, lambda part: part IS NOT NULL)"
-    may_have_changed = f"""CASE WHEN len(list_filter({values}, lambda part: {holds_fraction})) = 0 THEN false
+    may_have_changed = f"""CASE WHEN len(list_filter({values}, lambda part: {holds_fraction("part")})) = 0 THEN false
         WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN false
         ELSE {at_risk(document)} END"""
     exact = _extract_marked(document, paths, many=True, as_json=as_json)

@@ -104,12 +104,14 @@ class Reader(ABC):
         """Start a new query, which need not extract the fields found so far."""
 
     def from_sample(self) -> "Reader | None":
-        """A reader that saves a pass by looking for fields only in the first records. See `found_all_fields`."""
+        """A faster reader that takes the first records to be like the rest.
+
+        If they are not, reading all its records raises `duckdb.InvalidInputException`.
+        """
         return None
 
-    def found_all_fields(self, notes: str) -> bool:
-        """Whether `fields` has missed none. `notes` is a subquery with this reader's notes on every record."""
-        return True
+    def confirm_sample(self) -> None:  # noqa: B027  # Most formats have no sample.
+        """Called on a reader from `from_sample` once it has read every record."""
 
     def starts(self, path: str) -> list[tuple[int, list[tuple[Step, ...]]]]:
         """The position of each name that the path may start with, and the steps that may follow it."""

@@ -1,9 +1,12 @@
 """One reader's records as the table's columns, with a tally of where each value came from and what did not fit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from duckdb import InvalidInputException
 
 from fracta_strategies.staging.casting import ambiguities
 from fracta_strategies.staging.casting.batches import BATCH_COLUMNS, Batch, Tally, write_batch
@@ -104,9 +107,9 @@ def _settled_batch(reader: Reader, columns: Sequence[ColumnSpec], first: int, ta
 
 
 def _first_attempt(reader: Reader, columns: Sequence[ColumnSpec], first: int, target: Path, limit: int | None) -> Batch:
-    if limit is None and (sampled := reader.from_sample()):
-        batch = write_batch(sampled, columns, first, target.with_stem(f"{target.stem}-sampled"), limit)
-        if sampled.found_all_fields(batch.notes):
+    with suppress(InvalidInputException):
+        if limit is None and (sampled := reader.from_sample()):
+            batch = write_batch(sampled, columns, first, target.with_stem(f"{target.stem}-sampled"), limit)
+            sampled.confirm_sample()
             return batch
-        batch.path.unlink()
     return write_batch(reader, columns, first, target, limit)

@@ -1,6 +1,6 @@
 """JSON records. One pass finds every top-level key, however late it first appears; a second takes the values.
 
-`json_sampling` does both in one pass, where a table only names the fields that it reads.
+`json_sampling` is tried first, where a table names the fields that it reads.
 """
 
 import itertools
@@ -79,11 +79,11 @@ class JsonReader(Reader):
         return self._keys
 
     def from_sample(self) -> Reader | None:
-        if "_keys" in vars(self) or len(self._sample) < SAMPLED_RECORDS:
+        if "_keys" in vars(self) or len(self.files) > 1 or len(self._sample) < SAMPLED_RECORDS:
             return None
-        from fracta_strategies.staging.formats.json_sampling import SampledJsonReader, usual_shapes
+        from fracta_strategies.staging.formats.json_sampling import SampledJsonReader
 
-        return SampledJsonReader(self, shapes) if (shapes := usual_shapes(self._sample)) else None
+        return SampledJsonReader(self).if_usable()
 
     def forget_fields(self) -> None:
         self._places = {False: {}, True: {}}
@@ -111,14 +111,20 @@ class JsonReader(Reader):
         if rests != [()] and any(isinstance(value, str) and value.startswith("{") for value in sampled):
             # JSON within a string, as in Splunk's _raw. An object in another record is its JSON text too.
             return inside_json(path, label, self._field(path, key, key, [()], False).sql, rests)
-        places = [literal(json_path([key, *rest])) for rest in rests]
-        exists = None if rests == [()] else f"list_bool_or(json_exists(json, [{', '.join(places)}]))"
-        known = self._places[as_json]
-        values = [f"{_FOUND[as_json]}[{known.setdefault((key, *rest), len(known) + 1)}]" for rest in rests]
+        exists = None if rests == [()] else self._exists(key, rests)
+        values = [self._value(key, rest, as_json) for rest in rests]
         if as_json:
             value = f"""CAST(coalesce({", ".join(f"nullif({each}, 'null')" for each in values)}) AS JSON)"""
             return Field(path, label, value, self.db.sqltype("JSON"), exists)
         return Field(path, label, f"coalesce({', '.join(values)})", exists=exists)
+
+    def _value(self, key: str, rest: Sequence[str | int], as_json: bool) -> str:
+        places = self._places[as_json]
+        return f"{_FOUND[as_json]}[{places.setdefault((key, *rest), len(places) + 1)}]"
+
+    def _exists(self, key: str, rests: Sequence[Sequence[str | int]]) -> str:
+        places = ", ".join(literal(json_path([key, *rest])) for rest in rests)
+        return f"list_bool_or(json_exists(json, [{places}]))"
 
     def records(self) -> str:
         """A record is parsed again, for its digits, only if a value taken from it may have lost some."""

@@ -1,58 +1,96 @@
-"""Staging JSON records with no pass to find their keys.
+"""JSON records in one parse, where the first ones show every key.
 
-The query is planned from the keys of the first records, and notes those of any record that is unlike them. Its rows
-stand unless a later key could have given a column.
+DuckDB gives each top-level key of its sample a column of JSON, and raises at a record that has another, has one twice
+or is damaged. This reader also raises at a fraction, whose digits are lost by then. `JsonReader` reads all of those.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from duckdb import BinderException
+
+from fracta_strategies.staging import exact_json
+from fracta_strategies.staging.formats import json_lines
 from fracta_strategies.staging.formats.json_lines import JsonReader, usable_keys
-from fracta_strategies.staging.paths import Step, first_keys, folded
-from fracta_strategies.util.sql import literal
+from fracta_strategies.staging.parquet_files import file_list
+from fracta_strategies.staging.paths import Step, json_path
+from fracta_strategies.staging.reader import Reader
+from fracta_strategies.util.sql import identifier, literal
 
-# A shape is a record's keys, in their order. Noting one costs more than a pass over it would, so most must be usual.
-MAX_USUAL_SHAPES = 24
-MIN_USUAL_SHARE = 0.9
-MAX_SHAPE_KEYS = 100
+# Each key takes a little time in every record, even in one that lacks it.
+MAX_KEYS = 100
+# DuckDB reads twice this much for its sample.
+MAX_RECORD_BYTES = 2**20
 
-Shape = tuple[str, ...]
-
-
-def usual_shapes(sample: Sequence[dict[str, object]]) -> list[Shape]:
-    """The commonest first. None at all if the records vary too much."""
-    shapes = (tuple(record) for record in sample if 0 < len(record) <= MAX_SHAPE_KEYS)
-    usual = Counter(shape for shape in shapes if "\0" not in "".join(shape)).most_common(MAX_USUAL_SHAPES)
-    return [shape for shape, _ in usual] if sum(count for _, count in usual) >= MIN_USUAL_SHARE * len(sample) else []
+Steps = tuple[Step, ...]
 
 
 class SampledJsonReader(JsonReader):
-    notes = ("fracta_unusual_keys",)
+    """Of one file, since DuckDB ignores new keys in any file after the first."""
 
-    def __init__(self, source: JsonReader, shapes: Sequence[Shape]) -> None:
+    def __init__(self, source: JsonReader) -> None:
         super().__init__(source.db, source.files)
-        self._source, self._shapes, self._sample = source, shapes, source._sample
-        self._sought: set[str] = set()
+        [file] = source.files
+        self._source, self._sample = source, source._sample
+        self._wanted: dict[tuple[str, bool], dict[Steps, str]] = {}
+        """For a key, as text or as JSON, the paths below it, each with the name of its value."""
+        self._columns = (
+            f"read_json({file_list([file.path])}, format = 'newline_delimited', compression = 'none', records = true, "
+            f"sample_size = {json_lines.SAMPLED_RECORDS}, maximum_depth = 1, field_appearance_threshold = 0, "
+            f"map_inference_threshold = -1, hive_partitioning = false, maximum_object_size = {MAX_RECORD_BYTES})"
+        )
 
     @cached_property
     def _keys(self) -> list[str]:
         return usable_keys(key for record in self._sample for key in record)
 
-    def names(self) -> list[str]:
-        return self._source.names()
+    def if_usable(self) -> Reader | None:
+        """None unless each key is a column of that name. DuckDB renames one that differs from another only in case."""
+        if not 0 < len(self._keys) <= MAX_KEYS or any(key.lower().startswith("fracta_") for key in self._keys):
+            return None
+        try:
+            columns = self.db.execute(f"DESCRIBE FROM {self._columns}").fetchall()
+        except BinderException:  # Not all of its sample are objects whose keys can be names.
+            return None
+        return self if sorted(each[:2] for each in columns) == [(key, "JSON") for key in self._keys] else None
 
-    def starts(self, path: str) -> list[tuple[int, list[tuple[Step, ...]]]]:
-        self._sought |= first_keys([path])
-        return super().starts(path)
+    def confirm_sample(self) -> None:
+        self._source._keys = self._keys
+
+    def forget_fields(self) -> None:
+        self._wanted = {}
+
+    def _value(self, key: str, rest: Sequence[Step], as_json: bool) -> str:
+        names = self._wanted.setdefault((key, as_json), {})
+        return names.setdefault(tuple(rest), f"{self._column(key)}_{'json' if as_json else 'text'}{len(names)}")
+
+    def _exists(self, key: str, rests: Sequence[Sequence[Step]]) -> str:
+        return f"list_bool_or(json_exists({self._column(key)}, {_paths(rests)}))"
+
+    def _column(self, key: str) -> str:
+        return f"fracta_key{self._keys.index(key)}"
 
     def records(self) -> str:
-        usual = ", ".join(f"hash([{', '.join(map(literal, shape))}])" for shape in self._shapes)
-        unusual = f"CASE WHEN hash(fracta_keys) NOT IN ({usual}) THEN fracta_keys END AS fracta_unusual_keys"
-        return f"SELECT *, {unusual} FROM (SELECT *, json_keys(json) AS fracta_keys FROM ({super().records()}))"
+        renamed = [f"{identifier(key)} AS {self._column(key)}" for key in self._keys]
+        lists, values = [], []
+        # DuckDB looks for new keys only while every column is read. It gives `null` as a record with no values.
+        refusals = [f"coalesce({', '.join(map(self._column, self._keys))}) IS NULL"]
+        for (key, as_json), names in self._wanted.items():
+            column, many = self._column(key), len(names) > 1
+            paths = _paths(list(names)) if many else literal(json_path(*names))
+            lists.append(
+                f"{exact_json.extract_rounded(column, paths, many=many, as_json=as_json)} AS {column}_{as_json}"
+            )
+            for place, name in enumerate(names.values(), 1):
+                values.append(f"{column}_{as_json}{f'[{place}]' * many} AS {name}")
+            has_fraction = " OR ".join(map(exact_json.holds_fraction, names.values()))
+            refusals.append(f"""CASE WHEN NOT starts_with({column}, '"') THEN {has_fraction} END""")
+        broken = f"CASE WHEN {' OR '.join(refusals)} THEN error('unlike the sample') ELSE false END"
+        query = f"SELECT {', '.join(renamed)} FROM {self._columns}"
+        for layer in filter(None, [lists, values, ["0 AS fracta_file", f"{broken} AS fracta_broken"]]):
+            query = f"SELECT *, {', '.join(layer)} FROM ({query})"
+        return query
 
-    def found_all_fields(self, notes: str) -> bool:
-        noted = self.db.execute(f"SELECT DISTINCT unnest(fracta_unusual_keys) FROM {notes}").fetchall()
-        late = set(usable_keys(key for (key,) in noted)).difference(self._keys)
-        self._source._keys = sorted([*self._keys, *late])
-        return self._sought.isdisjoint(map(folded, late))
+
+def _paths(rests: Sequence[Sequence[Step]]) -> str:
+    return f"[{', '.join(literal(json_path(rest)) for rest in rests)}]"
