@@ -1,6 +1,5 @@
 """SQL for what rules read from a record: a field by any spelling, a path through lists, and the text for keywords."""
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -9,11 +8,11 @@ from fracta_strategies.sigma.sources import field_key
 from fracta_strategies.staging.casting.casts import as_text
 from fracta_strategies.staging.log_types.records import Spellings
 from fracta_strategies.staging.reader import Field, Reader
+from fracta_strategies.staging.sigma.keywords import may_match
 from fracta_strategies.staging.sigma.wide_json import is_json
 from fracta_strategies.util.sql import literal
 
 MAX_PATH_KEYS = 8
-MAX_PREFILTER_CHARACTERS = 20_000
 
 MACROS = """
 CREATE OR REPLACE TEMP MACRO sigma_spread(items) AS flatten(list_transform(items, lambda item:
@@ -21,9 +20,6 @@ CREATE OR REPLACE TEMP MACRO sigma_spread(items) AS flatten(list_transform(items
 CREATE OR REPLACE TEMP MACRO sigma_members(items, wanted) AS sigma_spread(flatten(list_transform(items, lambda item:
     list_where(json_extract(item, '$.*'), list_transform(json_keys(item), lambda name: lower(name) = wanted)))));
 """
-
-_NEVER_ESCAPED = re.compile(r"[a-z0-9 _.:,()-]+")
-_ESCAPED_ALL_THE_SAME = r"\\u00(2[089c-e]|3[0-9a]|4[1-9a-f]|5[0-9af]|6[1-9a-f]|7[0-9a])"
 
 
 class RecordFields:
@@ -78,16 +74,7 @@ class RecordFields:
 
     def may_match(self, keywords: Iterable[tree.Test]) -> str:
         """A quick test that is false only if no keyword is in the record. Few records pass, and need their text."""
-        parts = set()
-        for test in keywords:
-            runs = [run for text in tree.literals(test) for run in _NEVER_ESCAPED.findall(text.lower())]
-            if not runs or not self._is_json:
-                return "true"
-            parts.add(re.sub(r"[.()]", r"\\\g<0>", max(runs, key=len)))
-        pattern = "|".join([*sorted(parts), _ESCAPED_ALL_THE_SAME])
-        return (
-            f"regexp_matches(json, {literal('(?i)' + pattern)})" if len(pattern) <= MAX_PREFILTER_CHARACTERS else "true"
-        )
+        return may_match(keywords) if self._is_json else "true"
 
 
 def is_list(column: str) -> str:
