@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fracta_strategies.definition.binding import FieldMapping
@@ -15,6 +16,8 @@ MAX_STRUCT_MEMBERS = 200
 MAX_STRUCT_DEPTH = 6
 # The fields that one scan examines. DuckDB's memory grows with the width of a query.
 BATCH_FIELDS = 128
+# One value of each shape is held in memory. A field whose shapes take more than this stays JSON.
+MAX_SHAPES_BYTES = 2 * 2**20
 
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d(:?\d\d)?)?"
 # Left as text, these would lose their offset in a query's cast to TIMESTAMP.
@@ -28,7 +31,7 @@ _MANTISSA = "split_part(lower(ltrim(value, '-')), 'e', 1)"
 _INTEGER_DIGITS = f"CASE WHEN {_IS_NUMBER} THEN strlen(split_part({_MANTISSA}, '.', 1)) + {_EXPONENT} END"
 _PLACES = f"CASE WHEN {_IS_NUMBER} THEN greatest(0, strlen(split_part({_MANTISSA}, '.', 2)) - {_EXPONENT}) END"
 # More than the 17 digits that a program prints for a double.
-_HOLDS_LONG_FRACTION = r"kind = 'NESTED' AND regexp_matches(value, '[:,\[]\s*-?[0.]*[1-9][0-9.]{18,}')"
+_HOLDS_LONG_FRACTION = r"CASE WHEN kind = 'NESTED' THEN regexp_matches(value, '[:,\[]\s*-?[0.]*[1-9][0-9.]{18,}') END"
 
 
 class _Extent(NamedTuple):
@@ -146,13 +149,18 @@ def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
 def _structures(reader: Reader, paths: Sequence[str]) -> dict[str, Any]:
     if not paths:
         return {}
-    query = f"SELECT position, json_group_structure(value) FROM ({_values(reader, paths, as_json=True)}) GROUP BY ALL"
-    structures = {}
+    # json_group_structure would hold every value. A structure spells {} as it does mixed types.
+    shapes = f"""SELECT position, json_structure(value) AS shape, count(*) AS n,
+            arg_min(value, strlen(value)) AS example
+        FROM ({_values(reader, paths, as_json=True)}) GROUP BY position, shape, contains(value, '{{}}')"""
+    few = f"sum(strlen(example)) OVER field <= {MAX_SHAPES_BYTES} OR count(*) OVER field = 1"
+    examples = f"FROM ({shapes}) WINDOW field AS (PARTITION BY position) QUALIFY {few}"
+    merged = "json_structure(to_json(list(example ORDER BY n DESC, shape))) -> 0"
+    query = f"SELECT position, {merged} FROM ({examples}) GROUP BY ALL"
+    structures: dict[str, Any] = {path: {} for path in paths}  # Stays JSON, as an object with no members does.
     for position, text in reader.db.execute(query).fetchall():
-        try:
+        with suppress(RecursionError):
             structures[paths[position]] = json.loads(text)
-        except RecursionError:
-            structures[paths[position]] = {}  # Stays JSON, as an object with no members does.
     return structures
 
 
@@ -162,14 +170,15 @@ def _kind(text: str) -> str:
     double = f"CAST({text} AS DOUBLE)"
     printed = [f"CAST({double} AS VARCHAR)", f"printf('%.16e', {double})", f"printf('%.18e', {double})"]
     survives = f"{casts.digits(text)} IN ({', '.join(map(casts.digits, printed))})"
-    return f"""CASE WHEN {matches(text, "0|-?[1-9][0-9]{0,14}")} THEN 'BIGINT'
+    return f"""CASE WHEN starts_with({text}, '{{') OR starts_with({text}, '[') THEN 'NESTED'
+        WHEN {text} >= ':' THEN CASE WHEN strlen({text}) > 6 THEN 'VARCHAR'
+            WHEN {matches(text, "(?i)true|false")} THEN 'BOOLEAN' ELSE 'VARCHAR' END
+        WHEN {matches(text, "0|-?[1-9][0-9]{0,14}")} THEN 'BIGINT'
         WHEN {matches(text, integer)} THEN if(TRY_CAST({text} AS BIGINT) IS NULL, 'VARCHAR', 'LONG')
         WHEN {matches(text, fraction)} AND {matches(text, ".*([.]|[eE][+-]).*")} THEN
             CASE WHEN strlen({text}) <= 16 THEN 'DOUBLE' WHEN {survives} THEN 'DOUBLE' ELSE 'DECIMAL' END
-        WHEN {matches(text, "(?i)true|false")} THEN 'BOOLEAN'
         WHEN {_is_time(text)} THEN 'TIMESTAMP'
-        WHEN {text} = '' THEN 'EMPTY'
-        WHEN {text}[1] IN ('{{', '[') THEN 'NESTED' ELSE 'VARCHAR' END"""
+        WHEN {text} = '' THEN 'EMPTY' ELSE 'VARCHAR' END"""
 
 
 def _is_time(text: str) -> str:
