@@ -70,19 +70,24 @@ def corrected(found: str, document: str, paths: str, keys: Sequence[str | int], 
     """SQL: the list from `extract_rounded` with every digit. `keys` holds the last step of each path.
 
     Searching a document with `at_risk` costs more than parsing it, so the values are looked at first. A fraction is
-    right as it is if its key occurs once in the document, followed by the same text.
+    right as it is if its key occurs once in the document, followed by the same text, which may be in quotes.
     """
     quoted = ", ".join(literal(json.dumps(key)) if isinstance(key, str) else "NULL::VARCHAR" for key in keys)
-    rest = "ltrim(around[2], ': ')"
-    same = f"len(around) = 2 AND (starts_with({rest}, part || ',') OR starts_with({rest}, part || '}}'))"
+    endings = ("part || ','", "part || '}'", """'"' || part || '"'""")
+    is_written = " OR ".join(f"starts_with(rest, {each})" for each in endings)
+    same = f"len(around) = 2 AND {let('rest', 'ltrim(around[2], ' + literal(': ') + ')', is_written)}"
     confirmed = let("around", f"string_split({document}, [{quoted}][place])", same)
-    is_fraction = f"regexp_full_match(part, {literal(_FRACTION)})"
-    unverified = f"CASE WHEN {is_fraction} THEN ({confirmed}) IS NOT TRUE ELSE {holds_fraction('part')} END"
-    # Each test is slower than the one before it, and sees fewer records. DuckDB copies no list if all take one branch.
+    mark = f"CASE WHEN part < ':' THEN CASE WHEN regexp_full_match(part, {literal(_FRACTION)}) THEN place END END"
+    places = f"list_filter(list_transform({found}, lambda part, place: {mark}), lambda place: place IS NOT NULL)"
+    unverified = f"list_filter({places}, lambda place: ({let('part', f'{found}[place]', confirmed)}) IS NOT TRUE)"
+    # Most paths are NULL in most records, and most records have no fraction, so this is all that they cost.
     values = f"list_filter({found}, lambda part: part IS NOT NULL)"
-    may_have_changed = f"""CASE WHEN len(list_filter({values}, lambda part: {holds_fraction("part")})) = 0 THEN false
-        WHEN len(list_filter({found}, lambda part, place: {unverified})) = 0 THEN false
-        ELSE {at_risk(document)} END"""
+    suspects = f"list_filter({values}, lambda part: {holds_fraction('part')})"
+    # An object or a list cannot be confirmed. Its text sorts after any number's.
+    is_doubtful = f"""CASE WHEN len(suspects) = 0 THEN false WHEN list_max(suspects) >= ':' THEN true
+        ELSE len({unverified}) > 0 END"""
+    # One condition, since DuckDB copies no list if all records take the same branch.
+    may_have_changed = f"CASE WHEN {let('suspects', suspects, is_doubtful)} THEN {at_risk(document)} END"
     exact = _extract_marked(document, paths, many=True, as_json=as_json)
     return f"CASE WHEN {may_have_changed} THEN {exact} ELSE {found} END"
 

@@ -144,8 +144,10 @@ class JsonReader(Reader):
         """The text of the first records in which one of these top-level keys is not null."""
         paths = ", ".join(literal(json_path([key])) for key in keys)
         has_value = f"list_count(json_extract_string(json, [{paths}])) > 0"
-        if all(map(_PLAIN_KEY.fullmatch, keys)):  # Only `\u` can then disguise one. Searching is faster than parsing.
-            mentions = " OR ".join(f"contains(json, {literal(text)})" for text in [*keys, "\\u00"])
+        if all(
+            map(_PLAIN_KEY.fullmatch, keys)
+        ):  # Only `\u00..` can then disguise one. Searching is faster than parsing.
+            mentions = " OR ".join(f"contains(json, {literal(text)})" for text in [*keys, "u00"])
             has_value = f"CASE WHEN {mentions} THEN {has_value} END"
         query = f"SELECT json FROM {self._scan} WHERE {has_value} LIMIT {limit}"
         return [text for (text,) in self.db.execute(query).fetchall()]

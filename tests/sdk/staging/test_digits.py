@@ -67,6 +67,11 @@ def test_digits_that_do_not_fit_are_refused(kind):
         stage('{"v": 1.00000000000000000001}', {"v": kind})
 
 
+def test_a_fraction_keeps_its_digits_beside_texts_and_numbers_that_look_like_it():
+    record = '{"a": "1.5", "b": 1.5, "c": null, "d": 1.50, "e": {"d": "1.5"}}'
+    assert stage(record, dict.fromkeys("abcd", "VARCHAR")).rows == [("1.5", "1.5", None, "1.50")]
+
+
 def test_a_saved_reply_keeps_its_digits():
     rows = stage(f'{{"data": {{"rows": [{{"v": {AMOUNT}}}]}}}}', {"v": "VARCHAR"}, "a.json", items_path="data.rows")
     cells = stage(
