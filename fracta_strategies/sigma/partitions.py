@@ -43,11 +43,11 @@ def partitions_of(
         return
     kinds = Kinds(db, records, schema, [selection for _, selection in candidates])
     for number, (rule_fields, selection) in enumerate(candidates):
-        rules = [_Fitter(index, fields, selection.source, coverage) for index, fields in rule_fields.items()]
+        fitters = [_Fitter(index, fields, selection.source, coverage) for index, fields in rule_fields.items()]
         for group in kinds.groups(number):
             partition = Partition(selection.source, group.select, group.present, group.split_value)
-            for rule in rules:
-                rule.add_to(partition)
+            for fitter in fitters:
+                fitter.add_to(partition)
             if partition.detections:
                 yield partition
 
