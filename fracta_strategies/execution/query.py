@@ -27,6 +27,7 @@ from fracta_strategies.execution.job import MAX_RESULT_ROWS, Environment
 from fracta_strategies.execution.pipeline import MAX_RECEIPT_PARAMS_BYTES
 from fracta_strategies.execution.query_params import ParamTyper, guessed_type
 from fracta_strategies.execution.query_tables import QueryTable, StagedTable, stage_table, staging_plan
+from fracta_strategies.execution.query_times import OFFSET_DROPPED, with_offsets_applied
 from fracta_strategies.execution.result import RunResult, bounded_warnings, failed, partial_warning
 from fracta_strategies.execution.statement import Statement, read_statement
 from fracta_strategies.util.json_values import jsonable, records, shorten
@@ -199,6 +200,7 @@ class _QueryRun:
 
     def _execute(self, db: DuckDBPyConnection, statement: Statement, fixed: Mapping[str, Any]) -> str:
         schemas = {name: table.dataset.schema for name, table in self.tables.items()}
+        statement, drops_offsets = with_offsets_applied(db, statement, schemas)
         typer, given = ParamTyper(db, statement, schemas), {name.lower(): name for name in self.query.params}
         names = [given[name.lower()] for name in statement.params]
         for written, name in zip(statement.params, names, strict=True):
@@ -211,6 +213,7 @@ class _QueryRun:
             self.result.receipt["params"] = shorten(jsonable(values), MAX_RECEIPT_PARAMS_BYTES)
         sql = statement.rewritten(typer.replacements)
         db.execute(f"CREATE TABLE {ANSWER} AS FROM (\n{sql}\n)", {name: values[name] for name in names})
+        self.warnings += [OFFSET_DROPPED] if drops_offsets else []
         return sql
 
     def _failure(self, error: duckdb.Error, statement: Statement) -> FractaError:

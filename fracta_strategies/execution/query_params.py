@@ -1,6 +1,5 @@
 """The types of a query's params: what the SQL needs where each stands or, failing that, what its value looks like."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -9,8 +8,8 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from fracta_strategies.definition.values import ParamType
+from fracta_strategies.execution.query_plan import planned
 from fracta_strategies.execution.statement import Node, Span, Statement, walk
-from fracta_strategies.util.sql import identifier
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _FRACTION = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+")
@@ -59,10 +58,8 @@ class ParamTyper:
     """Asks DuckDB's planner about one param at a time."""
 
     def __init__(self, db: DuckDBPyConnection, statement: Statement, schemas: Mapping[str, Mapping[str, str]]) -> None:
-        self._db, self._statement = db, statement
+        self._db, self._statement, self._schemas = db, statement, schemas
         self._column_types = {name.lower(): kind for each in schemas.values() for name, kind in each.items()}
-        # A plan that scans Parquet cannot be read back, so the planner is shown tables with no rows.
-        self._empty_tables = ", ".join(f"{identifier(name)} AS ({_nulls(each)})" for name, each in schemas.items())
         self.replacements: dict[Span, str] = {}
         """Casts that give a param the type that the SQL needs, where a contract has no such type."""
 
@@ -109,10 +106,8 @@ class ParamTyper:
             for other, spans in self._statement.params.items()
             for span in spans
         }
-        sql = self._statement.rewritten(replacements)
-        sql = f"WITH {self._empty_tables} FROM (\n{sql}\n)" if self._empty_tables else sql
-        [(plan,)] = self._db.execute("SELECT json_serialize_plan(?)", [sql]).fetchall()
-        uses = [node for node in walk(json.loads(plan)) if node.get("type") == "VALUE_PARAMETER"]
+        plan = planned(self._db, self._statement.rewritten(replacements), self._schemas).tree
+        uses = [node for node in walk(plan) if node.get("type") == "VALUE_PARAMETER"]
         return _param_type(uses[0]["return_type"]["id"]) if uses else None
 
     def _compared_type(self, name: str, *, directly: bool = False) -> ParamType | None:
@@ -130,10 +125,6 @@ class ParamTyper:
             if functions.fullmatch(node["function_name"].lower())
             for argument in _operands(node)[: 1 if first else None]
         )
-
-
-def _nulls(schema: Mapping[str, str]) -> str:
-    return "SELECT " + ", ".join(f"CAST(NULL AS {kind}) AS {identifier(name)}" for name, kind in schema.items())
 
 
 def _param_type(sql_type: str) -> ParamType | None:
