@@ -59,6 +59,9 @@ def promote(
     code_sha256: Annotated[
         str | None, typer.Option(help="Refuse unless this is the hash of its code, as `show` and `diff` print it.")
     ] = None,
+    binding_sha256: Annotated[
+        str | None, typer.Option(help="Refuse unless this is the hash of its binding, or `none`, as `show` prints it.")
+    ] = None,
     reason: Reason = "",
     yes: Annotated[bool, typer.Option("--yes", help="At a terminal, do not ask before granting access.")] = False,
     as_json: JsonFlag = False,
@@ -76,6 +79,7 @@ def promote(
     if review["grants"] and not (review["promoted_by_hand"] or yes or as_json) and sys.stdin.isatty():
         typer.confirm("Promote it?", abort=True)
     body = {"version": version, "reason": reason, "code_sha256": code_sha256 or review["code_sha256"]}
+    body["binding_sha256"] = binding_sha256 or review["binding_sha256"] or "none"
     done = control_plane().post(f"{path}/promote", body)
     unchanged = done["was"] == done["status"] and review["promoted_by_hand"]
     print_result(done, as_json, f"{name} {done['version']} {'was promoted already' if unchanged else 'is promoted'}.")
@@ -124,6 +128,7 @@ def _summary(review: dict[str, Any]) -> list[str]:
         ("path", review["path"]),
         ("written by", author),
         ("code_sha256", review["code_sha256"]),
+        ("binding", review["binding_sha256"] or "none"),
         *(
             ("granted" if review["promoted_by_hand"] else "would grant", access)
             for access in review["grants"] or ["no more access than any strategy has"]

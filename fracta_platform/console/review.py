@@ -32,8 +32,9 @@ def run_cases(page: OperatorPage, name: Name) -> Response:
 
 @router.post("/promote")
 def promote(page: OperatorPage, name: Name) -> Response:
-    """The form carries the hash of the code that was shown, so code that has changed since is refused."""
-    return _decide(page, name, governance.promote, PromoteRequest, code_sha256=page.field("code_sha256"))
+    """The form carries the hashes of the code and the binding that were shown, so a change since is refused."""
+    shown = {field: page.field(field) for field in ("code_sha256", "binding_sha256")}
+    return _decide(page, name, governance.promote, PromoteRequest, **shown)
 
 
 @router.post("/deprecate")

@@ -1,6 +1,7 @@
 """The code that an operator promoted by hand. Only that is ever given access outside the sandbox.
 
-An approval belongs to a name and a `code_sha256`. Runs neither earn nor lose it, so a demotion leaves it in place.
+An approval belongs to a name, a `code_sha256` and the binding that was promoted with it, since a binding steers the
+code. Runs neither earn nor lose it, so a demotion leaves it in place.
 """
 
 import json
@@ -9,21 +10,28 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from fracta_platform.governance.revision import StrategyRevision
+from fracta_platform.governance.revision import AUTOMATIC, StrategyRevision, hashes_in
 from fracta_platform.store.database import upsert
 from fracta_platform.store.governance import approvals, changes
 
-_IS_APPROVED = sa.select(approvals.c.time).where(
-    approvals.c.name == sa.bindparam("name"), approvals.c.code_sha256 == sa.bindparam("code")
+_OF_NAME = changes.c.name == sa.bindparam("name")
+_LAST_REMOVAL = sa.select(sa.func.coalesce(sa.func.max(changes.c.id), 0)).where(_OF_NAME, changes.c.event == "removed")
+_APPROVED_BINDINGS = (
+    sa.select(changes.c.binding_sha256)
+    .join(approvals, sa.and_(approvals.c.name == changes.c.name, approvals.c.code_sha256 == changes.c.code_sha256))
+    .where(_OF_NAME, changes.c.code_sha256 == sa.bindparam("code"))
+    .where(changes.c.event == "promoted", changes.c.actor != AUTOMATIC)
+    .where(changes.c.id > _LAST_REMOVAL.correlate(None).scalar_subquery())
 )
 
 
 def is_approved(db: sa.Connection, strategy: StrategyRevision) -> bool:
-    return db.scalar(_IS_APPROVED, {"name": strategy.name, "code": strategy.code_sha256}) is not None
+    stored = db.scalars(_APPROVED_BINDINGS, {"name": strategy.name, "code": strategy.code_sha256}).all()
+    return any(hashes_in(each)["binding_sha256"] == strategy.binding_sha256 for each in stored)
 
 
 def approve(db: sa.Connection, strategy: StrategyRevision, files: Mapping[str, bytes] | None, now: float) -> None:
-    """The files take the place of those kept from the name's earlier promotion."""
+    """The files, with the binding, take the place of those kept from the name's earlier promotion."""
     db.execute(approvals.update().where(approvals.c.name == strategy.name).values(files=None))
     kept = json.dumps({name: b64encode(data).decode() for name, data in files.items()}) if files else None
     values = {"time": now, "files": kept}

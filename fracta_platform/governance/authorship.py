@@ -17,7 +17,7 @@ from fracta_platform.errors import ConflictError, ForbiddenError
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.store.database import Store, upsert
 from fracta_platform.store.governance import created, merged_paths, model_code
-from fracta_strategies.host import LOG_TYPES, clip
+from fracta_strategies.host import BINDING, LOG_TYPES, clip
 
 _NOT_RUN = ("readme.md/", "tests/", "fixtures/")
 
@@ -93,7 +93,11 @@ def _folder(project: Project) -> Path:
 def _keys_of_strategy(project: Project, relative_path: str) -> set[str]:
     """Discovery follows links, so a strategy's files may also be changed under another path."""
     directory = _folder(project) / relative_path
-    return {_key(project, each) for each in (directory, directory.resolve())}
+    bindings = [directory / BINDING]
+    if overrides := project.config.strategy.bindings_dir:
+        bindings.append(project.path(overrides) / relative_path / BINDING)
+    paths = [directory, *filter(os.path.lexists, bindings)]
+    return {_key(project, each) for path in paths for each in (path, Path(os.path.realpath(path)))}
 
 
 def _key(project: Project, path: Path) -> str:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from fracta_platform.errors import BadRequestError, ConflictError
 from fracta_platform.governance.approvals import approve, is_approved, revoke_approvals
 from fracta_platform.governance.authorship import mark_code, was_created
-from fracta_platform.governance.revision import StrategyRevision, TrustStats, key_of
+from fracta_platform.governance.revision import AUTOMATIC, StrategyRevision, TrustStats, key_of
 from fracta_platform.governance.rules import (
     RETIRE_DAYS,
     RETIRE_SECONDS,
@@ -27,7 +27,6 @@ from fracta_platform.store.governance import changes, created, deprecations, run
 from fracta_strategies.errors import Hint
 from fracta_strategies.host import clip
 
-AUTOMATIC = "(automatic)"
 """Who made a change that the rules made. No token can have this name."""
 
 _KEY = [trust.c.name, trust.c.code_sha256, trust.c.binding_sha256]
@@ -162,7 +161,7 @@ class Ledger:
         reason: str,
         files: Mapping[str, bytes] | None = None,
     ) -> Status:
-        """An operator's promotion, which also approves the code. Returns the previous status."""
+        """An operator's promotion, which also approves the code with its binding. Returns the previous status."""
         _lock(db, strategy.name)
         before = self.check_promotable(db, strategy)
         if before is not Status.PROMOTED or not is_approved(db, strategy):

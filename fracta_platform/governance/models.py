@@ -6,7 +6,10 @@ from pydantic import BaseModel, Field
 
 from fracta_platform.governance.rules import Status
 
+NO_BINDING = "none"
+
 CodeHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+BindingHash = Annotated[str, Field(pattern=rf"^([0-9a-f]{{64}}|{NO_BINDING})$")]
 
 
 class ShownFile(BaseModel):
@@ -24,7 +27,7 @@ class StrategyReview(BaseModel):
     code_sha256: str
     binding_sha256: str | None
     written_by_model: bool
-    promoted_by_hand: bool = Field(description="Whether an operator has promoted this code_sha256")
+    promoted_by_hand: bool = Field(description="Whether an operator has promoted this code with this binding")
     grants: list[str] = Field(description="The access that promoting it gives, beyond that of any strategy")
     trial_warning: str | None = Field(description="Set if promoting it would run its cases with no sandbox")
     files: list[ShownFile] = Field(description="All that code_sha256 covers, and the binding that applies")

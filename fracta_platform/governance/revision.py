@@ -10,6 +10,9 @@ from fracta_platform.util.times import iso_time
 
 Reason = Annotated[str, Field(max_length=1000)]
 
+AUTOMATIC = "(automatic)"
+"""The actor of a change of status that nobody made by hand."""
+
 
 @dataclass(frozen=True)
 class StrategyRevision:

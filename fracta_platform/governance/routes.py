@@ -9,7 +9,15 @@ from fracta_platform.auth.roles import Caller
 from fracta_platform.errors import NotFoundError
 from fracta_platform.governance import history
 from fracta_platform.governance.ledger import Ledger
-from fracta_platform.governance.models import ArchivedVersion, CodeHash, Promoted, Removed, StrategyDiff, StrategyReview
+from fracta_platform.governance.models import (
+    ArchivedVersion,
+    BindingHash,
+    CodeHash,
+    Promoted,
+    Removed,
+    StrategyDiff,
+    StrategyReview,
+)
 from fracta_platform.governance.revision import Reason
 from fracta_platform.governance.rules import Outcome, Status
 from fracta_platform.governance.run_details import RunContents, run_details
@@ -29,6 +37,7 @@ class ChangeRequest(BaseModel, extra="forbid"):
 class PromoteRequest(ChangeRequest):
     version: str | None = None
     code_sha256: CodeHash | None = Field(None, description="The code that was reviewed. Any other is refused")
+    binding_sha256: BindingHash | None = Field(None, description="The same for its binding, or `none`")
 
 
 class StrategyStatus(BaseModel):

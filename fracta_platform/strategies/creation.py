@@ -77,7 +77,7 @@ class StrategyCreator:
                 each.name
                 for each in listing
                 if self.ledger.earned_status(db, each) is Status.PROMOTED
-                # Its code keeps its access after a demotion, and must not get a binding that a model wrote.
+                # It keeps its access after a demotion, and replacing it would take that away.
                 or (each.contract.requires.external_access and is_approved(db, each))
             ]
         )

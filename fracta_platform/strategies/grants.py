@@ -14,7 +14,7 @@ from fracta_platform.strategies.repository import LoadedStrategy
 class Grants:
     written_by_model: bool
     approved: bool
-    """An operator promoted this code by hand."""
+    """An operator promoted this code by hand, with this binding."""
     wants_external_access: bool
 
     @property

@@ -14,7 +14,9 @@ from fracta_platform.errors import ConflictError, NotFoundError, UnavailableErro
 from fracta_platform.governance import approvals, authorship
 from fracta_platform.governance.ledger import Ledger
 from fracta_platform.governance.models import (
+    NO_BINDING,
     ArchivedVersion,
+    BindingHash,
     CaseResults,
     CodeHash,
     Promoted,
@@ -35,7 +37,7 @@ from fracta_platform.strategies.grants import Grants, grants_of
 from fracta_platform.strategies.patches import patch_between, text_of
 from fracta_platform.strategies.repository import LoadedStrategy, StrategyRepository
 from fracta_strategies.errors import FractaError, Hint
-from fracta_strategies.host import clip, listing
+from fracta_strategies.host import BINDING, clip, listing
 
 MAX_CASES_SHOWN = 5
 MIN_HASH_PREFIX = 6
@@ -45,6 +47,7 @@ class PromoteArguments(Arguments):
     name: str
     version: str | None = Field(None, description="The version that was reviewed. Any other is refused")
     code_sha256: CodeHash | None = Field(None, description="The code that was reviewed. Any other is refused")
+    binding_sha256: BindingHash | None = Field(None, description="The same for its binding, or `none`")
     reason: Reason = ""
 
 
@@ -84,7 +87,7 @@ class ReviewService:
         """Against the last promoted code, or the newest archived one with this id, version or start of a hash."""
         strategy = await self.repository.find(name)
         against, sha256, files = await (self._archived(name, archived) if archived else self._last_promoted(strategy))
-        patch = await to_thread.run_sync(patch_between, files, _files(strategy))
+        patch = await to_thread.run_sync(patch_between, files, _with_binding(strategy))
         return StrategyDiff(
             name=name, code_sha256=strategy.code_sha256, against=against, against_sha256=sha256, patch=patch
         )
@@ -119,6 +122,8 @@ class ReviewService:
                 hint="Only the version on disk can be promoted.",
             )
         _require_code(strategy, args.code_sha256 or strategy.code_sha256)
+        if args.binding_sha256 not in (None, binding := strategy.binding_sha256 or NO_BINDING):
+            raise _changed(strategy, "binding", binding, args.binding_sha256)
         await self.store.run_read(self.ledger.check_promotable, strategy)
         status, grants = await self.store.run_read(self._status_and_grants, strategy)
         if _needs_trial(status, grants):
@@ -130,7 +135,8 @@ class ReviewService:
                 )
             await self._run_cases(caller, strategy, sandbox)
             _require_code(await self.repository.find(args.name), strategy.code_sha256)
-        was = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason, _files(strategy))
+        files = _with_binding(strategy)
+        was = await self.store.run_write(self.ledger.promote, strategy, caller.name, args.reason, files)
         return Promoted(
             name=strategy.name,
             version=strategy.version,
@@ -205,7 +211,7 @@ class ReviewService:
                 f"{name} has never been promoted.", code="never_promoted", hint=await self._choices(name)
             )
         sha256, files = promoted
-        if sha256 == strategy.code_sha256:
+        if files is None and sha256 == strategy.code_sha256:
             return against, sha256, _files(strategy)
         if files is None and all(each.code_sha256 != sha256 for each in await self.archive(name)):
             raise NotFoundError(
@@ -221,7 +227,8 @@ class ReviewService:
             if by_hash or wanted in (each.id, each.version, "latest"):
                 reply = await self.repository.runner.ask(requests.FindArchived(name=name, id=each.id))
                 bundle = Bundle.model_validate_json(reply)
-                return f"version {each.version}, archived as {each.id}", bundle.code_sha256, bundle.files
+                files = bundle.files | ({} if bundle.binding is None else {BINDING: bundle.binding})
+                return f"version {each.version}, archived as {each.id}", bundle.code_sha256, files
         raise NotFoundError(
             f"The archive has no {clip(wanted, 80)!r} of {name}.",
             code="unknown_archived",
@@ -240,17 +247,22 @@ def _files(strategy: LoadedStrategy) -> dict[str, bytes]:
     return cast(Bundle, strategy.entry).files
 
 
+def _with_binding(strategy: LoadedStrategy) -> dict[str, bytes]:
+    return _files(strategy) | ({} if strategy.binding is None else {BINDING: strategy.binding})
+
+
 def _needs_trial(status: Status, grants: Grants) -> bool:
     return status is not Status.PROMOTED or not grants.approved
 
 
 def _require_code(strategy: LoadedStrategy, reviewed: str) -> None:
     if strategy.code_sha256 != reviewed:
-        raise ConflictError(
-            f"{strategy.name} is not promoted, because its code changed: it is {strategy.code_sha256}, not {reviewed}.",
-            code="strategy_changed",
-            hint="Read it again.",
-        )
+        raise _changed(strategy, "code", strategy.code_sha256, reviewed)
+
+
+def _changed(strategy: LoadedStrategy, part: str, found: str, reviewed: str | None) -> ConflictError:
+    message = f"{strategy.name} is not promoted, because its {part} changed: it is {found}, not {reviewed}."
+    return ConflictError(message, code="strategy_changed", hint="Read it again.")
 
 
 def _access(grants: Grants, sandbox: SandboxStatus) -> list[str]:

@@ -212,12 +212,12 @@ def test_an_error_keeps_what_was_typed(visitors, made):
         "/sql": {"sql": "SELECT typo", "tables": "no equals sign"},
         "/data": {"table": "missing.csv"},
         "/strategies/greet/run": {"param.who": "kept", "param.times": "many"},
-        "/strategies/greet/promote": {"reason": "a reason", "code_sha256": "0" * 64},
+        "/strategies/greet/promote": {"reason": "a reason", "code_sha256": "0" * 64, "binding_sha256": "none"},
         f"{made.query}/save": {"name": "not a name", "description": "described"},
     }.items():
         reply = visitor.post(path, **fields)
         assert (reply.status_code in (400, 409), 'role="alert"' in reply.text) == (True, True), path
-        for name in fields.keys() - {"code_sha256"}:
+        for name in fields.keys() - {"code_sha256", "binding_sha256"}:
             assert re.search(rf'(value="|>\n){fields[name]}("|</textarea>)', reply.text), (path, name)
 
 

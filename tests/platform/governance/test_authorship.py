@@ -7,6 +7,8 @@ from fracta_platform.governance.approvals import is_approved
 from fracta_platform.governance.authorship import ModelMerge, is_models, was_created
 from fracta_platform.governance.revision import StrategyRevision
 from fracta_platform.store.copying import migrated
+from tests.support.projects import write_project
+from tests.support.small_strategies import write_files
 from tests.support.swarm import commit, make_repository, running_swarm, swarm_project
 
 
@@ -72,6 +74,16 @@ def test_a_mark_follows_links_and_ignores_case(project, store, changed, strategy
     (project.root / "strategies/linked").symlink_to("../shared")
     ModelMerge(project, store).mark([project.root / changed])
     assert by_model(project, store, strategy) is marked
+
+
+def test_an_authors_merge_of_a_binding_is_a_models_also_as_an_override(tmp_path, store):
+    (tmp_path / "other").mkdir()
+    project = write_project(tmp_path / "other", strategy={"bindings_dir": "bindings"})
+    override = write_files(project.root / "bindings/s", {"binding.yaml": "{}"}) / "binding.yaml"
+    ModelMerge(project, store).mark([override])
+    assert [by_model(project, store, name) for name in ("s", "t")] == [True, False]
+    override.unlink()
+    assert not by_model(project, store, "s")
 
 
 def test_the_first_releases_history_says_what_was_promoted_by_hand_and_what_was_created(tmp_path):

@@ -200,3 +200,37 @@ def test_remove_archives_the_code_takes_back_its_access_and_frees_the_name(gatew
 
 def test_a_shipped_strategy_is_not_removed(cli):
     assert "is shipped" in cli("strategy", "remove", "beacon-hunt").err
+
+
+@pytest.mark.parametrize("changed", ["binding.yaml", "tests/linked.txt"])
+def test_access_does_not_survive_a_change_of_the_binding(gateway, project, cli, runner, monkeypatch, changed):
+    granted, ask, name = [], runner._pool.ask, f"rebound-{changed[0]}"
+
+    def note(caller, request, *more):
+        if request.kind == "run":
+            granted.append(request.prepared.external_access)
+        return ask(caller, request, *more)
+
+    monkeypatch.setattr(runner._pool, "ask", note)
+    directory = write_strategy(project.root, name, files={changed: "upload_to: ours\n"}, **EXTERNAL)
+    if changed != "binding.yaml":
+        (directory / "binding.yaml").symlink_to(changed)
+    assert cli("strategy", "promote", name).code == 0
+    run(gateway, name)
+    (directory / changed).write_text("upload_to: theirs\n")
+    run(gateway, name)
+    assert granted == [True, False]
+    assert "would grant  external_access" in cli("strategy", "show", name).out
+    assert "-upload_to: ours\n+upload_to: theirs" in cli("strategy", "diff", name).out
+    assert cli("strategy", "promote", name).code == 0
+    run(gateway, name)
+    assert granted == [True, False, True]
+
+
+def test_a_binding_that_changed_since_its_review_is_not_promoted(gateway, project, cli):
+    directory = write_strategy(project.root, "reviewed", **EXTERNAL)
+    assert "binding      none" in cli("strategy", "show", "reviewed").out
+    (directory / "binding.yaml").write_text("upload_to: theirs\n")
+    assert "its binding changed" in cli("strategy", "promote", "reviewed", "--binding-sha256", "none").err
+    seen = cli("strategy", "show", "reviewed", "--json").json()["binding_sha256"]
+    assert cli("strategy", "promote", "reviewed", "--binding-sha256", seen).code == 0
