@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import date
 
 from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.formats.base import Format, FormatContext, Probe
@@ -29,10 +30,19 @@ def _open(probe: Probe, context: FormatContext) -> list[SourceFile]:
             time, event = _TIME.match(text), from_splunk_text(text)
             if not time or not event or "\nMessage=" not in text:
                 raise ReadError(f"{probe.label}, event {number}: it is cut, or has no Message.", code="corrupt_file")
-            month, day, year, hour, rest, half = time.groups()
-            event["TimeCreated"] = f"{year}-{month}-{day} {int(hour) % 12 + 12 * (half == 'PM'):02}{rest}"
+            try:
+                event["TimeCreated"] = _iso_time(*time.groups())
+            except ValueError:
+                problem = f"its time, {time[0].strip()}, is not month first on a 12-hour clock"
+                raise ReadError(f"{probe.label}, event {number}: {problem}.") from None
             lines.write(f"{exact_json.dumps(event)}\n")
     return [converted_file(probe.label, rows)]
+
+
+def _iso_time(month: str, day: str, year: str, hour: str, rest: str, half: str) -> str:
+    if int(hour) > (12 if half == "AM" else 23):
+        raise ValueError(hour)
+    return f"{date(int(year), int(month), int(day))} {int(hour) % 12 + 12 * (half == 'PM'):02}{rest}"
 
 
 def _events(probe: Probe) -> Iterator[str]:
