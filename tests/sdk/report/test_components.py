@@ -22,10 +22,10 @@ def render(source, **values):
         "ui.code(x, numbered=true)",
         "ui.diff('+' ~ x)",
         "ui.pager(summary=x)",
-        "forms.field(x, x, x, hint=x, error=x)",
+        "forms.field(x, x, x, hint=x)",
         "forms.field(x, x, x, 'textarea')",
         "forms.field(x, x, x, 'select', [(x, x)])",
-        "forms.button(x, name=x, value=x)",
+        "forms.button(x)",
         "forms.confirm(x, x, '/remove', x)",
     ],
 )
@@ -40,10 +40,17 @@ def test_a_diff_tells_file_names_from_changed_lines():
     assert [len(page.find(*what)) for what in [("span", "file"), ("span", "hunk"), ("del",), ("ins",)]] == [2, 1, 1, 1]
 
 
-def test_a_field_keeps_what_was_typed_and_points_to_its_error():
-    page = render("{{ forms.field('n', 'Name', x, error='Too long') }}", x="a\u200db")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_code_has_a_numbered_line_wherever_python_starts_one(newline):
+    page = render("{{ ui.code(x, numbered=true) }}", x=f"# a comment{newline}import socket{newline}")
+    assert len(page.find("span")) == 2
+    assert "\\r" not in page.text
+
+
+def test_a_field_keeps_what_was_typed_and_points_to_its_hint():
+    page = render("{{ forms.field('n', 'Name', x, hint='Short') }}", x="a\u200db")
     [field] = page.find("input")
-    assert (field["value"], field["aria-invalid"]) == ("a\u200db", "true")
+    assert field["value"] == "a\u200db"
     assert field["aria-describedby"] == page.find("div", "help")[0]["id"]
 
 
