@@ -148,6 +148,10 @@ class Reader(ABC):
         """Advice on why a field may be missing."""
         return ""
 
+    def keyed_rows_hint(self) -> str:
+        """Advice for a record that seems to be an object of rows."""
+        return ""
+
     def place(self, file: int, row: int) -> str:
         origin = next(each for each in reversed(self.files[file].origins) if each.rows_before < row)
         return f"{origin.label}, row {row - origin.rows_before}"

@@ -15,7 +15,7 @@ from fracta_strategies.staging.casting.columns import ColumnSpec, column_specs
 from fracta_strategies.staging.casting.projection import Part, make_part
 from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.paths import folded
-from fracta_strategies.staging.plan import StagingContext, StagingPlan
+from fracta_strategies.staging.plan import RowSource, StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.recovery import with_recovery
 from fracta_strategies.util.sql import identifier
@@ -39,6 +39,7 @@ def shape(
         warnings=[] if plan.columns else _case_conflicts(plan, readers, columns),
     )
     report_losses(plan, columns, parts, dataset)
+    dataset.warnings.extend(_keyed_rows(plan, parts))
     return dataset
 
 
@@ -92,6 +93,15 @@ def _case_conflicts(plan: StagingPlan, readers: Sequence[Reader], columns: Seque
         f"Table {plan.name}: {name} differs from {kept[folded(name)]} only in letter case, and so has no column."
         for name in conflicts
     ]
+
+
+def _keyed_rows(plan: StagingPlan, parts: Sequence[Part]) -> list[str]:
+    """Only where each file gave one row, as a document that was not split does."""
+    if plan.binding.items_path or plan.binding.single_item or isinstance(plan.source, RowSource):
+        return []
+    documents = [part.reader for part in parts if part.records == len(part.reader.labels())]
+    hints = [hint for reader in documents if (hint := reader.keyed_rows_hint())]
+    return [f"Table {plan.name}: an object that seems to hold rows is read as one row. {hint}" for hint in hints[:1]]
 
 
 def _nullify_hint(purpose: str, more: str = "") -> Hint:

@@ -10,6 +10,7 @@ from fracta_strategies.connections.mcp.tools import ToolReply
 from fracta_strategies.staging.fetch.reply_texts import wrapped_text
 from fracta_strategies.staging.parsing.envelopes import as_page
 from fracta_strategies.staging.parsing.items import MAX_HINT_DEPTH, usual_location
+from fracta_strategies.staging.parsing.keyed_rows import find_keyed_rows
 from fracta_strategies.staging.parsing.signals import is_envelope_name
 from fracta_strategies.staging.paths import find
 from fracta_strategies.util.text import listing
@@ -60,6 +61,9 @@ def _in_document(document: Any) -> ReplyShape:
         path = ".".join(map(str, steps))
         rows = find(page, path)
         return ReplyShape({}, path, len(rows) if isinstance(rows, list) else 0, document)
+    if keyed := find_keyed_rows(document):
+        path, count = keyed
+        return ReplyShape({"items_path": path}, path, count, document)
     lists = dict(_lists_of_rows(document, "", MAX_HINT_DEPTH))
     filled = [path for path, rows in lists.items() if rows]
     beside = [key for key, value in document.items() if not is_envelope_name(key) and not isinstance(value, list)]

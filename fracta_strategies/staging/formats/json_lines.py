@@ -18,6 +18,7 @@ from fracta_strategies.staging import exact_json
 from fracta_strategies.staging.parquet_files import file_list
 from fracta_strategies.staging.parsing.items import items_hint, kind_of
 from fracta_strategies.staging.parsing.json_scanner import MAX_RECORD_BYTES
+from fracta_strategies.staging.parsing.keyed_rows import find_keyed_rows
 from fracta_strategies.staging.parsing.text_files import NOT_UTF8
 from fracta_strategies.staging.paths import json_path
 from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile, inside_json, label_of
@@ -96,7 +97,13 @@ class JsonReader(Reader):
         return list(dict.fromkeys(leaf for key in self.names() for leaf in nested.get(key) or [key]))
 
     def hint(self) -> str:
-        return items_hint(self._sample[0]).strip() if len(self._sample) == 1 else ""
+        return self.keyed_rows_hint() or items_hint(self._sample[0]).strip() if len(self._sample) == 1 else ""
+
+    def keyed_rows_hint(self) -> str:
+        if not (keyed := self._sample and find_keyed_rows(self._sample[0])):
+            return ""
+        path, count = keyed
+        return f'For a row of each of its {count:,} members, set items_path: "{clip(path, 200)}" in a binding.'
 
     def fields(self, paths: Sequence[str], as_json: bool = False) -> list[Field]:
         return [

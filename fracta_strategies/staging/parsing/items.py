@@ -80,8 +80,13 @@ def rows_location(document: Any, binding: SourceBinding) -> tuple[Step, ...]:
     if isinstance(items, SpooledRows) or (binding.single_item and not binding.columns_path):
         return location
     holder = f"its items_path, {binding.items_path}, holds" if binding.items_path else "it is"
-    single = " If that is the one row, set single_item: true." if isinstance(items, dict) else ""
-    raise ShapeError(f"{holder} {kind_of(items)}, not a list of rows.{items_hint(document)}{single}")
+    advice = items_hint(document)
+    if isinstance(items, dict):
+        advice += " If that is the one row, set single_item: true."
+        if items and all(isinstance(member, dict) for member in items.values()):
+            path = f"{binding.items_path}.*" if binding.items_path else "*"
+            advice += f' For a row of each member, set items_path: "{path}".'
+    raise ShapeError(f"{holder} {kind_of(items)}, not a list of rows.{advice}")
 
 
 def usual_location(document: Any, record_keys: Collection[str], is_alone: bool) -> tuple[Step, ...] | None:

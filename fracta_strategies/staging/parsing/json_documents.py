@@ -30,6 +30,7 @@ from fracta_strategies.staging.parsing.items import (
     usual_location,
 )
 from fracta_strategies.staging.parsing.json_scanner import ItemLines, Scanner, as_lines, encoded
+from fracta_strategies.staging.parsing.keyed_rows import EVERY_MEMBER, member_rows
 from fracta_strategies.staging.paths import Step, readings
 
 WRAPPER = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:\s*(?=\[\s*[{\]])')
@@ -115,6 +116,8 @@ class DocumentSplitter:
             return self._spooled(scanner.item_batches())
         if () in routes and opening == "{" and self._binding.single_item:
             return _Single(*scanner.value())
+        if (EVERY_MEMBER,) in routes and opening == "{":
+            return {EVERY_MEMBER: self._spooled(member_rows(scanner))}
         onward = [route for route in routes if route]
         if onward and opening == "{":
             return {key: self._walk(self._routes_from(key, onward)) for key in scanner.keys()}  # noqa: SIM118
