@@ -36,6 +36,7 @@ from fracta_strategies.host import (
     read_bounded,
     read_dag,
     scan,
+    visible,
 )
 
 logger = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ class StrategyFiles:
                     found.problems += error.problems
         problems = set(map(str, found.problems))
         for problem in sorted(problems - self._logged):
-            logger.warning("%s", problem)
+            logger.warning("%s", visible(problem))
         self._logged = problems
         if (digest := _digest(entries, log_types)) == known_digest:
             return Listing(digest=digest, entries=None)
