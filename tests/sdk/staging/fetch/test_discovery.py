@@ -208,3 +208,11 @@ def test_a_member_named_like_an_unsent_argument_is_a_sign_of_more(beside, proper
     tool = Tool(lambda **_: {"items": ROWS, **beside})
     assert load(tool, properties, **arguments)[1].partial == partial
     assert tool.calls == [arguments]
+
+
+def test_rows_that_are_keyed_by_id_are_paged_to_the_end():
+    def answer(offset=0, limit=2):
+        return {"total": 5, "users": {f"u{row['n']}": row for row in numbers(offset, min(limit, 2), 5)}}
+
+    rows, receipt, found = load(Tool(answer), {"offset": NUMBER, "limit": NUMBER})
+    assert (rows, receipt.partial, found.found["rows_at"]) == ([(f"u{n}", n) for n in range(5)], False, "users.*")
