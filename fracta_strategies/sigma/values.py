@@ -31,8 +31,8 @@ class FieldValues:
 
     def _has(self, part: str) -> bool:
         if part not in self._known:
-            has_word = len(self._text) < MIN_BYTES_FOR_WORDS or max(_words(part), key=len, default=b"") in self._words
-            self._known[part] = has_word and part in self._text
+            words = sorted(_words(part), key=len, reverse=True) if len(self._text) >= MIN_BYTES_FOR_WORDS else []
+            self._known[part] = all(word in self._words for word in words) and part in self._text
         return self._known[part]
 
     @cached_property

@@ -1,5 +1,7 @@
 """Text as SQL, for the places where DuckDB takes no parameter: names, views and settings."""
 
+from collections.abc import Sequence
+
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -7,6 +9,11 @@ def identifier(name: str) -> str:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def coalesce(values: Sequence[str]) -> str:
+    """Of at least one value. DuckDB's own copies even a single one."""
+    return f"({values[0]})" if len(values) == 1 else f"coalesce({', '.join(values)})"
 
 
 def let(name: str, value: str, body: str) -> str:

@@ -22,7 +22,7 @@ from fracta_strategies.staging.parsing.keyed_rows import find_keyed_rows
 from fracta_strategies.staging.parsing.text_files import NOT_UTF8
 from fracta_strategies.staging.paths import json_path
 from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile, inside_json, label_of
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import coalesce, literal
 from fracta_strategies.util.text import clip
 
 HIT = "_source"
@@ -123,7 +123,7 @@ class JsonReader(Reader):
         if as_json:
             value = f"""CAST(coalesce({", ".join(f"nullif({each}, 'null')" for each in values)}) AS JSON)"""
             return Field(path, label, value, self.db.sqltype("JSON"), exists)
-        return Field(path, label, f"coalesce({', '.join(values)})", exists=exists)
+        return Field(path, label, coalesce(values), exists=exists)
 
     def _value(self, key: str, rest: Sequence[str | int], as_json: bool) -> str:
         places = self._places[as_json]

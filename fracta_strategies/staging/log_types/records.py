@@ -12,7 +12,7 @@ from fracta_strategies.staging.casting.casts import as_text
 from fracta_strategies.staging.log_types.expressions import Expressions, Source, expressions_of
 from fracta_strategies.staging.paths import first_keys
 from fracta_strategies.staging.reader import Reader, ReadError
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import coalesce, literal
 
 NO_TEXT = "CAST(NULL AS VARCHAR)"
 NO_NUMBER = "CAST(NULL AS INTEGER)"
@@ -162,7 +162,7 @@ class TypedRecords:
         values = [
             f"CASE WHEN {' AND '.join(f'{each} <> {mark}' for mark in marks)} THEN {each} END" for each in columns
         ]
-        return f"coalesce({', '.join(values)})" if values else NO_TEXT
+        return coalesce(values) if values else NO_TEXT
 
 
 def by_type(values: Mapping[int, str], otherwise: str) -> str:

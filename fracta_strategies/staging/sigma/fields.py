@@ -10,7 +10,7 @@ from fracta_strategies.staging.log_types.records import Spellings
 from fracta_strategies.staging.reader import Field, Reader
 from fracta_strategies.staging.sigma.keywords import may_match
 from fracta_strategies.staging.sigma.wide_json import is_json
-from fracta_strategies.util.sql import literal
+from fracta_strategies.util.sql import coalesce, literal
 
 MAX_PATH_KEYS = 8
 
@@ -88,4 +88,4 @@ def as_list(column: str) -> str:
 
 def _first(values: list[str]) -> str | None:
     values = list(dict.fromkeys(values))
-    return f"coalesce({', '.join(values)})" if values else None
+    return coalesce(values) if values else None
