@@ -18,29 +18,33 @@ ROUTINE_WEIGHT = 0.5
 ROUTINE_PORTS = {67: "DHCP", 123: "NTP", 137: "NetBIOS", 138: "NetBIOS"}
 
 # Ports are counted only where the log does not say whether a record continues a connection.
-NUMBER_CONNECTIONS = """
-    CREATE TABLE numbered AS
-    SELECT pair, batch, ts, conn.bytes_out,
-           if(continued_share IS NULL AND protocol = 'tcp' AND NOT refused, src_port, NULL) AS tcp_port
-    FROM flows AS conn JOIN pairs
-      ON conn.src_ip = pairs.src_ip AND conn.dst_ip = pairs.dst_ip AND conn.dst_port IS NOT DISTINCT FROM pairs.dst_port
+# The window sorts by pair, so a batch later reads only its own part of the table.
+GAPS = f"""
+    CREATE TABLE gaps AS
+    WITH numbered AS (
+        SELECT batch::INTEGER AS batch, pair, ts, conn.bytes_out,
+               if(continued_share IS NULL AND protocol = 'tcp' AND NOT refused, src_port, NULL) AS tcp_port
+        FROM flows AS conn JOIN pairs
+          ON conn.src_ip = pairs.src_ip AND conn.dst_ip = pairs.dst_ip
+         AND conn.dst_port IS NOT DISTINCT FROM pairs.dst_port
+    )
+    SELECT pair, bytes_out, tcp_port,
+           if(pair = lag(pair) OVER in_order, epoch(ts - lag(ts) OVER in_order), NULL) AS gap,
+           least(floor({SLICES} * epoch(ts - $start) / $seconds), {SLICES} - 1)::INTEGER AS slice
+    FROM numbered WINDOW in_order AS (PARTITION BY batch ORDER BY pair, ts)
 """
 MEASURE = f"""
-    WITH gaps AS (
-        SELECT pair, bytes_out, epoch(ts - lag(ts) OVER (PARTITION BY pair ORDER BY ts)) AS gap,
-               least(floor({SLICES} * epoch(ts - $start) / $seconds), {SLICES} - 1) AS slice
-        FROM numbered WHERE batch = $batch
-    ), measures AS (
+    WITH measures AS (
         SELECT pair, quantile_cont(gap, [0.5, 0.9]) AS quantiles, mad(gap) AS mad_gap,
                count(*) FILTER (gap > {BURST_SECONDS}) AS pauses,
                median(gap) FILTER (gap > {BURST_SECONDS}) AS median_pause,
                mad(gap) FILTER (gap > {BURST_SECONDS}) AS mad_pause,
                median(bytes_out) AS median_bytes, mad(bytes_out::DOUBLE) AS mad_bytes,
-               bit_count(bit_or(1 << slice::INTEGER)) / {SLICES} AS persistence
-        FROM gaps GROUP BY pair
+               bit_count(bit_or(1 << slice)) / {SLICES} AS persistence
+        FROM gaps WHERE pair BETWEEN $first AND $last GROUP BY pair
     ), ports AS (
         SELECT pair, count(*) AS with_port, count(DISTINCT tcp_port) AS ports
-        FROM numbered WHERE batch = $batch AND tcp_port IS NOT NULL GROUP BY pair
+        FROM gaps WHERE pair BETWEEN $first AND $last AND tcp_port IS NOT NULL GROUP BY pair
     )
     SELECT *, quantiles[1] AS median_gap, quantiles[2] AS long_gap,
            coalesce(continued_share > 0.5, with_port > greatest({RECORDS_PER_PORT} * ports, connections / 2),
@@ -146,7 +150,7 @@ class BeaconHunt(Strategy):
         )[0]
 
     @step("Keep the pairs that talk often", depends=["span"])
-    def pairs(self, ctx: StrategyContext) -> list[int]:
+    def pairs(self, ctx: StrategyContext) -> list[dict[str, int]]:
         ctx.duckdb.execute(
             """
             CREATE TABLE pairs AS
@@ -159,22 +163,23 @@ class BeaconHunt(Strategy):
                 FROM every_pair SEMI JOIN busy USING (dst_ip) GROUP BY dst_ip
             )
             SELECT *, (row_number() OVER in_turn)::INTEGER AS pair,
-                   ((sum(connections) OVER in_turn) // $rows)::INTEGER AS batch
+                   (sum(connections) OVER in_turn) // $rows AS batch
             FROM busy JOIN clients USING (dst_ip) WINDOW in_turn AS (ORDER BY src_ip, dst_ip, dst_port)
             """,
             {"least": ctx.params["min_connections"], "rows": BATCH_ROWS},
         )
-        ctx.duckdb.execute(NUMBER_CONNECTIONS)
-        return [row["batch"] for row in ctx.rows("SELECT DISTINCT batch FROM pairs ORDER BY batch")]
+        return ctx.rows("SELECT min(pair) AS first, max(pair) AS last FROM pairs GROUP BY batch ORDER BY batch")
 
     @step("Score timing, persistence and size")
-    def score(self, ctx: StrategyContext, span: dict[str, Any], pairs: list[int]) -> dict[str, Any]:
+    def score(self, ctx: StrategyContext, span: dict[str, Any], pairs: list[dict[str, int]]) -> dict[str, Any]:
         best: list[dict[str, Any]] = []
         suspects: list[dict[str, Any]] = []
         total = 0
-        for batch in pairs:
+        if pairs:
             seconds = max((span["last_seen"] - span["first_seen"]).total_seconds(), 1)
-            measured = ctx.rows(MEASURE, {"batch": batch, "start": span["first_seen"], "seconds": seconds})
+            ctx.duckdb.execute(GAPS, {"start": span["first_seen"], "seconds": seconds})
+        for batch in pairs:
+            measured = ctx.rows(MEASURE, batch)
             beacons = [beacon for beacon in map(scored, measured) if beacon["score"] >= ctx.params["min_score"]]
             suspects += [each for each in beacons if not each["routine"] and (each["timer"] or each["score"] >= UNEVEN)]
             total += len(beacons)
