@@ -14,6 +14,7 @@ from fracta_platform.runner.data_messages import DATASETS_PATH, NewDataset
 from fracta_platform.server.auth_middleware import caller_of
 from fracta_platform.server.routing import AsAgent, RunSession
 from fracta_platform.util.disks import explain_full_disk
+from fracta_strategies.host import scratch_folder
 
 
 def dataset_routes(service: DatasetService) -> APIRouter:
@@ -43,12 +44,12 @@ def dataset_routes(service: DatasetService) -> APIRouter:
     @router.put(DATASETS_PATH + "/{handle}")
     async def upload(session_id: RunSession, request: Request, handle: str) -> None:
         reserved = await to_thread.run_sync(service.reserved_bytes, session_id, handle)
-        with explain_full_disk(Path(tempfile.gettempdir())), tempfile.NamedTemporaryFile(prefix="fracta-") as file:
-            async for chunk in request.stream():
-                if file.tell() + len(chunk) > reserved:
-                    raise BadRequestError("The dataset is larger than was reserved.")
-                file.write(chunk)
-            file.flush()
-            await to_thread.run_sync(service.store_for_run, session_id, handle, Path(file.name))
+        with explain_full_disk(Path(tempfile.gettempdir())), scratch_folder() as folder:
+            with (folder / "rows").open("wb") as file:
+                async for chunk in request.stream():
+                    if file.tell() + len(chunk) > reserved:
+                        raise BadRequestError("The dataset is larger than was reserved.")
+                    file.write(chunk)
+            await to_thread.run_sync(service.store_for_run, session_id, handle, folder / "rows")
 
     return router

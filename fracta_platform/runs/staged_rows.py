@@ -1,11 +1,9 @@
 """Rows that an agent stages for a pending table. Each call is one page, checked at once as the run will read it."""
 
 import json
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +11,7 @@ import sqlalchemy as sa
 from fracta_platform.errors import BadRequestError, NotFoundError
 from fracta_platform.runner.results import compact
 from fracta_platform.store.sessions import session_rows
-from fracta_strategies.host import Column, SourceBinding, Table, database, listing
+from fracta_strategies.host import Column, SourceBinding, Table, database, listing, scratch_folder
 
 MAX_SESSION_BYTES = 64 * 10**6
 MAX_PAGES = 1000
@@ -69,11 +67,11 @@ def check(
     """Raises what staging them would. Returns its warnings. `log_types` are the project's own files."""
     from fracta_strategies.host import RowSource, StagingContext, StagingPlan, stage, write_log_types
 
-    with closing(database.connect()) as db, tempfile.TemporaryDirectory(prefix="fracta-rows-") as folder:
-        own, source = Path(folder, "log-types"), RowSource(records, "agent")
+    with closing(database.connect()) as db, scratch_folder() as folder:
+        own, source = folder / "log-types", RowSource(records, "agent")
         write_log_types(log_types, own)
         plan = StagingPlan(name, source, table.columns, binding, events=table.events, log_type_folders=[own])
-        return stage(plan, StagingContext(db, Path(folder))).warnings
+        return stage(plan, StagingContext(db, folder)).warnings
 
 
 def staged(db: sa.Connection, session_id: str) -> dict[str, Staged]:
