@@ -28,7 +28,7 @@ from fracta_strategies.util.text import clip
 HIT = "_source"
 """Where Elasticsearch and OpenSearch put the document in a hit. A path is tried there too."""
 
-# For listing the nested fields, and for seeing which strings hold JSON.
+# For listing the nested fields.
 SAMPLED_RECORDS = 1000
 MAX_LEAF_DEPTH = 6
 
@@ -59,9 +59,20 @@ class JsonReader(Reader):
         )
 
     @cached_property
+    def _survey(self) -> list[tuple[str, bool | None]]:
+        """Each top-level key, with true if some record has JSON inside a string there."""
+        in_strings = """list_transform(json_extract(json, '$.*'), lambda value: starts_with(value, '"{'))"""
+        flags = rf"CASE WHEN regexp_matches(json, '\{{ *\\') THEN {in_strings} END"
+        query = f"SELECT DISTINCT unnest(json_keys(json)), unnest({flags}) FROM {self._scan}"
+        return self.db.execute(query).fetchall()
+
+    @cached_property
     def _keys(self) -> list[str]:
-        found = self.db.execute(f"SELECT DISTINCT unnest(json_keys(json)) FROM {self._scan}")
-        return usable_keys(key for (key,) in found.fetchall())
+        return usable_keys(key for key, _ in self._survey)
+
+    def _has_json_in_strings(self, key: str) -> bool:
+        """As Splunk's _raw has."""
+        return (key, True) in self._survey
 
     @cached_property
     def _sample(self) -> list[Any]:
@@ -114,9 +125,8 @@ class JsonReader(Reader):
         ]
 
     def _field(self, path: str, label: str, key: str, rests: Sequence[Sequence[str | int]], as_json: bool) -> Field:
-        sampled = (record.get(key) for record in self._sample)
-        if rests != [()] and any(isinstance(value, str) and value.startswith("{") for value in sampled):
-            # JSON within a string, as in Splunk's _raw. An object in another record is its JSON text too.
+        if rests != [()] and self._has_json_in_strings(key):
+            # An object in another record is its JSON text too.
             return inside_json(path, label, self._field(path, key, key, [()], False).sql, rests)
         exists = None if rests == [()] else self._exists(key, rests)
         values = [self._value(key, rest, as_json) for rest in rests]

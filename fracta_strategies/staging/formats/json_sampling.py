@@ -1,7 +1,8 @@
 """JSON records in one parse, where the first ones show every key.
 
 DuckDB gives each top-level key of its sample a column of JSON, and raises at a record that has another, has one twice
-or is damaged. This reader also raises at a fraction, whose digits are lost by then. `JsonReader` reads all of those.
+or is damaged. This reader also raises at a fraction, whose digits are lost by then, and at JSON inside a string where
+the sample had none. `JsonReader` reads all of those.
 """
 
 from collections.abc import Sequence
@@ -44,6 +45,10 @@ class SampledJsonReader(JsonReader):
     def _keys(self) -> list[str]:
         return usable_keys(key for record in self._sample for key in record)
 
+    def _has_json_in_strings(self, key: str) -> bool:
+        sampled = (record.get(key) for record in self._sample)
+        return any(isinstance(value, str) and value.startswith("{") for value in sampled)
+
     def if_usable(self) -> Reader | None:
         """None unless each key is a column of that name. DuckDB renames one that differs from another only in case."""
         if not 0 < len(self._keys) <= MAX_KEYS or any(key.lower().startswith("fracta_") for key in self._keys):
@@ -85,6 +90,7 @@ class SampledJsonReader(JsonReader):
                 values.append(f"{column}_{as_json}{f'[{place}]' * many} AS {name}")
             has_fraction = " OR ".join(map(exact_json.holds_fraction, names.values()))
             refusals.append(f"""CASE WHEN NOT starts_with({column}, '"') THEN {has_fraction} END""")
+            refusals += [f"""starts_with({column}, '"{{')"""] * any(names)
         broken = f"CASE WHEN {' OR '.join(refusals)} THEN error('unlike the sample') ELSE false END"
         query = f"SELECT {', '.join(renamed)} FROM {self._columns}"
         for layer in filter(None, [lists, values, ["0 AS fracta_file", f"{broken} AS fracta_broken"]]):

@@ -1,5 +1,6 @@
 """A table that is planned from the first records is the one that a pass over every key gives."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from fracta_strategies.errors import InputError
 from fracta_strategies.staging.formats import json_lines
 from fracta_strategies.staging.formats.json_sampling import SampledJsonReader
-from tests.sdk.staging.staging import stage_location
+from tests.sdk.staging.staging import stage, stage_location
 
 FIRST = '{"a":1,"n":{"b":2}}\n{"a":3,"x":0,"c":null,"e":"{}"}\n'
 COLUMNS = {
@@ -119,3 +120,10 @@ def test_an_unusual_record_in_the_sample_is_read_alike(second):
 def test_geojson_is_read_as_any_other_json():
     feature = '{"type":"Feature","geometry":{"type":"Point","coordinates":[1,2]},"properties":{"a":1}}\n'
     assert both_ways(feature * 3, columns={"type": "VARCHAR"})[0].values == ["Feature"] * 3
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_inside_a_string_is_read_however_late_it_first_comes(indent):
+    records = [*[{"o": {"k": 1}}] * 1500, {"o": json.dumps({"k": 3}, indent=indent)}]
+    staged = stage("\n".join(map(json.dumps, records)), {"k": {"type": "INTEGER", "aliases": ["o.k"]}})
+    assert staged.values[-2:] == [1, 3]
