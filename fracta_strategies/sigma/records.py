@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.sigma.sources import KIND, LogSource, field_key
 from fracta_strategies.sigma.tree import KEYWORDS
-from fracta_strategies.util.sql import identifier
+from fracta_strategies.util.sql import coalesce, identifier
 
 Form = Literal["written", "lower", "address"]
 _FORMS = {"written": "{}", "lower": "lower({})", "address": "sigma_address({})"}
@@ -72,7 +72,7 @@ class Schema:
             column.sql if column.is_list == is_list else f"CASE WHEN {column.sql} IS NOT NULL THEN [{column.sql}] END"
             for column in found
         ]
-        return FieldSql(f"coalesce({', '.join(choices)})", is_list)
+        return FieldSql(coalesce(choices), is_list)
 
 
 class Projection:

@@ -60,9 +60,9 @@ def write_batch(reader: Reader, specs: Sequence[ColumnSpec], first: int, target:
         query = f"SELECT *, {', '.join(layer)} FROM ({query})"
     written = [*carried, *(each.value() for each in columns), *(f"{sql} AS {name}" for name, sql in notes.items())]
     query = reader.after_cast(f"(SELECT {', '.join(written)} FROM ({query}))", values)
-    # The more columns there are, the fewer threads DuckDB writes them in order with. A struct counts as one.
     stored = [values[each.spec.name] for each in columns if each.names or each.spec.name in reader.computed]
     constants = {"fracta_file": "0"} if len(reader.files) == 1 else {}
+    # The more columns there are, the fewer threads DuckDB writes them in order with. A struct counts as one.
     packed = ", ".join(name for name in (*carried, *notes) if name not in constants)
     query = f"SELECT {', '.join([*stored, f'struct_pack({packed}) AS notes'])} FROM {query}"
     # A reader of every column holds a row group of each.

@@ -9,7 +9,7 @@ from fracta_strategies.definition.binding import FieldMapping
 from fracta_strategies.staging.casting import casts
 from fracta_strategies.staging.paths import folded, json_path
 from fracta_strategies.staging.reader import Reader
-from fracta_strategies.util.sql import identifier, literal, matches
+from fracta_strategies.util.sql import coalesce, identifier, literal, matches
 
 # An object with more keys than this, at all depths together, uses them as data, and stays JSON.
 MAX_STRUCT_MEMBERS = 200
@@ -141,7 +141,7 @@ def _text_members(structure: Any, at: str, depth: int) -> Iterator[tuple[Any, st
 def _values(reader: Reader, paths: Sequence[str], as_json: bool) -> str:
     """A row for each value of each field, so that one small expression classifies them all."""
     reader.forget_fields()
-    values = [f"coalesce({', '.join(each.sql for each in reader.fields([path], as_json))})" for path in paths]
+    values = [coalesce([each.sql for each in reader.fields([path], as_json)]) for path in paths]
     pairs = f"unnest(range({len(paths)})) AS position, unnest([{', '.join(values)}]) AS value"
     return f"FROM (SELECT {pairs} FROM ({reader.records()})) WHERE value IS NOT NULL"
 

@@ -13,6 +13,7 @@ from fracta_strategies.staging.fetch.paginator import Page, Paginator
 from fracta_strategies.staging.parsing.signals import HAS_MORE, TOKENS, TOTALS, Signal, is_loss, normalized
 from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.reader import Reader, SourceFile
+from fracta_strategies.util.sql import coalesce
 from fracta_strategies.util.text import clip
 
 MAX_SHOWN_SIGNALS = 3
@@ -76,7 +77,7 @@ def check_ids(
         reader.forget_fields()
         found = [reader.fields([path]) for path in paths]
         if all(found):
-            parts = [f"coalesce({', '.join(f'CAST({each.sql} AS VARCHAR)' for each in fields)})" for fields in found]
+            parts = [coalesce([f"CAST({each.sql} AS VARCHAR)" for each in fields]) for fields in found]
             joined = " || '/' || ".join(parts)
             selects.append(f"SELECT {joined} AS id FROM ({reader.records()})")
     with_id, repeated = 0, None
