@@ -1,4 +1,4 @@
-"""One `field|modifiers: values` item as a tree. pySigma applies the modifiers."""
+"""One `field|modifiers: values` item as a tree. pySigma reads the values, and applies most modifiers."""
 
 import re
 from collections.abc import Iterable
@@ -24,6 +24,13 @@ _NUMERIC = {"lt", "lte", "gt", "gte", "minute", "hour", "day", "week", "month", 
 _OPERATORS = {"LT": "<", "LTE": "<=", "GT": ">", "GTE": ">=", "NEQ": "<>"}
 _REGEX_FLAGS = {"IGNORECASE": "i", "MULTILINE": "m", "DOTALL": "s"}
 _WILDCARDS = {types.SpecialChars.WILDCARD_MULTI: tree.ANY_TEXT, types.SpecialChars.WILDCARD_SINGLE: tree.ANY_CHARACTER}
+_OPEN_ENDS = {
+    (): (False, False),
+    ("startswith",): (False, True),
+    ("endswith",): (True, False),
+    ("contains",): (True, True),
+}
+"""Whether any text may come before a value, and after it. Nearly all values have these, and so skip pySigma's."""
 _FLAG_DASH = re.compile(rf"\B[{tree.DASHES}]\b")
 
 
@@ -53,7 +60,9 @@ class ModifiedField:
         # pySigma lists every combination of dashes, and refuses more than three. One wildcard each needs no limit.
         self.any_dash = "windash" in names and self.modifiers.isdisjoint({"base64", "base64offset", "wide", "re"})
         applied_here = {"all", "neq", "cased"} | ({"windash"} if self.any_dash else set())
-        self.pysigma_key = "|".join([self.field, *(name for name in names if name not in applied_here)])
+        others = tuple(name for name in names if name not in applied_here)
+        self.pysigma_key = "|".join([self.field, *others])
+        self._ends = _OPEN_ENDS.get(others)
 
     def combine(self, nodes: list[Node]) -> Node:
         """The item, from the trees of its values."""
@@ -69,7 +78,10 @@ class ModifiedField:
             raise RuleError(f"A value of {self.field!r} is a list or a mapping, where text or a number is expected.")
         if len(value) > MAX_VALUE_LENGTH:
             raise RuleError(f"A value of {self.field!r} is longer than {MAX_VALUE_LENGTH:,} characters.")
-        modified = SigmaDetectionItem.from_mapping(self.pysigma_key, self._typed(value), policy=_POLICY).value
+        typed = self._typed(value)
+        if self._ends is not None and isinstance(typed, str):
+            return self._text(types.SigmaString(typed), *self._ends)
+        modified = SigmaDetectionItem.from_mapping(self.pysigma_key, typed, policy=_POLICY).value
         return tree.any_of(self._convert(each) for each in as_list(modified))
 
     def _typed(self, value: str) -> Any:
@@ -109,9 +121,10 @@ class ModifiedField:
         unit = value.timestamp_part.name.lower() if isinstance(value, types.SigmaTimestampPart) else None
         return ["number", self.field, unit, operator, value.number]
 
-    def _text(self, value: types.SigmaString) -> Node:
+    def _text(self, value: types.SigmaString, open_start: bool = False, open_end: bool = False) -> Node:
         _refuse_placeholders(value)
-        parts: list[str | int] = []
+        is_keyword = self.field == tree.KEYWORDS
+        parts: list[str | int] = [tree.ANY_TEXT] if open_start or is_keyword else []
         for part in value.s:
             if isinstance(part, types.SpecialChars):
                 parts.append(_WILDCARDS[part])
@@ -120,8 +133,8 @@ class ModifiedField:
                     if index:
                         parts.append(tree.ANY_DASH)
                     parts.append(piece if self.cased else tree.lower(piece))
-        if self.field == tree.KEYWORDS:
-            parts = [tree.ANY_TEXT, *parts, tree.ANY_TEXT]
+        if open_end or is_keyword:
+            parts.append(tree.ANY_TEXT)
         merged: list[Any] = []
         for each in parts:
             if isinstance(each, str) and merged and isinstance(merged[-1], str):

@@ -1,14 +1,13 @@
 """A rule file's text as JSON data: one entry for each rule, filter or document that cannot be used."""
 
-import re
 from fnmatch import fnmatchcase
-from itertools import accumulate
 from typing import Any
 
 from sigma import conditions
 from sigma.exceptions import SigmaError
 
 from fracta_strategies.sigma import tree
+from fracta_strategies.sigma.conditions import parse_condition
 from fracta_strategies.sigma.documents import as_list, read_documents, split_documents
 from fracta_strategies.sigma.modifiers import ModifiedField, instructions
 from fracta_strategies.sigma.rule_collections import Collection
@@ -17,12 +16,10 @@ from fracta_strategies.sigma.tree import Node, RuleError
 from fracta_strategies.util.text import clip
 
 MAX_CONDITION_LENGTH = 4_000
-MAX_BRACKET_DEPTH = 10
 MAX_SELECTIONS = 500
 MAX_TREE_CHARACTERS = 2_000_000
 MAX_INSTRUCTIONS = 100_000
 """Of all of a rule's patterns. That is ten of the largest, or some 2,000 usual ones."""
-_CONDITION_WORD = re.compile(r"(?<![^\s()])(?:and|or|not|all|any|of|them)(?![^\s()])", re.IGNORECASE)
 
 
 def parse_file(text: str) -> list[dict[str, Any]]:
@@ -167,29 +164,17 @@ class _Detection:
             raise RuleError(f"The condition is longer than {MAX_CONDITION_LENGTH:,} characters.")
         if len(self.definitions) > MAX_SELECTIONS:
             raise RuleError(f"The detection has more than {MAX_SELECTIONS} selections.")
-        return tree.any_of([self._condition(str(condition)) for condition in self.conditions])
+        return tree.any_of([self._resolve(*parse_condition(str(text), self.definitions)) for text in self.conditions])
 
-    def _condition(self, text: str) -> Node:
-        if "|" in text:
-            raise RuleError("An aggregation (|) needs a correlation, and correlation rules are not supported.")
-        if max(accumulate((each == "(") - (each == ")") for each in text), default=0) > MAX_BRACKET_DEPTH:
-            raise RuleError(f"The condition has brackets more than {MAX_BRACKET_DEPTH} deep.")
-        text = _CONDITION_WORD.sub(lambda word: word[0] if word[0] in self.definitions else word[0].lower(), text)
-        no_detections: Any = None  # They are resolved below, where their size is counted.
-        try:
-            return self._resolve(conditions.SigmaCondition(text, no_detections).parse(postprocess=False))
-        except conditions.SigmaConditionError as error:  # type: ignore[attr-defined]
-            raise RuleError(f"Invalid condition: {error}") from None
-
-    def _resolve(self, item: Any) -> Node:
+    def _resolve(self, item: Any, names: dict[str, str]) -> Node:
         if isinstance(item, conditions.ConditionIdentifier):
-            return self._selection(item.identifier)
+            return self._selection(names.get(item.identifier, item.identifier))
         if isinstance(item, conditions.ConditionNOT):
-            return tree.negate(self._resolve(item.args[0]))
+            return tree.negate(self._resolve(item.args[0], names))
         if isinstance(item, conditions.ConditionSelector):
-            nodes = [self._selection(name) for name in self._matching(item.pattern)]
+            nodes = [self._selection(name) for name in self._matching(names.get(item.pattern, item.pattern))]
             return tree.all_of(nodes) if item.cond_class is conditions.ConditionAND else tree.any_of(nodes)
-        nodes = [self._resolve(argument) for argument in item.args]
+        nodes = [self._resolve(argument, names) for argument in item.args]
         return tree.all_of(nodes) if isinstance(item, conditions.ConditionAND) else tree.any_of(nodes)
 
     def _matching(self, pattern: str) -> list[str]:
