@@ -69,7 +69,7 @@ class Kinds:
         for value, largest, *counts in rows:
             records = f"FROM {'sigma_rare' if largest <= self._max_rare_count else self._records} WHERE {condition}"
             equals = "IS NULL" if value is None else f"= decode(from_hex('{value.encode().hex()}'))"
-            present = {tree.KEYWORDS, *(name for name, count in zip(columns, counts, strict=True) if count)}
+            present = {name for name, count in zip(columns, counts, strict=True) if count}
             yield Group(f"{records} AND {split} {equals}" if split else records, present, value)
 
     @staticmethod
@@ -77,7 +77,7 @@ class Kinds:
         return {sql: f"{prefix}_{at}" for at, sql in enumerate(dict.fromkeys(filter(None, expressions)))}
 
     def _columns(self, selection: Selection) -> dict[str, str]:
-        names = sorted(selection.fields - {tree.KEYWORDS})
+        names = sorted(selection.fields)
         return {name: column.sql for name in names if (column := self._schema.column(selection.source, name))}
 
     def _split(self, source: LogSource) -> str | None:

@@ -81,9 +81,11 @@ class _Fitter:
             if (detection := self._for_value(value if value in self._named else None)) is False:
                 return
             fields = tree.fields(detection)
-        absent = fields - partition.present
+        absent = fields - partition.present - {tree.KEYWORDS}
         remaining = tree.without_fields(detection, absent)
         self._coverage.note_fields(self._index, detection, absent, can_match=remaining is not False)
+        # A record has text only if a keyword may be in it, so a rule that finds none has still been evaluated.
+        remaining = tree.without_fields(remaining, (fields & {tree.KEYWORDS}) - partition.present)
         if remaining is not False:
             partition.detections[self._index] = remaining
             partition.absent[self._index] = absent

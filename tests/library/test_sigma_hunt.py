@@ -86,6 +86,17 @@ def test_keywords_see_values_as_they_are_and_no_keys(written, tmp_path):
     assert (finding["matches"], finding["examples"][0]["row"]) == (1, 2)
 
 
+def test_keywords_that_are_in_no_record_are_evaluated_and_exclude_nothing():
+    detection = {"selection": {"Image": "a"}, "words": ["evil"], "condition": "selection and not words"}
+    rules = rows(keywords("evil"), rule(detection, logsource=WINDOWS, title="Filtered"))
+    found = answer("sigma-hunt", events=[event(1, Image="a"), event(2, Image="b")], rules=rules)
+
+    assert [(each["title"], each["matches"], "absent_fields" in each) for each in found["findings"]] == [
+        ("Filtered", 1, False)
+    ]
+    assert found["coverage"]["evaluated"] == 2
+
+
 def test_files_of_several_formats_with_a_copy(tmp_path):
     (logs := tmp_path / "logs").mkdir()
     write_events(logs / "a.jsonl", event(1, Image="a"), event(2, Image="evil 2"))

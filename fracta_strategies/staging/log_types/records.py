@@ -5,6 +5,7 @@ the source's fields -> each type's fields -> which types match -> fracta_type ->
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from fracta_strategies.definition.log_type_files import LogTypeFile
@@ -84,11 +85,12 @@ class TypedRecords:
         self._fields: dict[str, str] = {}
         self._depths: dict[str, int] = {}
         self._lets: dict[int, list[str]] = {}
-        self._matches = [
-            f"coalesce(CAST({self.sql(each, each.expressions.log_type.match, matched=False)} AS BOOLEAN), false) "
-            f"AS fracta_match{each.number}"
+        self._matches = {
+            each.number: f"CAST({self.sql(each, each.expressions.log_type.match, matched=False)} AS BOOLEAN)"
             for each in types
-        ]
+        }
+        self._rivals: set[int] = set()
+        """The types that are tried on every record. Any other is tried only where none before it matches."""
         self._lets_of_matches, self._lets = self._lets, {}
 
     def sql(self, candidate: Candidate, text: str, *, matched: bool = True) -> str:
@@ -109,26 +111,24 @@ class TypedRecords:
     def rival(self, matters: Iterable[Candidate]) -> str:
         """A second type that matches at the same priority, where either of the two is among `matters`."""
         cases, relevant = [], {each.number for each in matters}
-        for at, first in enumerate(self._types):
-            cases += [
-                f"WHEN fracta_type = {first.number} AND fracta_match{second.number} THEN {second.number}"
-                for second in self._types[at + 1 :]
-                if second.expressions.log_type.priority == first.expressions.log_type.priority
-                and not first.forced
-                and relevant & {first.number, second.number}
-            ]
+        for first, second in combinations(self._types, 2):
+            is_tied = second.expressions.log_type.priority == first.expressions.log_type.priority
+            if is_tied and not first.forced and relevant & {first.number, second.number}:
+                self._rivals.add(second.number)
+                cases.append(f"WHEN fracta_type = {first.number} AND fracta_match{second.number} THEN {second.number}")
         return f"CASE {' '.join(cases)} END" if cases else NO_NUMBER
 
     def query(self, *more: Sequence[str]) -> str:
         """Each of `more` is a select list, which may use the columns of those before it."""
-        cases = [f"WHEN fracta_match{each.number} THEN {each.number}" for each in self._types]
+        columns = {number: f"fracta_match{number}" for number in sorted(self._rivals)}
+        cases = [f"WHEN {columns.get(number, sql)} THEN {number}" for number, sql in self._matches.items()]
         otherwise = next((str(each.number) for each in self._types if each.forced), "NULL")
         chosen = f"CASE WHEN fracta_broken THEN NULL {' '.join(cases)} ELSE {otherwise} END" if cases else NO_NUMBER
         layers = [
             [f"{sql} AS {column}" for sql, column in self._values.items()],
             [f"{sql} AS {column}" for column, sql in self._fields.items()],
             *(lets for _, lets in sorted(self._lets_of_matches.items())),
-            self._matches,
+            [f"{self._matches[number]} AS {column}" for number, column in columns.items()],
             [f"{chosen} AS fracta_type"],
             *(lets for _, lets in sorted(self._lets.items())),
             *more,
