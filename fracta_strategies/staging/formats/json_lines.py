@@ -7,15 +7,16 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, InvalidInputException
 
 from fracta_strategies.staging import exact_json
-from fracta_strategies.staging.parquet_files import file_list
+from fracta_strategies.staging.formats.json_scans import checked_scan, has_plain_lines, unchecked_scan
 from fracta_strategies.staging.parsing.items import items_hint, kind_of
 from fracta_strategies.staging.parsing.json_scanner import MAX_RECORD_BYTES
 from fracta_strategies.staging.parsing.keyed_rows import find_keyed_rows, find_listed_rows
@@ -56,22 +57,28 @@ class JsonReader(Reader):
         super().__init__(db, files)
         # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
         self._places: dict[bool, dict[tuple[str | int, ...], int]] = {False: {}, True: {}}
-        self._scan = (
-            f"read_json_objects({file_list(file.path for file in files)}, format = 'newline_delimited', "
-            "compression = 'none', ignore_errors = true, hive_partitioning = false, "
-            f"maximum_object_size = {MAX_RECORD_BYTES})"
-        )
+        self._paths = [file.path for file in files]
+        self._scan = checked_scan(self._paths)
 
     @cached_property
     def _survey(self) -> set[str]:
         """Each top-level key, and once more after `_IN_STRING` if some record has JSON inside a string there.
 
-        That takes a third less time than a second column of flags.
+        That takes a third less time than a second column of flags. It parses every line, so later scans need not.
         """
         flags = """list_transform(json_extract(json, '$.*'), lambda value: starts_with(value, '"{'))"""
         marked = f"list_transform(list_where(json_keys(json), {flags}), lambda name: chr({ord(_IN_STRING)}) || name)"
         keys = rf"CASE WHEN regexp_matches(json, '\{{ *\\') THEN json_keys(json) || {marked} ELSE json_keys(json) END"
-        return {key for (key,) in self.db.execute(f"SELECT DISTINCT unnest({keys}) FROM {self._scan}").fetchall()}
+
+        def found_in(scan: str) -> set[str]:
+            found = {key for (key,) in self.db.execute(f"SELECT DISTINCT unnest({keys}) FROM {scan}").fetchall()}
+            self._scan = scan
+            return found
+
+        if all(map(has_plain_lines, self._paths)):
+            with suppress(InvalidInputException):
+                return found_in(unchecked_scan(self._paths))
+        return found_in(self._scan)
 
     @cached_property
     def _keys(self) -> list[str]:
