@@ -10,7 +10,13 @@ from fracta_strategies.staging.threads import one_thread, thread_count
 from fracta_strategies.util.text import clip, listing
 
 _T = TypeVar("_T")
-_UNREADABLE = (duckdb.InvalidInputException, duckdb.IOException, duckdb.ConversionException)
+_UNREADABLE = (
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+    duckdb.ConversionException,
+    duckdb.NotImplementedException,
+)
+"""The last is for a delimited file whose threads disagree on where a record starts."""
 
 
 def with_recovery(readers: Sequence[Reader], work: Callable[[], _T]) -> _T:

@@ -15,14 +15,14 @@ from duckdb import DuckDBPyConnection
 
 from fracta_strategies.staging.formats.base import Format, FormatContext
 from fracta_strategies.staging.parquet_files import file_list
-from fracta_strategies.staging.parsing.csv_dialects import MAX_LINE_BYTES, Dialect, find_header
+from fracta_strategies.staging.parsing import csv_stretches
+from fracta_strategies.staging.parsing.csv_dialects import Dialect, find_header
 from fracta_strategies.staging.parsing.csv_records import UNDECODED, CsvRecord, read_records
 from fracta_strategies.staging.parsing.text_files import NOT_UTF8
 from fracta_strategies.staging.reader import Field, Reader, ReadError, SourceFile, inside_json, label_of
 from fracta_strategies.util.sql import literal
 from fracta_strategies.util.text import clip, listing
 
-BUFFER_BYTES = 4 * MAX_LINE_BYTES
 QUICK_CELLS = 3
 TAIL_BYTES = 4096
 # Finding blank rows in SQL reads every cell in every scan. For a wider file it is quicker to drop them once, in Python.
@@ -111,6 +111,8 @@ class DelimitedLayout:
 
 
 class DelimitedReader(Reader):
+    has_quotes = True
+
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], dialect: Dialect, scratch: Path) -> None:
         super().__init__(db, files)
         self._dialect = dialect
@@ -118,10 +120,15 @@ class DelimitedReader(Reader):
         self._cells = [f"cell{position}" for position in range(len(dialect.names))]
         self._names = [name or f"column{position}" for position, name in enumerate(dialect.names, 1)]
         self._repaired: list[Path] = []
-        # DuckDB skips every row if a title's line ends as no other does, and drops a last line that is too long.
-        unsafe = dialect.skip > 1 or any(_may_have_long_line(file.path) for file in files)
-        if dialect.padded or unsafe or len(self._cells) > MAX_FILTERED_CELLS:
+        if dialect.padded or len(self._cells) > MAX_FILTERED_CELLS or any(map(self._may_lose_rows, files)):
             self.recover()
+
+    def _may_lose_rows(self, file: SourceFile) -> bool:
+        return (
+            self._dialect.skip > 1  # DuckDB skips every row if a title's line ends as no other does.
+            or csv_stretches.may_have_long_line(file.path)
+            or not csv_stretches.has_regular_joints(file.path, self._dialect, has_quotes=self.has_quotes)
+        )
 
     def names(self) -> list[str]:
         return self._names
@@ -154,7 +161,8 @@ class DelimitedReader(Reader):
 
     def records(self) -> str:
         if self._repaired:
-            scan = self.scan(self._repaired, "delim = ',', quote = '\"', escape = '\"', new_line = '\\n'", ["error"])
+            options = "delim = ',', quote = '\"', escape = '\"', new_line = '\\n', parallel = false"
+            scan = self.scan(self._repaired, options, ["error"])
             return f"SELECT *, file_index AS fracta_file, error IS NOT NULL AS fracta_broken FROM {scan}"
         return f"SELECT *, file_index AS fracta_file, false AS fracta_broken FROM {self.regular_records()}"
 
@@ -178,7 +186,7 @@ class DelimitedReader(Reader):
         return (
             f"read_csv({file_list(paths)}, {options}, columns = {{{columns}}}, auto_detect = false, header = false, "
             f"comment = '', strict_mode = true, compression = 'none', hive_partitioning = false, "
-            f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {BUFFER_BYTES})"
+            f"max_line_size = {csv_stretches.STRETCH_BYTES}, buffer_size = {4 * csv_stretches.STRETCH_BYTES})"
         )
 
     def each_record(self, file: SourceFile) -> Iterator[CsvRecord]:
@@ -203,14 +211,3 @@ class DelimitedReader(Reader):
 
     def _record(self, file: int, row: int) -> CsvRecord:
         return next(itertools.islice(self.each_record(self.files[file]), row - 1, None), CsvRecord(row, []))
-
-
-def _may_have_long_line(path: Path) -> bool:
-    """A line that is over the limit covers one of the stretches that are sampled here."""
-    stretch = MAX_LINE_BYTES // 2
-    with path.open("rb") as file:
-        for start in range(0, path.stat().st_size - stretch, stretch):
-            file.seek(start)
-            if len(line := file.readline(stretch)) == stretch and b"\r" not in line:
-                return True
-    return False

@@ -116,6 +116,8 @@ def _header(label: str, lines: Iterable[str]) -> ZeekHeader:
 class ZeekReader(DelimitedReader):
     """Sets and vectors become JSON lists, as they are in Zeek's JSON logs."""
 
+    has_quotes = False
+
     def __init__(self, db: DuckDBPyConnection, files: Sequence[SourceFile], header: ZeekHeader, scratch: Path) -> None:
         self._header = header
         super().__init__(db, files, Dialect(header.separator, header.fields, 0), scratch)

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fracta_strategies.staging.formats import delimited
 from fracta_strategies.staging.log_types import merging
-from fracta_strategies.staging.parsing import json_scanner
+from fracta_strategies.staging.parsing import csv_stretches, json_scanner
 from fracta_strategies.staging.parsing.json_scanner import ScanError, item_texts
 from tests.support.events import stage_events
 
@@ -19,8 +18,7 @@ VALUES = st.recursive(
 
 
 def test_a_column_with_many_listed_values_does_not_reorder_a_large_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_LINE_BYTES", 2**12)
-    monkeypatch.setattr(delimited, "BUFFER_BYTES", 2**14)
+    monkeypatch.setattr(csv_stretches, "STRETCH_BYTES", 2**12)
     (path := tmp_path / "a.csv").write_text("sequence,outcome\n" + "".join(f"{n},success\n" for n in range(100_000)))
     staged = stage_events("authentication", path, ["sequence", "outcome"])
     assert [row["sequence"] for row in staged.rows] == list(range(100_000))
