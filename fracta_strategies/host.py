@@ -105,6 +105,7 @@ if TYPE_CHECKING:
     from fracta_strategies.report.views import run_view, scan_view
     from fracta_strategies.scaffold.query_case import sample_rows
     from fracta_strategies.scaffold.saved_query import strategy_files
+    from fracta_strategies.scanning.collection import hidden_logs
     from fracta_strategies.scanning.pipeline import SIGMA_HUNT, ScanJob, calls_without_sources, run_scan
     from fracta_strategies.scanning.result import ScanResult, Skipped
     from fracta_strategies.staging.dataset import Dataset

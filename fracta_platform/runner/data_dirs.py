@@ -11,16 +11,20 @@ from fracta_strategies.errors import InputError, UsageError
 from fracta_strategies.host import clip, expand_location, listing
 
 
-def is_inside(path: str | Path, real_folders: Sequence[str], private: PrivatePaths) -> bool:
+def real_folders(data_dirs: Sequence[str]) -> list[str]:
+    return [os.path.realpath(Path(folder).expanduser()) for folder in data_dirs]
+
+
+def is_inside(path: str | Path, allowed: Sequence[str], private: PrivatePaths) -> bool:
     real = Path(os.path.realpath(path))
-    is_private = private.covers(str(real)) or real.name == CONFIG_NAME or real.parent.name == STATE_NAME
-    return not is_private and any(real.is_relative_to(folder) for folder in real_folders)
+    is_private = private.covers(str(real)) or real.name in (CONFIG_NAME, STATE_NAME) or real.parent.name == STATE_NAME
+    return not is_private and any(real.is_relative_to(folder) for folder in allowed)
 
 
 def find_input(location: str, data_dirs: Sequence[str], private: PrivatePaths) -> tuple[str, list[Path]]:
     """The location and its files. A relative one starts at the project's root, or else at a data folder."""
     folders = [Path(folder).expanduser() for folder in data_dirs]
-    allowed = [os.path.realpath(folder) for folder in folders]
+    allowed = real_folders(data_dirs)
 
     def inside(path: str | Path) -> bool:
         return is_inside(path, allowed, private)

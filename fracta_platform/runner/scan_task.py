@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from fracta_platform.runner.data_dirs import is_inside, real_folders
 from fracta_platform.runner.gateway_requests import GatewayRequests
 from fracta_platform.runner.inputs import Inputs
 from fracta_platform.runner.link import Link
@@ -26,6 +27,7 @@ from fracta_strategies.host import (
     calls_without_sources,
     clip,
     failed,
+    hidden_logs,
     read_rules,
     run_scan,
     scan,
@@ -74,6 +76,9 @@ def _scan(task: DataTask, scratch: Path, link: Link, sandbox: Sandbox) -> tuple[
         rule_files[rules.location] = read_rules(
             SCAN_RULES, rules.location, list(map(Path, rules.files)), cache_folder()
         )
+    allowed = real_folders(task.data_dirs)
+    found = (each for source in sources.values() for each in hidden_logs(source.location))
+    hidden = {each.name: each for each in found if is_inside(each.name, allowed, sandbox.private)}
     inputs.seal(plans)
     write_log_types(task.log_type_files, scratch / LOG_TYPES)
     (scratch / "data").mkdir()
@@ -88,6 +93,8 @@ def _scan(task: DataTask, scratch: Path, link: Link, sandbox: Sandbox) -> tuple[
     )
     strategies = [each for each in scan(library) if each.name in task.scan.strategies]
     result = run_scan(ScanJob(list(sources.values()), strategies, rules, year=task.params.get("year")), environment)
+    files = [*hidden.values(), *(each for each in result.skipped if each.kind == "file")]
+    result.skipped = [*sorted(files, key=Skipped.rank), *(each for each in result.skipped if each.kind != "file")]
     result.skipped += [Skipped("strategy", name, "not_allowed", why) for name, why in task.scan.left_out.items()]
     fed = {path for tables in result.inputs.values() for paths in tables.values() for path in paths}
     return result, sum(Path(path).stat().st_size for path in fed)

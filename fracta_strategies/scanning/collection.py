@@ -73,14 +73,8 @@ class Collector:
         return self._without_earlier_copies(self._distinct(files))
 
     def _left_out(self, label: str, error: FractaError | None) -> None:
-        if error is None and os.path.islink(label):  # noqa: PTH114 - never raises
-            self.skipped.append(
-                Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
-            )
-        elif error is None and may_be_hidden_log(label, os.path.isdir(label)):  # noqa: PTH112 - never raises
-            self.skipped.append(Skipped("file", label, "hidden", "It is hidden. Name it to scan it."))
-        elif error is None:
-            self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker, a document or a program."))
+        if error is None:
+            self.skipped.append(_unwanted(label))
         else:
             is_damaged = error.code != "file_not_found"  # An archive with no data file.
             self.skipped.append(Skipped("file", label, error.code, error.text(self._audience), is_damaged))
@@ -113,6 +107,21 @@ class Collector:
                 self.incomplete.add(first.origin)
                 earlier.add(first)
         return [each for each in files if each not in earlier]
+
+
+def hidden_logs(location: str) -> list[Skipped]:
+    """What a scan would skip as hidden, for a caller that lists the location's files itself."""
+    labels: list[str] = []
+    expand_location(location, lambda label, error: labels.append(label))
+    return [each for each in map(_unwanted, labels) if each.code == "hidden"]
+
+
+def _unwanted(label: str) -> Skipped:
+    if os.path.islink(label):  # noqa: PTH114 - never raises
+        return Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
+    if may_be_hidden_log(label, os.path.isdir(label)):  # noqa: PTH112 - never raises
+        return Skipped("file", label, "hidden", "It is hidden. Name it to scan it.")
+    return Skipped("file", label, "not_a_log", "It is hidden, a marker, a document or a program.")
 
 
 def _is_special(path: Path) -> bool:

@@ -23,6 +23,9 @@ def scanner(tmp_path_factory):
     (root / "data/many").mkdir()
     for number in range(60):
         (root / f"data/many/{'n' * 200}{number}.log").write_text(f"2025-03-11T09:00:00Z web01 cron[{number}]: ran\n")
+    for name in ("a.log", ".old/b.log", ".c.log", ".DS_Store", ".fracta/d.log"):
+        (path := root / "data/quiet" / name).parent.mkdir(exist_ok=True)
+        path.write_text("2025-03-11T09:00:00Z web01 sshd[1]: Accepted publickey for ana from 10.0.0.1 port 1 ssh2\n")
     (root / "outside.log").write_text("x")
     write_step(root / "strategies", "return 1", "requires: {tables: {t: {events: authentication}}}", name="mine")
     strategy = {"data_dirs": ["data"], "max_result_bytes": MAX_BYTES}
@@ -47,6 +50,13 @@ def test_many_files_fit_the_cap_and_are_all_in_the_session(scanner):
     assert size_of(answer) <= MAX_BYTES
     assert (answer["result"]["verdict"], answer["result"]["files_total"]) == ("inconclusive", 60)
     assert scanner.json("strategy_result", {"session_id": answer["session_id"], "path": "files"})["total"] == 60
+
+
+def test_hidden_logs_are_named_but_a_project_s_own_state_is_not(scanner):
+    found = scanner.json("data_scan", {"paths": ["quiet"]})["result"]
+    skipped = {each["file"]: each["code"] for each in found["skipped"] if "file" in each}
+    assert skipped == {"data/quiet/.old": "hidden", "data/quiet/.c.log": "hidden"}
+    assert (found["verdict"], "2 files hidden from the scan" in found["summary"]) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize("arguments", [{"paths": ["outside.log"]}, {"paths": ["logs"], "rules": "outside.log"}])
