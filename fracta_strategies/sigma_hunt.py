@@ -1,6 +1,7 @@
 """`match_sigma_rules`: a step's way to run the contract's `sigma: rules` table on its `sigma: events` table."""
 
 from bisect import bisect_right
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from fracta_strategies.context import StrategyContext
@@ -10,6 +11,9 @@ from fracta_strategies.util.text import clip
 
 if TYPE_CHECKING:
     from fracta_strategies.sigma.records import StagedRecords
+
+MIN_RECORDS_FOR_THREADS = 500_000
+"""A hunt is hundreds of short queries. On a smaller log, more threads add more CPU time than they save in waiting."""
 
 
 def match_sigma_rules(
@@ -23,13 +27,16 @@ def match_sigma_rules(
 ) -> dict[str, Any]:
     """`findings`, `findings_total`, `rules_matched` and `coverage`. `rule`, an id or a title, overrides `min_level`."""
     from fracta_strategies.sigma import Records, hunt
+    from fracta_strategies.staging.threads import one_thread
 
     if table not in ctx._sigma:
         raise UsageError(f"Table {clip(table, 140)!r} was not staged for Sigma rules.", hint="Give it sigma: events.")
     given, staged = ctx._sigma[table]
     rules = given.only(rule) if rule else given.at_least(min_level)
     records = Records(identifier(table), staged.fields)
-    result = hunt(ctx.duckdb, records, rules, staged.sources, limit=limit, examples=examples)
+    [(count,)] = ctx.duckdb.execute(f"SELECT count(*) FROM {records.table}").fetchall()
+    with one_thread(ctx.duckdb) if count < MIN_RECORDS_FOR_THREADS else nullcontext():
+        result = hunt(ctx.duckdb, records, rules, staged.sources, limit=limit, examples=examples)
     for finding in result.findings:
         finding["examples"] = [_placed(example, staged) for example in finding["examples"]]
     read_by_all = any(not any(each.logsource) for each in rules.rules)

@@ -62,11 +62,12 @@ def timestamp(text: str, mapping: FieldMapping) -> str:
     if mapping.format:
         return _by_pattern(text, mapping.format, mapping)
     plain = f"TRY_CAST({text} AS TIMESTAMP)"
+    local = f"WHEN {matches(text, ISO)} THEN {_in_utc(plain, mapping.timezone)}" if mapping.timezone else ""
     return f"""CASE
-        WHEN {matches(text, ISO + "Z")} THEN {plain}
+        WHEN {matches(text, ISO + ("Z" if local else "Z?"))} THEN {plain}
         WHEN {matches(text, _RUN_TOGETHER)} THEN NULL
         WHEN {matches(text, _EPOCH)} AND NOT regexp_matches({text}, {literal(_BASIC)}) THEN {_epoch(text)}
-        WHEN {matches(text, ISO)} THEN {_in_utc(plain, mapping.timezone)}
+        {local}
         WHEN {matches(text, _DISGUISED_EPOCH)} THEN {_disguised_epoch(text)}
         WHEN {text} IS NOT NULL THEN {_written(text, mapping)} END"""
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
+from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
@@ -21,7 +22,7 @@ from fracta_strategies.staging.dataset import Dataset, TableReceipt
 from fracta_strategies.staging.log_types.functions import Macros
 from fracta_strategies.staging.log_types.merging import Merger
 from fracta_strategies.staging.log_types.records import candidates
-from fracta_strategies.staging.parquet_files import parquet_scan, write_scratch
+from fracta_strategies.staging.parquet_files import file_list, parquet_scan, write_scratch
 from fracta_strategies.staging.plan import StagingContext, StagingPlan
 from fracta_strategies.staging.reader import Reader
 from fracta_strategies.staging.recovery import with_recovery
@@ -71,7 +72,7 @@ def shape_records(
         by_type.update({} if number is None else {numbered[number].name: count})
     receipt.rows, receipt.log_types = sum(count for *_, count in kinds), dict(by_type)
     receipt.duplicates += duplicates
-    select = _select(db, rows, list(writer.columns.values()))
+    select = _select(db, rows, files, list(writer.columns.values()))
     dataset = Dataset(
         files=files,
         select=select,
@@ -98,19 +99,26 @@ def _log_types(plan: StagingPlan) -> Mapping[str, LogTypeFile]:
     return files
 
 
-def _select(db: DuckDBPyConnection, rows: str, columns: list[str]) -> str:
-    """A field that is a list in any record becomes a list in all."""
+def _select(db: DuckDBPyConnection, rows: str, files: Sequence[Path], columns: list[str]) -> str:
+    """A field that is a list in any record becomes a list in all. The quicker tests come first."""
 
     def having(test: Callable[[str], str], among: list[str]) -> list[str]:
         tests = "".join(f", bool_or({test(column)})" for column in among)
         [(_, *found)] = db.execute(f"SELECT count(*){tests} FROM {rows}").fetchall()
         return list(compress(among, found))
 
-    # The first test takes half of the time, and few columns pass it.
-    lists = having(is_list, having(lambda column: f"starts_with({column}, '[')", columns))
+    lists = having(is_list, having(lambda column: f"starts_with({column}, '[')", _may_have_bracket(db, files, columns)))
     values = [f"{as_list(each)} AS {each}" if each in lists else each for each in columns]
     fixed = f"fracta_position AS fracta_id, fracta_time, fracta_host, fracta_sources AS {KIND}, fracta_text"
     return f"SELECT {', '.join([fixed, *values])} FROM {rows}"
+
+
+def _may_have_bracket(db: DuckDBPyConnection, files: Sequence[Path], columns: list[str]) -> list[str]:
+    """The columns in which, by the bounds that Parquet keeps, a value may start with `[`."""
+    query = rf"""SELECT DISTINCT path_in_schema FROM parquet_metadata({file_list(files)})
+        WHERE (stats_null_count = num_values OR stats_max_value < '[' OR stats_min_value >= '\') IS NOT TRUE"""
+    found = db.execute(query).fetchall() if files else []
+    return [column for column in columns if (column,) in found]
 
 
 def _sources(log_types: Sequence[LogTypeFile], kinds: Sequence[str]) -> list[LogSource]:
