@@ -181,10 +181,7 @@ class JsonReader(Reader):
         """The text of the first records in which one of these top-level keys is not null."""
         paths = ", ".join(literal(json_path([key])) for key in keys)
         has_value = f"list_count(json_extract_string(json, [{paths}])) > 0"
-        if all(map(_PLAIN_KEY.fullmatch, keys)):  # Searching is faster than parsing.
-            mentions = " OR ".join(f"contains(json, {literal(key)})" for key in keys)
-            has_value = f"CASE WHEN {mentions} OR {MAY_ESCAPE_ASCII} THEN {has_value} END"
-        query = f"SELECT json FROM {self._scan} WHERE {has_value} LIMIT {limit}"
+        query = f"SELECT json FROM {self._scan} WHERE {if_mentioned(keys, has_value)} LIMIT {limit}"
         return [text for (text,) in self.db.execute(query).fetchall()]
 
     def place(self, file: int, row: int) -> str:
@@ -227,6 +224,14 @@ class JsonReader(Reader):
 
     def _record(self, file: int, row: int) -> tuple[int, bytes]:
         return next(itertools.islice(self._lines(file), row - 1, None), (row, b""))
+
+
+def if_mentioned(keys: Sequence[str], value: str) -> str:
+    """`value`, or NULL where the text of `json` shows that it has none of the keys. Searching is faster than parsing."""
+    if not all(map(_PLAIN_KEY.fullmatch, keys)):
+        return value
+    mentions = " OR ".join(f"contains(json, {literal(key)})" for key in keys)
+    return f"CASE WHEN {mentions} OR {MAY_ESCAPE_ASCII} THEN {value} END"
 
 
 def usable_keys(keys: Iterable[str]) -> list[str]:

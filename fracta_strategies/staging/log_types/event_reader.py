@@ -168,16 +168,16 @@ class EventReader(Reader):
         ids, keys, ranks, fingerprints, overlaps, overlap_ranks, days = {}, {}, {}, {}, {}, {}, {}
         for each, event in self._events.items():
             if identity := each.expressions.log_type.identity if event.identity is None else event.identity:
-                ids[each.number] = self._joined(each, identity)
+                ids[each.number] = self._records.joined(each, identity)
             if event.fingerprint and self._compared.has_several_files:
-                fingerprints[each.number] = self._joined(each, event.fingerprint)
+                fingerprints[each.number] = self._records.joined(each, event.fingerprint)
             if event.overlap and event.overlap.group in self._compared.overlap_groups:
-                overlaps[each.number] = self._joined(each, event.overlap.key, event.overlap.group)
+                overlaps[each.number] = self._records.joined(each, event.overlap.key, event.overlap.group)
                 overlap_ranks[each.number] = str(event.overlap.rank)
             if (each.number in fingerprints or each.number in overlaps) and "ts" in event.columns:
                 days[each.number] = day_of_year(self._records.sql(each, event.columns["ts"]))
             if event.combine:
-                keys[each.number] = self._joined(each, event.combine.key, event.combine.group)
+                keys[each.number] = self._records.joined(each, event.combine.key, event.combine.group)
                 if event.combine.subkey:
                     subkey = f"CAST({self._records.sql(each, event.combine.subkey)} AS VARCHAR)"
                     keys[each.number] += f" || coalesce({BEFORE_SUBKEY} || {subkey}, '')"
@@ -185,13 +185,6 @@ class EventReader(Reader):
         values = {"id": ids, "key": keys, "rank": ranks, "fingerprint": fingerprints}
         values |= {"overlap": overlaps, "overlap_rank": overlap_ranks, "day": days}
         return {name: f"CASE WHEN fracta_keep THEN {by_type(sql, 'NULL')} END" for name, sql in values.items() if sql}
-
-    def _joined(self, candidate: Candidate, texts: Sequence[str], group: str = "") -> str:
-        """NULL if any of them is. Equal only within one log type, or within the group."""
-        values = [f"CAST({self._records.sql(candidate, text)} AS VARCHAR)" for text in texts]
-        given = " AND ".join(f"{value} IS NOT NULL" for value in values)
-        scope = literal(f"group {group}" if group else str(candidate.number))
-        return f"CASE WHEN {given} THEN concat_ws(chr(31), {scope}, {', '.join(values)}) END"
 
     def _remarks(self) -> str:
         typed = {}

@@ -100,6 +100,13 @@ class TypedRecords:
     def condition(self, candidate: Candidate, text: str) -> str:
         return f"coalesce(CAST({self.sql(candidate, text)} AS BOOLEAN), false)"
 
+    def joined(self, candidate: Candidate, texts: Sequence[str], group: str = "") -> str:
+        """NULL if any of them is. Equal only within one log type, or within the group."""
+        values = [f"CAST({self.sql(candidate, text)} AS VARCHAR)" for text in texts]
+        given = " AND ".join(f"{value} IS NOT NULL" for value in values)
+        scope = literal(f"group {group}" if group else str(candidate.number))
+        return f"CASE WHEN {given} THEN concat_ws(chr(31), {scope}, {', '.join(values)}) END"
+
     def has_source(self, candidate: Candidate, text: str) -> bool:
         """Whether the source has any field that the expression reads, or the expression is a constant."""
         expressions, fields, sources = candidate.expressions, [], [Source(text)]

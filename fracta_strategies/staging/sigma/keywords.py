@@ -15,6 +15,7 @@ MAX_PATTERN_CHARACTERS = 20_000
 MAX_FRAGMENTS = 3
 """RE2 skips ahead to one literal six times as fast as it looks for several at once."""
 
+_MAX_GROWTH = 3
 _NEVER_ESCAPED = re.compile(r"[a-z0-9 _.:,()-]+")
 _ESCAPED_ALL_THE_SAME = r"\\u00(2[089c-e]|3[0-9a]|4[1-9a-f]|5[0-9af]|6[1-9a-f]|7[0-9a])"
 # RE2 cannot skip ahead to k or s, which have a third case outside ASCII. Two letters are in almost any record.
@@ -40,13 +41,25 @@ def may_match(keywords: Iterable[tree.Test]) -> str:
 
 def _fragments(parts: Collection[str]) -> list[str]:
     """A few short texts, of which each part contains one. None at all if that takes too many."""
-    left = [{found for pattern in _FRAGMENTS for found in re.findall(pattern, part)} for part in parts]
+    left = {part: {found for pattern in _FRAGMENTS for found in re.findall(pattern, part)} for part in sorted(parts)}
     chosen: list[str] = []
-    while left and all(left) and len(chosen) < MAX_FRAGMENTS:
-        counts = Counter(fragment for each in left for fragment in each)
-        chosen.append(max(sorted(counts), key=lambda fragment: (counts[fragment], " " not in fragment)))
-        left = [each for each in left if chosen[-1] not in each]
+    while left and all(left.values()) and len(chosen) < MAX_FRAGMENTS:
+        counts = Counter(fragment for each in left.values() for fragment in each)
+        best = max(sorted(counts), key=lambda fragment: (counts[fragment], " " not in fragment))
+        chosen.append(_longest_around(best, [part for part in left if best in part]))
+        left = {part: found for part, found in left.items() if best not in part}
     return [] if left else chosen
+
+
+def _longest_around(fragment: str, parts: list[str]) -> str:
+    """A text that all of the parts share, and that fewer records have."""
+    start = parts[0].index(fragment)
+    starts, ends = (
+        range(max(0, start - _MAX_GROWTH), start + 1),
+        range(start + len(fragment), start + len(fragment) + _MAX_GROWTH + 1),
+    )
+    texts = (parts[0][first:last] for first in starts for last in ends)
+    return max((text for text in texts if not {"k", "s"} & set(text) and all(text in part for part in parts)), key=len)
 
 
 def _escaped(text: str) -> str:

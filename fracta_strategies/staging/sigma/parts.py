@@ -165,13 +165,8 @@ def _sources(typed: TypedRecords, types: Sequence[Candidate]) -> str:
 
 
 def _identity(typed: TypedRecords, types: Sequence[Candidate]) -> str:
-    """NULL if any of its values is."""
     identities = {
-        each.number: " || chr(31) || ".join(
-            [f"'{each.number}'", *(f"CAST({typed.sql(each, text)} AS VARCHAR)" for text in identity)]
-        )
-        for each in types
-        if (identity := each.expressions.log_type.identity)
+        each.number: typed.joined(each, identity) for each in types if (identity := each.expressions.log_type.identity)
     }
     return by_type(identities, NO_TEXT)
 

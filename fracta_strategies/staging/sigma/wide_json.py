@@ -7,7 +7,7 @@ the record once, in under half of the time. It writes a fraction in its shortest
 import json
 from collections.abc import Iterable, Sequence
 
-from fracta_strategies.staging.formats.json_lines import HIT, JsonReader
+from fracta_strategies.staging.formats.json_lines import HIT, JsonReader, if_mentioned
 from fracta_strategies.staging.paths import Step
 from fracta_strategies.staging.reader import Field, Reader, inside_json, label_of
 from fracta_strategies.staging.wrappers.synonyms import SynonymReader, with_synonyms
@@ -49,7 +49,7 @@ class WideJsonReader(SynonymReader):
         if all(keys.get(key.lower(), key) != key for keys in self._structs):
             if self._structs and len(self._lone_keys | {key}) <= MAX_LONE_KEYS:
                 self._lone_keys.add(key)
-                return f"({_struct_of([key])}).{identifier(key)}"
+                return f"({if_mentioned([key], f'({_struct_of([key])}).{identifier(key)}')})"
             self._structs.append({})
         number = next(at for at, keys in enumerate(self._structs) if keys.setdefault(key.lower(), key) == key)
         return f"fracta_keys{number}.{identifier(key)}"
