@@ -227,7 +227,7 @@ class JsonReader(Reader):
 
 
 def if_mentioned(keys: Sequence[str], value: str) -> str:
-    """`value`, or NULL where the text of `json` shows that it has none of the keys. Searching is faster than parsing."""
+    """`value`, or NULL where the text of `json` has none of the keys. Searching is faster than parsing."""
     if not all(map(_PLAIN_KEY.fullmatch, keys)):
         return value
     mentions = " OR ".join(f"contains(json, {literal(key)})" for key in keys)

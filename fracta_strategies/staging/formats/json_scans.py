@@ -7,7 +7,7 @@ from pathlib import Path
 from fracta_strategies.staging.parquet_files import file_list
 from fracta_strategies.staging.parsing.json_scanner import MAX_RECORD_BYTES
 
-BLOCK_BYTES = 2**18
+BLOCK_BYTES = 2**19
 
 
 def checked_scan(paths: Sequence[Path]) -> str:
