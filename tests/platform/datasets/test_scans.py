@@ -26,6 +26,9 @@ def scanner(tmp_path_factory):
     for name in ("a.log", ".old/b.log", ".c.log", ".DS_Store", ".fracta/d.log"):
         (path := root / "data/quiet" / name).parent.mkdir(exist_ok=True)
         path.write_text("2025-03-11T09:00:00Z web01 sshd[1]: Accepted publickey for ana from 10.0.0.1 port 1 ssh2\n")
+    (root / "data/host").mkdir()
+    (root / "data/host/.e.log").write_text("x")
+    (root / "data/quiet/host").symlink_to("../host")
     (root / "outside.log").write_text("x")
     write_step(root / "strategies", "return 1", "requires: {tables: {t: {events: authentication}}}", name="mine")
     strategy = {"data_dirs": ["data"], "max_result_bytes": MAX_BYTES}
@@ -55,8 +58,8 @@ def test_many_files_fit_the_cap_and_are_all_in_the_session(scanner):
 def test_hidden_logs_are_named_but_a_project_s_own_state_is_not(scanner):
     found = scanner.json("data_scan", {"paths": ["quiet"]})["result"]
     skipped = {each["file"]: each["code"] for each in found["skipped"] if "file" in each}
-    assert skipped == {"data/quiet/.old": "hidden", "data/quiet/.c.log": "hidden"}
-    assert (found["verdict"], "2 files hidden from the scan" in found["summary"]) == ("inconclusive", True)
+    assert skipped == {f"data/quiet/{name}": "hidden" for name in (".old", ".c.log", "host/.e.log")}
+    assert (found["verdict"], "3 files hidden from the scan" in found["summary"]) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize("arguments", [{"paths": ["outside.log"]}, {"paths": ["logs"], "rules": "outside.log"}])
