@@ -30,7 +30,7 @@ _OPEN_ENDS = {
     ("endswith",): (True, False),
     ("contains",): (True, True),
 }
-"""Whether any text may come before a value, and after it. Nearly all values have these, and so skip pySigma's."""
+"""Whether any text may come before a value, and after it. These common modifiers are applied without pySigma."""
 _FLAG_DASH = re.compile(rf"\B[{tree.DASHES}]\b")
 
 

@@ -127,7 +127,7 @@ class DelimitedReader(Reader):
         return (
             self._dialect.skip > 1  # DuckDB skips every row if a title's line ends as no other does.
             or csv_stretches.may_have_long_line(file.path)
-            or not csv_stretches.has_regular_joints(file.path, self._dialect, has_quotes=self.has_quotes)
+            or not csv_stretches.has_regular_starts(file.path, self._dialect, has_quotes=self.has_quotes)
         )
 
     def names(self) -> list[str]:

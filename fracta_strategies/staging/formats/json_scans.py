@@ -19,7 +19,7 @@ def checked_scan(paths: Sequence[Path]) -> str:
 
 
 def unchecked_scan(paths: Sequence[Path]) -> str:
-    """Half of the time, since it does not parse. An invalid line raises, here or in the first function that reads it.
+    """Takes half as long, since it does not parse. An invalid line raises, here or where it is first parsed.
 
     Only for files with `has_plain_lines`: DuckDB's CSV reader can lose rows at a long line or a carriage return.
     """

@@ -116,7 +116,10 @@ class TypedRecords:
         return not fields or any(field != NO_TEXT for field in fields)
 
     def rival(self, matters: Iterable[Candidate]) -> str:
-        """A second type that matches at the same priority, where either of the two is among `matters`."""
+        """A second type that matches at the same priority, where either of the two is among `matters`.
+
+        Like the other expressions, it must be asked for before `query`.
+        """
         cases, relevant = [], {each.number for each in matters}
         for first, second in combinations(self._types, 2):
             is_tied = second.expressions.log_type.priority == first.expressions.log_type.priority

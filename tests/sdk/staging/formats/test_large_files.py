@@ -54,6 +54,30 @@ def test_an_odd_line_end_at_a_real_stretch_s_start_loses_no_row(line_end):
     assert staged.values == [1] * (before.count(b"\n") - 1) + [2] + [1] * 10
 
 
+@pytest.mark.parametrize("cell", ["two\nlines", ",", "plain"])
+def test_a_stretch_may_start_inside_a_line_end_before_a_quoted_cell(cell):
+    row = b"1," + b"x" * 996 + b"\r\n"
+    before = b"a,b\r\n" + row * (csv_stretches.STRETCH_BYTES // len(row))
+    before += b"1,".ljust(csv_stretches.STRETCH_BYTES - len(before) - 1, b"y") + b"\r\n"
+    staged = stage(before + f'"{cell}",z\r\n'.encode() + row * 10, {"a": "VARCHAR"}, "log.csv")
+    assert staged.values == ["1"] * (before.count(b"\n") - 1) + [cell] + ["1"] * 10
+
+
+def test_quotes_that_can_be_read_the_other_way_round_are_read_as_written(monkeypatch):
+    monkeypatch.setattr(csv_stretches, "STRETCH_BYTES", SMALL)
+    monkeypatch.setattr(csv_stretches, "MARGINS", (SMALL // 4, SMALL))
+    for shift in range(11, 18):
+        rows = [("x" * (SMALL - 28 + shift), "x"), (",,", "xx\n"), (",\n\nx", "x"), ("last", "x")]
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("a", "b"), *rows])
+        assert stage(text.getvalue(), COLUMNS, "log.csv").rows == rows
+
+
+def test_a_file_with_every_cell_quoted_needs_no_repair(monkeypatch):
+    monkeypatch.setattr(DelimitedReader, "recover", lambda reader: pytest.fail("It was rewritten."))
+    row = f'"","1, 2","{"x" * 1000}"\r\n'
+    assert len(stage('"a","b","c"\r\n' + row * 5000, {"b": "VARCHAR"}, "log.csv").rows) == 5000
+
+
 def test_cells_of_several_lines_need_no_repair(monkeypatch):
     rows = [(str(number), 'Subject:\r\n\n\t"é", and more\n' * (number % 200)) for number in range(1, 200)] * 12
     csv.writer(text := io.StringIO()).writerows([("a", "b"), *rows])
