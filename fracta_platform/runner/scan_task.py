@@ -92,9 +92,8 @@ def _scan(task: DataTask, scratch: Path, link: Link, sandbox: Sandbox) -> tuple[
         scratch=scratch / "data",
     )
     strategies = [each for each in scan(library) if each.name in task.scan.strategies]
-    result = run_scan(ScanJob(list(sources.values()), strategies, rules, year=task.params.get("year")), environment)
-    files = [*hidden.values(), *(each for each in result.skipped if each.kind == "file")]
-    result.skipped = [*sorted(files, key=Skipped.rank), *(each for each in result.skipped if each.kind != "file")]
+    job = ScanJob(list(sources.values()), strategies, rules, year=task.params.get("year"), skipped=[*hidden.values()])
+    result = run_scan(job, environment)
     result.skipped += [Skipped("strategy", name, "not_allowed", why) for name, why in task.scan.left_out.items()]
     fed = {path for tables in result.inputs.values() for paths in tables.values() for path in paths}
     return result, sum(Path(path).stat().st_size for path in fed)

@@ -12,7 +12,6 @@ from fracta_strategies.errors import Audience, FractaError
 from fracta_strategies.scanning.other_files import is_document, is_wanted, may_be_hidden_log
 from fracta_strategies.scanning.result import Skipped
 from fracta_strategies.staging.locations import expand_location
-from fracta_strategies.staging.parsing.file_names import is_data
 from fracta_strategies.staging.parsing.text_files import head
 from fracta_strategies.staging.parsing.unpacking import UnpackedFile, Unpacker
 from fracta_strategies.staging.plan import FileSource
@@ -75,8 +74,14 @@ class Collector:
         return self._without_earlier_copies(self._distinct(files))
 
     def _left_out(self, label: str, error: FractaError | None) -> None:
-        if error is None:
-            self.skipped.append(_unwanted(label))
+        if error is None and os.path.islink(label):  # noqa: PTH114 - never raises
+            self.skipped.append(
+                Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
+            )
+        elif error is None and may_be_hidden_log(label, os.path.isdir(label)):  # noqa: PTH112 - never raises
+            self.skipped.append(Skipped("file", label, "hidden", _HIDDEN))
+        elif error is None:
+            self.skipped.append(Skipped("file", label, "not_a_log", "It is hidden, a marker, a document or a program."))
         else:
             is_damaged = error.code != "file_not_found"  # An archive with no data file.
             self.skipped.append(Skipped("file", label, error.code, error.text(self._audience), is_damaged))
@@ -113,26 +118,10 @@ class Collector:
 
 def hidden_logs(location: str) -> list[Skipped]:
     """What a scan would skip as hidden, for a caller that lists the location's files itself and follows links."""
-    hidden, pending, seen = [], [location], set()
-    while pending:
-        left_out: list[str] = []
-        expand_location(pending.pop(), lambda label, error: left_out.append(label))  # noqa: B023 - called at once
-        for label in left_out:
-            is_folder, real = os.path.isdir(label), os.path.realpath(label)  # noqa: PTH112 - never raises
-            if not is_data(Path(label).name, is_folder):
-                hidden += [Skipped("file", label, "hidden", _HIDDEN)] * may_be_hidden_log(label, is_folder)
-            elif is_folder and real not in seen:
-                seen.add(real)
-                pending.append(label)
-    return hidden
-
-
-def _unwanted(label: str) -> Skipped:
-    if os.path.islink(label):  # noqa: PTH114 - never raises
-        return Skipped("file", label, "link", "It is a link that leads elsewhere. Name it to scan it.")
-    if may_be_hidden_log(label, os.path.isdir(label)):  # noqa: PTH112 - never raises
-        return Skipped("file", label, "hidden", _HIDDEN)
-    return Skipped("file", label, "not_a_log", "It is hidden, a marker, a document or a program.")
+    left_out: list[str] = []
+    expand_location(location, lambda label, error: left_out.append(label), follow_links=True)
+    hidden = (label for label in left_out if may_be_hidden_log(label, os.path.isdir(label)))  # noqa: PTH112 - never raises
+    return [Skipped("file", label, "hidden", _HIDDEN) for label in hidden]
 
 
 def _is_special(path: Path) -> bool:

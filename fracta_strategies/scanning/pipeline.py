@@ -49,6 +49,8 @@ class ScanJob:
     params: Mapping[str, Any] = field(default_factory=dict)
     """Given to every strategy."""
     year: int | None = None
+    skipped: Sequence[Skipped] = ()
+    """Files that the caller left out of the sources."""
 
 
 @dataclass
@@ -120,7 +122,7 @@ class _Scan:
                 kind for file in evidence.files if file.strategies for kind in file.summary.kinds
             } - read
         result.files = [file.to_dict() for file in evidence.files]
-        files = sorted([*self._collector.skipped, *evidence.skipped], key=Skipped.rank)
+        files = sorted([*self._job.skipped, *self._collector.skipped, *evidence.skipped], key=Skipped.rank)
         result.skipped[:0] = files
         warnings = [warning for file in evidence.files for warning in file.warnings]
         for kind, dataset in tables.datasets.items():

@@ -11,11 +11,11 @@ from fracta_strategies.staging.parsing.unpacking import LeftOut
 from fracta_strategies.staging.reader import ReadError
 
 
-def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path]:
+def expand_location(location: str, left_out: LeftOut | None = None, *, follow_links: bool = False) -> list[Path]:
     """In order of name, and each once. An existing file is never treated as a pattern.
 
     `left_out` is told of what a folder holds besides data, and of a folder that cannot be listed. With it, a link that
-    leads out of a folder is not followed: in files copied from another machine, it would lead into this one's.
+    leads out of a folder needs `follow_links`: in files copied from another machine, it would lead into this one's.
     """
     location = os.path.expanduser(location)  # noqa: PTH111  Path's raises for a file such as ~notes.csv
     if not location or "\0" in location or "://" in location:
@@ -28,7 +28,7 @@ def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path
     files: dict[tuple[str, str], Path] = {}
     real_folder = cache(os.path.realpath)  # A folder may hold thousands of files.
     for match in map(Path, matches):
-        for path in _within(match, left_out) if match.is_dir() else [match]:
+        for path in _within(match, left_out, follow_links) if match.is_dir() else [match]:
             is_link = os.path.islink(path)  # noqa: PTH114  Path's may raise
             folder, name = os.path.split(os.path.realpath(path) if is_link else path)
             files.setdefault((real_folder(folder), name), path)
@@ -37,7 +37,7 @@ def expand_location(location: str, left_out: LeftOut | None = None) -> list[Path
     return list(files.values())
 
 
-def _within(folder: Path, left_out: LeftOut | None) -> Iterator[Path]:
+def _within(folder: Path, left_out: LeftOut | None, follow_links: bool) -> Iterator[Path]:
     """All but hidden files, markers such as `_SUCCESS`, and documentation."""
 
     def refuse(error: OSError) -> None:
@@ -49,7 +49,8 @@ def _within(folder: Path, left_out: LeftOut | None) -> Iterator[Path]:
     def is_wanted(parent: str, name: str, is_folder: bool = False) -> bool:
         if not left_out:
             return is_data(name, is_folder)
-        if is_data(name, is_folder) and Path(os.path.realpath(Path(parent, name))).is_relative_to(root):
+        is_reachable = follow_links or Path(os.path.realpath(Path(parent, name))).is_relative_to(root)
+        if is_data(name, is_folder) and is_reachable:
             return True
         left_out(str(Path(parent, name)), None)
         return False
