@@ -57,8 +57,7 @@ class JsonReader(Reader):
         super().__init__(db, files)
         # The paths to extract from each record, with their places in the list of texts and in that of JSON values.
         self._places: dict[bool, dict[tuple[str | int, ...], int]] = {False: {}, True: {}}
-        self._paths = [file.path for file in files]
-        self._scan = checked_scan(self._paths)
+        self._scan = checked_scan([file.path for file in files])
 
     @cached_property
     def _survey(self) -> set[str]:
@@ -69,16 +68,13 @@ class JsonReader(Reader):
         flags = """list_transform(json_extract(json, '$.*'), lambda value: starts_with(value, '"{'))"""
         marked = f"list_transform(list_where(json_keys(json), {flags}), lambda name: chr({ord(_IN_STRING)}) || name)"
         keys = rf"CASE WHEN regexp_matches(json, '\{{ *\\') THEN json_keys(json) || {marked} ELSE json_keys(json) END"
-
-        def found_in(scan: str) -> set[str]:
-            found = {key for (key,) in self.db.execute(f"SELECT DISTINCT unnest({keys}) FROM {scan}").fetchall()}
-            self._scan = scan
-            return found
-
-        if all(map(has_plain_lines, self._paths)):
+        query, paths = f"SELECT DISTINCT unnest({keys}) FROM ", [file.path for file in self.files]
+        if all(map(has_plain_lines, paths)):
             with suppress(InvalidInputException):
-                return found_in(unchecked_scan(self._paths))
-        return found_in(self._scan)
+                found = self.db.execute(query + unchecked_scan(paths)).fetchall()
+                self._scan = unchecked_scan(paths)
+                return {key for (key,) in found}
+        return {key for (key,) in self.db.execute(query + self._scan).fetchall()}
 
     @cached_property
     def _keys(self) -> list[str]:

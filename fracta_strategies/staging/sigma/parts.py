@@ -157,7 +157,7 @@ def _sources(typed: TypedRecords, types: Sequence[Candidate]) -> str:
     listed = {}
     for each in types:
         cases = [
-            f"CASE WHEN CAST({typed.sql(each, entry.when)} AS BOOLEAN) THEN '{each.number}.{at} ' END"
+            f"CASE WHEN {typed.condition(each, entry.when)} THEN '{each.number}.{at} ' END"
             for at, entry in enumerate(each.expressions.log_type.sigma)
         ]
         listed[each.number] = f"concat({', '.join([literal(' '), *cases])})"
